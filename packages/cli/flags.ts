@@ -1,0 +1,37 @@
+/** Parsers for the values of flags. Commander reports what they throw beside the flag's name. */
+import { InvalidArgumentError } from "commander";
+
+/** The most load levels that one range may hold. */
+const MAX_LEVELS = 1000;
+
+/** A parser for a finite number from `min` to `max`, both included. */
+export function numberFlag(min: number, max = Number.MAX_SAFE_INTEGER, { whole = false } = {}) {
+  return (text: string): number => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (value >= min && value <= max && (!whole || Number.isInteger(value))) return value;
+    const bounds = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Give a ${whole ? "whole " : ""}number ${bounds}.`);
+  };
+}
+
+/** A parser for a whole number from `min` to `max`, both included. */
+export function integerFlag(min: number, max?: number) {
+  return numberFlag(min, max, { whole: true });
+}
+
+/** A parser for perf_analyzer's `start:end:step`, or a list such as `1,2,4`. */
+export function rangeFlag(parse: (text: string) => number) {
+  return (text: string): number[] => {
+    if (!text.includes(":")) return text.split(",").map(parse);
+    const [start = 1, end = start, step = 1, ...rest] = text.split(":").map(parse);
+    const count = Math.floor((end - start) / step + 1e-9) + 1;
+    if (rest.length > 0 || !(count >= 1)) throw new InvalidArgumentError("Write start:end:step, or a list like 1,2,4.");
+    if (count > MAX_LEVELS) throw new InvalidArgumentError(`Use a larger step: the limit is ${MAX_LEVELS} levels.`);
+    return Array.from({ length: count }, (_, index) => Number((start + index * step).toPrecision(12)));
+  };
+}
+
+/** Gathers the values of a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

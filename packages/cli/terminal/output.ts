@@ -1,0 +1,54 @@
+import { styleText } from "node:util";
+import type { InputError } from "@tritonsim/core";
+
+/** What the command's exit status means. */
+export const EXIT = { done: 0, no: 1, badInput: 2, inconclusive: 3 } as const;
+
+type Style = "bold" | "dim" | "red" | "yellow" | "green" | "cyan";
+
+/** Colours text, where the stream is a terminal that wants colour. */
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
+}
+
+/** Makes a user's text safe to show: control characters, which could drive the terminal, become escapes. */
+export function plain(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+/** Prints a result. */
+export function print(text: string): void {
+  process.stdout.write(`${process.stdout.isTTY ? text : plain(text)}\n`);
+}
+
+/** Prints a result as JSON, with maps as objects. */
+export function printJson(value: unknown): void {
+  const replacer = (_: string, item: unknown) => (item instanceof Map ? Object.fromEntries(item) : item);
+  process.stdout.write(`${JSON.stringify(value, replacer, 2)}\n`);
+}
+
+/** Prints something that the user should know, apart from the result. */
+export function warn(text: string): void {
+  process.stderr.write(`${paint("yellow", "warning", process.stderr)}: ${plain(text)}\n`);
+}
+
+/** Prints an error and its fix. */
+export function printError(error: InputError): void {
+  process.stderr.write(`${paint("red", "error", process.stderr)}: ${plain(error.message)}\n  ${plain(error.fix)}\n`);
+}
+
+/** Shows what a long task is doing: on one line in a terminal, otherwise as a line at most every two seconds. */
+export function progress(): { update: (text: string) => void; done: () => void } {
+  let shownAt = Number.NEGATIVE_INFINITY;
+  const { isTTY } = process.stderr;
+  return {
+    update(text) {
+      if (performance.now() - shownAt < (isTTY ? 100 : 2000)) return;
+      shownAt = performance.now();
+      process.stderr.write(isTTY ? `\r\x1b[K${plain(text)}` : `${plain(text)}\n`);
+    },
+    done() {
+      if (isTTY) process.stderr.write("\r\x1b[K");
+    },
+  };
+}

@@ -1,0 +1,8 @@
+/**
+ * Reads repositories and runs from disk, and writes files safely.
+ *
+ * @module
+ */
+export { readBytes, withFileErrors, writeAtomically } from "./io.ts";
+export * from "./repository.ts";
+export * from "./runs.ts";

@@ -1,0 +1,135 @@
+import type { Repository } from "../repository/mod.ts";
+
+/** End-to-end latency in milliseconds. A prediction has every figure; a measurement has those its source gives. */
+export interface Latency {
+  mean: number;
+  p50: number;
+  p90: number;
+  p95: number;
+  p99: number;
+}
+
+/** The mean phases of the executions of one batch size, as in Triton's `batch_stats`. */
+export interface BatchTimes {
+  batchSize: number;
+  executions: number;
+  inputMs: number;
+  inferMs: number;
+  outputMs: number;
+}
+
+/** What the server counted for one model. Times are means per request: each is charged its whole batch. */
+export interface ModelMeasurement {
+  /** Successful requests. */
+  requests?: number;
+  failures?: number;
+  /** Items: the sum of the requests' batch sizes. */
+  inferences?: number;
+  executions?: number;
+  meanBatchSize?: number;
+  /** Requests to this model for each request to the entry model. */
+  requestsPerEntry?: number;
+  queueMs?: number;
+  inputMs?: number;
+  inferMs?: number;
+  outputMs?: number;
+  /** The three phases together. Also set where a source gives only their sum. */
+  computeMs?: number;
+  /** Time in the server that is neither queue nor compute. For an ensemble, see `serverMs` instead. */
+  overheadMs?: number;
+  /** From entering the server's core to the answer. */
+  serverMs?: number;
+  cacheHitRate?: number;
+  batches?: BatchTimes[];
+}
+
+/** One GPU during a measurement. */
+export interface GpuMeasurement {
+  id: string;
+  /** From 0 to 1. */
+  utilization?: number;
+  memoryUsedBytes?: number;
+  memoryTotalBytes?: number;
+}
+
+/** One load level of a run. */
+export interface MeasuredPoint {
+  concurrency?: number;
+  /** Requests per second that were asked for. */
+  requestRate?: number;
+  /** Items per second. */
+  throughput: number;
+  /** The measurement's own 95% confidence interval, where it has one. */
+  throughputRange?: [number, number];
+  latencyMs: Partial<Latency>;
+  latencyDeviationMs?: number;
+  /** Requests that the figures are based on. */
+  requestCount?: number;
+  /** The share of requests sent later than planned, from 0 to 1. */
+  lateShare?: number;
+  /** Set when the tool that measured says that the level never settled. */
+  unstable?: boolean;
+  /** Set when the tool that measured says that it was itself the limit. */
+  clientLimited?: boolean;
+  clientSendMs?: number;
+  clientReceiveMs?: number;
+  /** perf_analyzer's `Network+Server Send/Recv`: a remainder, which for an ensemble holds its steps' queues. */
+  networkMs?: number;
+  /** The entry model's own figures, whether or not its name is known. */
+  entry?: ModelMeasurement;
+  /** The models that the entry model uses, by name. */
+  models: Map<string, ModelMeasurement>;
+  gpus?: GpuMeasurement[];
+  /** Of all the host's cores, from 0 to 1. */
+  cpuUtilization?: number;
+}
+
+/** How the load was made, as far as the files tell. */
+export interface RunSettings {
+  /** The entry model. */
+  model?: string;
+  /** Items in a request. */
+  batchSize?: number;
+  protocol?: "grpc" | "http";
+  /** False when each sender thread waits for its reply. */
+  async?: boolean;
+  maxThreads?: number;
+  distribution?: "constant" | "poisson";
+  sequenceLength?: number;
+  /** In percent, as perf_analyzer takes it. */
+  sequenceLengthVariation?: number;
+  sharedMemory?: boolean;
+  /** True when the inputs were random or zero, and not real data. */
+  syntheticInput?: boolean;
+  /** Sizes of variable inputs, without the batch dimension. */
+  shapes?: Map<string, number[]>;
+  /** Models named as BLS callees. */
+  callees?: string[];
+  /** The server's `--rate-limit` and `--rate-limit-resource`. */
+  rateLimit?: boolean;
+  rateLimitResources?: string[];
+  /** The command line that made the run, where it was saved. */
+  command?: string;
+}
+
+/** What was measured under one set of configs. */
+export interface Run {
+  /** The path it was read from; where a file holds several runs, followed by this one's label. */
+  name: string;
+  /** The configs it was measured under, where they were saved or can be rebuilt from the files. */
+  repository?: Repository;
+  settings: RunSettings;
+  /** By rising load. Empty where only the server's counters or an engine's timings were saved. */
+  points: MeasuredPoint[];
+  /** The server's counters over the whole run, by model. */
+  totals: Map<string, ModelMeasurement>;
+  /** The time that `totals` cover, where the files tell. */
+  totalSeconds?: number;
+  /** Gauges that were read once, and belong to no one point. */
+  gpus?: GpuMeasurement[];
+  cpuUtilization?: number;
+  /** Timings of an engine alone, with no server around it, as from trtexec. */
+  engine?: { batches: BatchTimes[]; streams: number; enqueueMs?: number; memoryBytes?: number };
+  /** What the readers skipped or doubt, for the user. */
+  warnings: string[];
+}

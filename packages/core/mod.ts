@@ -1,0 +1,14 @@
+/**
+ * Triton's nouns as data: configs, repositories, their checks, measurements and profiles. Nothing here touches a file;
+ * `@tritonsim/core/files` does.
+ *
+ * @module
+ */
+export * from "./checks/mod.ts";
+export * from "./config/mod.ts";
+export { formatPlace, InputError, type Place } from "./errors.ts";
+export { formatNumber, formatPercent, shellWord } from "./format.ts";
+export * from "./measurements/mod.ts";
+export * from "./repository/mod.ts";
+export { nearestName, suggestName } from "./suggest.ts";
+export { decodeText } from "./text.ts";

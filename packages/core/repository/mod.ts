@@ -1,0 +1,1 @@
+export type { Repository } from "./repository.ts";

@@ -1,0 +1,4 @@
+/** The models that one server loads. */
+export interface Repository {
+  models: ReadonlyMap<string, unknown>;
+}

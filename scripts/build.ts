@@ -1,0 +1,65 @@
+/** Builds `dist`: the command, its workers, the report's script, the library and the library's types. */
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { type BuildOptions, build } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
+
+/** Packages with native code or shared state stay outside the bundle. The rest go in, which starts faster. */
+const EXTERNAL = ["sharp", "@grpc/grpc-js", "@bufbuild/protobuf", ...Object.keys(manifest.peerDependencies)];
+
+const COMMON: BuildOptions = { bundle: true, tsconfig: "tsconfig.base.json", outdir: "dist", logLevel: "warning" };
+
+/** The sources in a folder, as entry points named after their files. */
+function entriesIn(folder: string): Record<string, string> {
+  const files = existsSync(folder) ? readdirSync(folder).filter((file) => /(?<!_test)\.ts$/.test(file)) : [];
+  return Object.fromEntries(files.map((file) => [basename(file, ".ts"), join(folder, file)]));
+}
+
+const FOR_NODE: BuildOptions = {
+  ...COMMON,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: EXTERNAL,
+  // The build of yaml for Node is CommonJS and calls require; its other build is plain modules.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
+};
+
+/** Workspace package names mean nothing once installed, so the declarations import each other by path. */
+function emitTypes(): void {
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
+    stdio: "inherit",
+  });
+  const files = readdirSync("dist/types", { recursive: true, encoding: "utf8" });
+  for (const file of files.filter((name) => name.endsWith(".d.ts")).map((name) => join("dist/types", name))) {
+    const text = readFileSync(file, "utf8").replace(/"@tritonsim\/([^"]+)"/g, (_, name: string) => {
+      const path = relative(dirname(file), join("dist/types/packages", name, "mod.ts"));
+      return `"./${path.replaceAll("\\", "/")}"`;
+    });
+    writeFileSync(file, text);
+  }
+}
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  build({ ...FOR_NODE, entryPoints: entriesIn("lib"), chunkNames: "lib-[hash]" }),
+  build({
+    ...COMMON,
+    entryPoints: entriesIn("packages/cli/browser"),
+    format: "iife",
+    platform: "browser",
+    minify: true,
+  }),
+  build({
+    ...FOR_NODE,
+    entryPoints: { cli: "packages/cli/main.ts", ...entriesIn("packages/cli/workers") },
+    chunkNames: "cli-[hash]",
+    // commander is CommonJS.
+    banner: {
+      js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);',
+    },
+  }),
+]);
+emitTypes();
