@@ -129,7 +129,11 @@ export interface Run {
   gpus?: GpuMeasurement[];
   cpuUtilization?: number;
   /** Timings of an engine alone, with no server around it, as from trtexec. */
-  engine?: { batches: BatchTimes[]; streams: number; enqueueMs?: number; memoryBytes?: number };
+  engine?: { batches: BatchTimes[]; streams: number; enqueueMs?: number; memoryBytes?: number; network?: string };
+  /** The GPUs with the server up and no model loaded, as Model Analyzer measures them. */
+  idleGpus?: GpuMeasurement[];
+  /** Other models that were under load of their own at the same time. */
+  sharedWith?: string[];
   /** What the readers skipped or doubt, for the user. */
   warnings: string[];
 }

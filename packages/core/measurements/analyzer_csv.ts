@@ -1,0 +1,155 @@
+/** Model Analyzer's three tables (`result_table_manager.py`). Their columns can be configured; times are in ms. */
+import { LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, requireWholeRows, timeColumn } from "./columns.ts";
+import {
+  completeModel,
+  groupBy,
+  hasRepeats,
+  makeRun,
+  type Reading,
+  ratio,
+  type Sweep,
+  type Variant,
+  withoutGaps,
+} from "./reading.ts";
+import type { GpuMeasurement, MeasuredPoint, RunSettings } from "./run.ts";
+import type { TextFile } from "./saved_text.ts";
+import { type Row, readTable, type Table } from "./table.ts";
+
+/** What names one set-up, in the tables and in the checkpoint alike. */
+export function variantLabel(variant: string, batchSize: number | undefined): string {
+  return batchSize === undefined || batchSize === 1 ? variant : `${variant}, batch ${batchSize}`;
+}
+
+/** An ensemble's variant is written `ensemble_config_1: a_config_0, b_config_1`. */
+export function ensembleVariant(own: string, steps: string[]): string {
+  return steps.length > 0 ? `${own}: ${steps.join(", ")}` : own;
+}
+
+const VARIANT_COLUMN = "Model Config Path";
+
+function splitList(cell: string): string[] {
+  return cell.split(",").map((item) => item.trim());
+}
+
+/**
+ * Models profiled together share a row: each cell is a list, and a figure is `total, [first,second]`.
+ * This gives every model a row of its own, whose variant is followed by those that ran beside it.
+ */
+function oneModelPerRow(table: Table): Table {
+  const [model, variant] = [table.column("Model"), table.column(VARIANT_COLUMN)];
+  const rows = table.rows.flatMap((row) => {
+    const models = splitList(table.text(row, model));
+    if (models.length === 1) return [row];
+    return models.slice(0, 16).map((_, own) => {
+      const cells = row.cells.map((cell, index) => {
+        const items = splitList(/\[([^[\]]*)\]$/.exec(cell)?.[1] ?? cell);
+        if (items.length !== models.length) return cell;
+        const others = items.filter((_, other) => other !== own);
+        return index === variant?.index ? `${items[own]} beside ${others.join(" and ")}` : (items[own] ?? "");
+      });
+      return { ...row, cells };
+    });
+  });
+  return table.withRows(rows);
+}
+
+function setupColumns(table: Table): (row: Row) => { label: string; settings: RunSettings } {
+  const [model, batch, variant] = [table.column("Model"), table.column("Batch"), table.column(VARIANT_COLUMN)];
+  return (row) => {
+    const batchSize = table.number(row, batch, { whole: true }) || undefined;
+    const name = table.text(row, variant) || table.text(row, model);
+    return {
+      label: variantLabel(name, batchSize),
+      settings: withoutGaps({ model: table.text(row, model) || undefined, batchSize }),
+    };
+  };
+}
+
+/** The model that a variant was made from. */
+export function modelOfVariant(name: string): string {
+  return name.replace(/_config_(\d+|default)$/, "");
+}
+
+/** For an ensemble, the instance groups and batch sizes are those of its steps. */
+function variantsOf(table: Table, row: Row): Variant[] {
+  const [own = "", steps] = table
+    .text(row, table.column(VARIANT_COLUMN))
+    .replace(/ beside .*/, "")
+    .split(": ");
+  const groups = splitList(table.text(row, table.column("Instance Group")));
+  const sizes = splitList(table.text(row, table.column("Max Batch Size")));
+  return splitList(steps ?? own)
+    .filter(Boolean)
+    .map((name, index) => ({
+      model: modelOfVariant(name),
+      changed: !name.endsWith("_config_default"),
+      // A remote server whose GPUs Model Analyzer cannot see gets "0:GPU".
+      groups: [...(groups[index] ?? "").matchAll(/\b([1-9]\d{0,3})[:/](GPU|CPU|MODEL)/g)].map(([, count, kind]) => ({
+        count: Number(count),
+        kind: `KIND_${kind}`,
+      })),
+      maxBatchSize: /^\d{1,9}$/.test(sizes[index] ?? "") ? Number(sizes[index]) : undefined,
+    }));
+}
+
+function pointColumns(table: Table): (row: Row) => MeasuredPoint {
+  const [load, latency] = [loadColumns(table), latencyColumns(table, "ms")];
+  const time = (name: string) => timeColumn(table, "ms", `Server ${name}`, `Server ${name} Time`);
+  const [queue, input] = [time("Queue"), time("Compute Input")];
+  const [infer, output] = [time("Compute Infer"), time("Compute Output")];
+  const throughput = requiredColumn(table, "Throughput");
+  return (row) => {
+    const own = completeModel({ queueMs: queue(row), inputMs: input(row), inferMs: infer(row), outputMs: output(row) });
+    const entry = Object.keys(own).length > 0 ? own : undefined;
+    const point = { throughput: table.requiredNumber(row, throughput), latencyMs: latency(row), entry };
+    return { ...load(row), ...point, models: new Map() };
+  };
+}
+
+function sweepsOf(table: Table): Sweep[] {
+  const [setupOf, pointOf] = [setupColumns(table), pointColumns(table)];
+  return [...groupBy(table.rows, (row) => setupOf(row).label)].flatMap(([label, rows]) => {
+    const [first] = rows;
+    if (!first) return [];
+    const points = rows.map(pointOf);
+    const others = /.* beside ([^,]*)/.exec(label)?.[1]?.split(" and ").map(modelOfVariant);
+    const warnings = [];
+    if (others) warnings.push(`${table.path}: its models were measured while they shared the server`);
+    else if (hasRepeats(points)) {
+      const cause = "the table does not show which variant of a BLS callee each row used; the checkpoint does";
+      warnings.push(`${table.path}: some variants have several rows at one load, as ${cause}`);
+    }
+    const run = makeRun(table.path, { settings: setupOf(first).settings, points, sharedWith: others, warnings });
+    return [{ source: "csv", label, run, variants: variantsOf(table, first) }];
+  });
+}
+
+function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
+  const [id, memory, utilization] = ["GPU UUID", "GPU Memory Usage", "GPU Utilization"].map((name) =>
+    table.column(name),
+  );
+  return (row) => {
+    const megabytes = table.number(row, memory);
+    return withoutGaps({
+      id: table.text(row, id),
+      utilization: ratio(table.number(row, utilization), 100),
+      memoryUsedBytes: megabytes === undefined ? undefined : Math.round(megabytes * 1e6),
+    });
+  };
+}
+
+/** Reads one of Model Analyzer's CSV files, or returns undefined if this is not one. */
+export function readAnalyzerCsv(file: TextFile): Reading | undefined {
+  const whole =
+    readTable(file, [["Model", VARIANT_COLUMN], LOAD_COLUMNS, ["Throughput"]]) ??
+    readTable(file, [["GPU UUID"], ["GPU Memory Usage", "GPU Utilization"]]);
+  if (!whole) return undefined;
+  if (whole.rows.length === 0) return { empty: "it has a header and no rows" };
+  requireWholeRows(whole);
+  const table = oneModelPerRow(whole);
+  if (table.column("Throughput")) return { sweeps: sweepsOf(table) };
+  const gpuOf = gpuColumns(table);
+  if (!LOAD_COLUMNS.some((name) => table.column(name))) return { idleGpus: table.rows.map(gpuOf) };
+  const [setupOf, loadOf] = [setupColumns(table), loadColumns(table)];
+  return { gpuLevels: table.rows.map((row) => ({ ...setupOf(row), ...loadOf(row), gpu: gpuOf(row) })) };
+}

@@ -1,0 +1,162 @@
+/** Puts together what the readers found in files that belong together. */
+import type { Repository } from "../repository/mod.ts";
+import { inTimeOrder, totalsOf } from "./counters.ts";
+import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
+import {
+  describeLoad,
+  type GpuLevel,
+  groupBy,
+  makeRun,
+  type Reading,
+  ratio,
+  type Sweep,
+  withoutGaps,
+} from "./reading.ts";
+import type { GpuMeasurement, Run } from "./run.ts";
+import { splitPath } from "./saved_text.ts";
+import { repositoryOf } from "./variant_repository.ts";
+
+export type FileReading = Reading & { path: string };
+
+/** What the caller knows about some files. */
+export interface RunContext {
+  /** The run folder that they are all from. Its files are taken to be of one set of configs. */
+  folder?: string;
+  /** The configs they were measured under. */
+  repository?: Repository;
+  /** The entry model, for files that do not name it. */
+  model?: string;
+  /** Items in a request, for files that do not give it. */
+  batchSize?: number;
+}
+
+/** Adds a per-model file to the sweep that it was written with. Returns false if that cannot be told. */
+function attachStep({ path, step }: FileReading, sweeps: Sweep[]): boolean {
+  if (!step) return true;
+  const own = new Map(step.points.map((point) => [describeLoad(point), point]));
+  const fitting = sweeps.filter(({ run }) => run.points.filter((p) => own.has(describeLoad(p))).length >= own.size);
+  const named = fitting.filter(({ run }) => run.name === `${splitPath(path)[0]}${step.mainFile}`);
+  const [sweep, rival] = named.length > 0 ? named : fitting;
+  if (!sweep || rival) return false;
+  for (const point of sweep.run.points) {
+    const level = own.get(describeLoad(point));
+    if (!level) continue;
+    // Its throughput is the entry model's, scaled by the ratio of their request counts.
+    const fromFile = withoutGaps({ ...level.entry, requestsPerEntry: ratio(level.throughput, point.throughput) });
+    point.models.set(step.model, mergeModel(point.models.get(step.model), fromFile));
+  }
+  return true;
+}
+
+function loneStep({ path, step }: FileReading): Run[] {
+  if (!step) return [];
+  const warning = `${path}: it holds one composing model's times, but its main CSV file is missing or cannot be told`;
+  return [makeRun(path, { settings: { model: step.model }, points: step.points, warnings: [warning] })];
+}
+
+/** Adds Model Analyzer's GPU table to its points. A variant without points keeps each GPU's peak. */
+function attachGpuLevels(path: string, levels: GpuLevel[], sweeps: Sweep[]): Run[] {
+  return [...groupBy(levels, ({ label }) => label)].flatMap(([label, rows]) => {
+    const points = sweeps.find((sweep) => sweep.label === label)?.run.points;
+    const byLoad = groupBy(rows, describeLoad);
+    const peaks = (of: GpuLevel[]) =>
+      [...groupBy(of, ({ gpu }) => gpu.id)].map(([id, same]): GpuMeasurement => {
+        const peak = (field: "utilization" | "memoryUsedBytes") =>
+          same.map(({ gpu }) => gpu[field]).sort((a = 0, b = 0) => b - a)[0];
+        return withoutGaps({ id, utilization: peak("utilization"), memoryUsedBytes: peak("memoryUsedBytes") });
+      });
+    for (const point of points ?? []) {
+      const own = byLoad.get(describeLoad(point));
+      if (own) point.gpus ??= peaks(own);
+    }
+    return points ? [] : [makeRun(`${path} (${label})`, { settings: rows[0]?.settings, gpus: peaks(rows) })];
+  });
+}
+
+/** Timings of one engine at different batch sizes make one curve. */
+function mergeEngines(runs: Run[], oneFolder: boolean): Run[] {
+  const merged: Run[] = [];
+  for (const run of runs) {
+    const { engine } = run;
+    const known = merged.find(
+      ({ engine: other }) =>
+        engine &&
+        other?.streams === engine.streams &&
+        (oneFolder || (engine.network !== undefined && other.network === engine.network)) &&
+        !other.batches.some(({ batchSize }) => batchSize === engine.batches[0]?.batchSize),
+    );
+    if (known?.engine && engine) {
+      known.engine.batches = [...known.engine.batches, ...engine.batches].sort((a, b) => a.batchSize - b.batchSize);
+      known.warnings.push(...run.warnings);
+    } else merged.push(run);
+  }
+  return merged;
+}
+
+/** The server's counters, and the gauges of the latest scrape. */
+function serverRun(readings: FileReading[]): Run | undefined {
+  const files = readings.filter(({ counters, gauges }) => counters ?? gauges);
+  const [first] = files;
+  if (!first) return undefined;
+  const counters = files.flatMap((file) => file.counters ?? []);
+  const latest = inTimeOrder(counters.filter(({ source }) => source === "metrics")).at(-1)?.path;
+  const gauges = (files.find(({ path }) => path === latest) ?? files.findLast((file) => file.gauges))?.gauges;
+  const { totals, warnings } = totalsOf(counters);
+  if (totals.size === 0) warnings.push(`${first.path}: no model got a request in the time that the counters cover`);
+  return makeRun(first.path, { totals, warnings, ...gauges });
+}
+
+function finish(run: Run, readings: FileReading[], { repository, model, batchSize }: RunContext): Run {
+  const server = readings.findLast((reading) => reading.server)?.server;
+  const settings = { ...withoutGaps({ model, batchSize }), ...server, ...run.settings };
+  const entry = settings.model === undefined ? undefined : run.totals.get(settings.model);
+  const totals = [...run.totals].map(([name, own]) => {
+    return [name, withoutGaps({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) })] as const;
+  });
+  return withoutGaps({
+    ...run,
+    repository: run.repository ?? repository,
+    settings,
+    totals: new Map(totals),
+    idleGpus: readings.find((reading) => reading.idleGpus)?.idleGpus,
+    warnings: [...new Set(run.warnings)],
+  });
+}
+
+/** The runs that some files hold between them. What cannot be given to one run for certain stays a run of its own. */
+export function assembleRuns(readings: FileReading[], context: RunContext): Run[] {
+  const oneFolder = context.folder !== undefined;
+  const sweeps = mergeSweeps(
+    readings.flatMap((reading) => reading.sweeps ?? []),
+    oneFolder,
+  );
+  const loneSteps = readings.filter((reading) => !attachStep(reading, sweeps)).flatMap(loneStep);
+  const gpuRuns = readings.flatMap(({ path, gpuLevels = [] }) => attachGpuLevels(path, gpuLevels, sweeps));
+  const runs = sweeps.map((sweep) => {
+    const name = sweep.label === undefined ? sweep.run.name : `${sweep.run.name} (${sweep.label})`;
+    if (sweep.source === "profile export" && context.batchSize === undefined) {
+      sweep.run.warnings.push(`${name}: it does not give the batch size, so 1 is assumed; pass -b if it was another`);
+    }
+    return { ...sweep.run, name, repository: repositoryOf(sweep, context.repository) };
+  });
+
+  const engines = mergeEngines(
+    readings.flatMap((reading) => reading.engines ?? []),
+    oneFolder,
+  );
+  const all: Run[] = [...runs, ...loneSteps];
+  const server = serverRun(readings);
+  for (const extra of [...(server ? [server] : []), ...engines]) {
+    const [only, rival] = all;
+    if (only && !rival && (extra === server || (oneFolder && engines.length === 1))) {
+      const { totals, gpus, cpuUtilization, engine } = extra;
+      const warnings = [...only.warnings, ...extra.warnings];
+      all[0] = { ...only, ...withoutGaps(engine ? { engine } : { totals, gpus, cpuUtilization }), warnings };
+    } else all.push(extra);
+  }
+  all.push(...gpuRuns);
+  const idle = readings.find((reading) => reading.idleGpus);
+  if (all.length === 0 && idle) all.push(makeRun(idle.path));
+  if (all.length === 1 && all[0]) all[0].name = context.folder ?? all[0].name;
+  return all.map((run) => finish(run, readings, context));
+}

@@ -1,0 +1,120 @@
+/** The server's running totals, and what happened between two readings of them. */
+import { completeModel, groupBy, ratio, sumOfAll } from "./reading.ts";
+import type { BatchTimes, ModelMeasurement } from "./run.ts";
+import { splitPath } from "./saved_text.ts";
+
+/** A total that only grows while a model stays loaded. Times are in milliseconds; a number first is a batch size. */
+export type Counter =
+  | "requests"
+  | "failures"
+  | "inferences"
+  | "executions"
+  | "cacheHits"
+  | "cacheMisses"
+  | `${"server" | "queue" | "input" | "infer" | "output"}Ms`
+  | `${number} ${"executions" | "inputMs" | "inferMs" | "outputMs"}`;
+
+export type Totals = Map<Counter, number>;
+
+/** One reading of one version of a model. */
+export interface Counters {
+  source: "statistics" | "metrics";
+  path: string;
+  model: string;
+  version: string;
+  /** The time of the model's last request, where the source has it. */
+  lastInferenceMs?: number;
+  totals: Totals;
+}
+
+/** Adds to one total. */
+export function addTo(totals: Totals, counter: Counter, amount: number): void {
+  totals.set(counter, (totals.get(counter) ?? 0) + amount);
+}
+
+/** Earlier readings first: by the server's clock, then by the files' names, then by how much they have counted. */
+export function inTimeOrder(readings: Counters[]): Counters[] {
+  const byName = ({ path }: Counters) => {
+    const [, name] = splitPath(path);
+    return /before|start|begin/i.test(name) ? -1 : /after|final|(?<![a-z])end/i.test(name) ? 1 : 0;
+  };
+  const clocked = readings.every((reading) => reading.lastInferenceMs);
+  const requests = (reading: Counters) => reading.totals.get("requests") ?? 0;
+  return readings.toSorted(
+    (a, b) =>
+      (clocked ? (a.lastInferenceMs ?? 0) - (b.lastInferenceMs ?? 0) : 0) ||
+      byName(a) - byName(b) ||
+      requests(a) - requests(b),
+  );
+}
+
+function hasFallen(before: Totals, after: Totals): boolean {
+  return [...before].some(([counter, value]) => (after.get(counter) ?? 0) < value);
+}
+
+/** The last reading less the first. After a reset the counters start from zero, so the last reading stands alone. */
+function growth(readings: Counters[], resets: Set<string>): Totals {
+  const ordered = inTimeOrder(readings);
+  const last: Totals = ordered.at(-1)?.totals ?? new Map();
+  const reset = ordered.find(({ totals }, index) => hasFallen(ordered[index - 1]?.totals ?? new Map(), totals));
+  if (reset) resets.add(reset.model);
+  const first = ordered.length > 1 && !reset ? ordered[0]?.totals : undefined;
+  return new Map([...last].map(([counter, value]) => [counter, value - (first?.get(counter) ?? 0)]));
+}
+
+function batchesOf(totals: Totals): BatchTimes[] | undefined {
+  const batches = [...totals].flatMap(([counter, executions]) => {
+    if (!counter.endsWith(" executions") || executions === 0) return [];
+    const batchSize = Number.parseFloat(counter);
+    const mean = (phase: "inputMs" | "inferMs" | "outputMs") => (totals.get(`${batchSize} ${phase}`) ?? 0) / executions;
+    return [{ batchSize, executions, inputMs: mean("inputMs"), inferMs: mean("inferMs"), outputMs: mean("outputMs") }];
+  });
+  return batches.length > 0 ? batches.sort((a, b) => a.batchSize - b.batchSize) : undefined;
+}
+
+function measurementOf(totals: Totals): ModelMeasurement {
+  const [requests = 0, hits = 0] = [totals.get("requests"), totals.get("cacheHits")];
+  // A cache hit counts as a request and queues, but computes nothing.
+  const phase = (counter: Counter) => ratio(totals.get(counter), requests - hits);
+  const server = totals.get("serverMs");
+  const inside = sumOfAll((["queueMs", "inputMs", "inferMs", "outputMs"] as const).map((key) => totals.get(key)));
+  return completeModel({
+    requests,
+    failures: totals.get("failures"),
+    inferences: totals.get("inferences"),
+    executions: totals.get("executions"),
+    queueMs: ratio(totals.get("queueMs"), requests),
+    inputMs: phase("inputMs"),
+    inferMs: phase("inferMs"),
+    outputMs: phase("outputMs"),
+    serverMs: ratio(server, requests),
+    overheadMs:
+      server === undefined || inside === undefined ? undefined : ratio(Math.max(0, server - inside), requests),
+    cacheHitRate: ratio(hits, hits + (totals.get("cacheMisses") ?? 0)),
+    batches: batchesOf(totals),
+  });
+}
+
+/** What each model did over the readings, its versions together. Models that got no request are left out. */
+export function totalsOf(readings: Counters[]): { totals: Map<string, ModelMeasurement>; warnings: string[] } {
+  const totals = new Map<string, ModelMeasurement>();
+  const resets = new Set<string>();
+  const warnings: string[] = [];
+  for (const [model, all] of groupBy(readings, (reading) => reading.model)) {
+    // Only the statistics have the time of each batch size.
+    const statistics = all.filter(({ source }) => source === "statistics");
+    const versions = groupBy(statistics.length > 0 ? statistics : all, (reading) => reading.version);
+    const used = [...versions.values()]
+      .map((version) => growth(version, resets))
+      .filter((version) => version.get("requests") || version.get("failures"));
+    const sum: Totals = new Map();
+    for (const [counter, amount] of used.flatMap((version) => [...version])) addTo(sum, counter, amount);
+    if (used.length > 0) totals.set(model, measurementOf(sum));
+    if (used.length > 1) warnings.push(`${used.length} versions of ${model} got requests, and are counted as one`);
+  }
+  if (resets.size > 0) {
+    const cause = "the server was restarted or the model reloaded, so only the last reading is used";
+    warnings.push(`The counters of ${[...resets].join(", ")} were reset between the readings: ${cause}`);
+  }
+  return { totals, warnings };
+}

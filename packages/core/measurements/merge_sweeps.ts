@@ -1,0 +1,92 @@
+/** Decides which sweeps are one measurement, and lays them over each other. */
+import { completeModel, describeLoad, groupBy, makeRun, SOURCES, type Sweep, withoutGaps } from "./reading.ts";
+import type { MeasuredPoint, ModelMeasurement, Run } from "./run.ts";
+
+/** Each figure from `first`, or else from `second`. */
+export function mergeModel(first: ModelMeasurement | undefined, second: ModelMeasurement | undefined) {
+  return completeModel({ ...second, ...first });
+}
+
+function mergePoint(first: MeasuredPoint, second: MeasuredPoint): MeasuredPoint {
+  const names = new Set([...first.models.keys(), ...second.models.keys()]);
+  return withoutGaps({
+    ...second,
+    ...first,
+    latencyMs: { ...second.latencyMs, ...first.latencyMs },
+    entry: (first.entry ?? second.entry) && mergeModel(first.entry, second.entry),
+    models: new Map([...names].map((name) => [name, mergeModel(first.models.get(name), second.models.get(name))])),
+  });
+}
+
+/** Whether two reports of one level differ by no more than their rounding. */
+function agree(known: Sweep, point: MeasuredPoint, other: Sweep, otherPoint: MeasuredPoint): boolean {
+  // An export does not know the batch size, so its throughput cannot be compared.
+  if (other.source === "profile export" && known.source !== other.source) {
+    const [mine, theirs] = [point.latencyMs.p90, otherPoint.latencyMs.p90];
+    return mine !== undefined && theirs !== undefined && Math.abs(mine - theirs) <= 0.02 * mine;
+  }
+  const rounding = known.source === "checkpoint" ? 0.051 : 0.0051;
+  return Math.abs(point.throughput - otherPoint.throughput) <= rounding + 2e-5 * point.throughput;
+}
+
+function settingsDiffer({ settings: a, points: aPoints }: Run, { settings: b, points: bPoints }: Run): boolean {
+  const keys = ["model", "batchSize", "protocol", "async", "distribution", "sequenceLength", "sharedMemory"] as const;
+  const byRate = (points: MeasuredPoint[]) => points.some((point) => point.requestRate !== undefined);
+  return (
+    keys.some((key) => a[key] !== undefined && b[key] !== undefined && a[key] !== b[key]) ||
+    String([...(a.shapes ?? b.shapes ?? [])]) !== String([...(b.shapes ?? a.shapes ?? [])]) ||
+    byRate(aPoints) !== byRate(bPoints)
+  );
+}
+
+/** "same" where they share loads and agree on them, "apart" where they share none, and otherwise "other". */
+function relation(known: Sweep, other: Sweep): "same" | "apart" | "other" {
+  if (known.label !== other.label || settingsDiffer(known.run, other.run)) return "other";
+  const byLoad = groupBy(known.run.points, describeLoad);
+  const shared = other.run.points.filter((point) => byLoad.has(describeLoad(point)));
+  if (shared.length === 0) return "apart";
+  const matches = (point: MeasuredPoint) =>
+    byLoad.get(describeLoad(point))?.some((mine) => agree(known, mine, other, point));
+  return shared.every(matches) ? "same" : "other";
+}
+
+function overlay(known: Sweep, other: Sweep): void {
+  // The run file is complete; the CSV beside it is a rounded copy.
+  if (known.source === "run file" && other.source !== "run file") return;
+  const byLoad = groupBy(other.run.points, describeLoad);
+  const loads = new Set(known.run.points.map(describeLoad));
+  const points = known.run.points.map((point) => {
+    const twin = byLoad.get(describeLoad(point))?.find((theirs) => agree(known, point, other, theirs));
+    return twin ? mergePoint(point, twin) : point;
+  });
+  known.run = makeRun(known.run.name, {
+    ...known.run,
+    settings: { ...other.run.settings, ...known.run.settings },
+    points: [...points, ...other.run.points.filter((point) => !loads.has(describeLoad(point)))],
+    warnings: [...known.run.warnings, ...other.run.warnings],
+  });
+}
+
+/**
+ * Merges the sweeps that report the same levels. Those of one file or one run folder also join when their levels
+ * differ, as when a script runs perf_analyzer once for each. Separate files could be of different configs, and do not.
+ */
+export function mergeSweeps(sweeps: Sweep[], oneFolder: boolean): Sweep[] {
+  const mergeWhere = (all: Sweep[], belongs: (known: Sweep, other: Sweep) => boolean) => {
+    const merged: Sweep[] = [];
+    for (const sweep of all) {
+      const known = merged.find((candidate) => belongs(candidate, sweep));
+      if (known) overlay(known, sweep);
+      else merged.push({ ...sweep });
+    }
+    return merged;
+  };
+  const ranked = sweeps.toSorted((a, b) => SOURCES.indexOf(a.source) - SOURCES.indexOf(b.source));
+  return mergeWhere(
+    mergeWhere(ranked, (known, other) => relation(known, other) === "same"),
+    (known, other) =>
+      (known.run.name === other.run.name || oneFolder) &&
+      (known.source === "run file") === (other.source === "run file") &&
+      relation(known, other) === "apart",
+  );
+}

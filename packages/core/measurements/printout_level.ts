@@ -1,0 +1,84 @@
+/** The block that perf_analyzer prints for one load level (`inference_profiler.cc`). */
+
+import { Passage } from "./passage.ts";
+import { completeModel, PERCENTILES, ratio, withoutGaps } from "./reading.ts";
+import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement } from "./run.ts";
+import { plainNumber } from "./saved_text.ts";
+
+function modelOf(block: Passage): ModelMeasurement {
+  const [hits, misses] = [block.number("Cache hit count:"), block.number("Cache miss count:")];
+  const counts = {
+    requests: block.number("(?:Successful request|Request) count:"),
+    inferences: block.number("Inference count:"),
+    executions: block.number("Execution count:"),
+    serverMs: block.time("Avg request latency:"),
+    cacheHitRate: ratio(hits, (hits ?? 0) + (misses ?? 0)),
+  };
+  // The sum of an ensemble or a BLS caller adds up its composing models' times, and says nothing of its own.
+  if (block.text.includes("Composing models:")) return completeModel(counts);
+  const own = block.terms("Avg request latency:");
+  const phases = hits === undefined ? own : block.terms("Average Cache Miss Latency:");
+  return completeModel({
+    ...counts,
+    overheadMs: own("overhead"),
+    queueMs: own("queue"),
+    computeMs: own("compute"),
+    inputMs: phases("compute input"),
+    inferMs: phases("compute infer"),
+    outputMs: phases("compute output"),
+  });
+}
+
+function gpusOf(block: Passage | undefined): GpuMeasurement[] | undefined {
+  const gpus = new Map<string, GpuMeasurement>();
+  for (const { text } of block?.split(/(Avg|Max|Total) GPU /g) ?? []) {
+    for (const [, id = "", figure = "", unit] of text.matchAll(/(?<!\S)(\S{1,100}) : ([\d.e+]{1,30})(%| bytes)/g)) {
+      const memory = text.startsWith("Max") ? "memoryUsedBytes" : "memoryTotalBytes";
+      const value = ratio(plainNumber(figure), unit === "%" ? 100 : 1);
+      gpus.set(id, { ...gpus.get(id), id, [unit === "%" ? "utilization" : memory]: value });
+    }
+  }
+  return gpus.size > 0 ? [...gpus.values()] : undefined;
+}
+
+/** What a level's block reports, without its load. A level that never finished gives undefined. */
+export function levelOf(level: Passage): MeasuredPoint | undefined {
+  const [figures, metrics] = level.split(/Server Prometheus Metrics:/g);
+  const [client, server] = figures.split(/\bServer:/g);
+  const throughput = client.number("(?<!Response )Throughput:", "infer/sec");
+  if (throughput === undefined) return undefined;
+
+  // The lines for single passes, above the report, have labels of the same name.
+  const report = new Passage(level.file, client.start + client.text.indexOf("Throughput:"), client.end);
+  const call = "Avg (?:gRPC|HTTP) time:";
+  // With --percentile there is no mean, but the client library's own mean time is the same to a few microseconds.
+  const latencyMs: Partial<Latency> = { mean: report.time("Avg latency:") ?? report.time(call) };
+  for (const key of PERCENTILES) latencyMs[key] = report.time(`${key} latency:`);
+  const calls = report.terms(call);
+  const deviationMs = report.time("standard deviation");
+  const late = /([\d.]{1,20})% of the requests were delayed/.exec(client.text)?.[1];
+
+  const [own, ...steps] = server?.split(/(?<!\S)\S{1,200}, version:/g) ?? [];
+  const entry = own && modelOf(own);
+  const models = new Map<string, ModelMeasurement>();
+  for (const step of steps) {
+    const model = modelOf(step);
+    const requestsPerEntry = ratio(model.requests, entry?.requests);
+    models.set(step.text.slice(0, step.text.indexOf(", version:")), withoutGaps({ ...model, requestsPerEntry }));
+  }
+  return {
+    throughput,
+    latencyMs: withoutGaps(latencyMs),
+    // A window of one request prints the largest 64-bit number as its deviation.
+    latencyDeviationMs: deviationMs !== undefined && deviationMs < 1e12 ? deviationMs : undefined,
+    requestCount: client.number("Request count:"),
+    lateShare: ratio(plainNumber(late ?? ""), 100),
+    unstable: level.text.includes("latency is not stabilizing") || undefined,
+    clientLimited: level.text.includes("is not able to keep up with the desired load") || undefined,
+    clientSendMs: calls("marshal") ?? calls("send"),
+    clientReceiveMs: calls("unmarshal") ?? calls("receive"),
+    entry,
+    models,
+    gpus: gpusOf(metrics),
+  };
+}

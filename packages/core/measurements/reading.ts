@@ -1,0 +1,115 @@
+/** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
+import type { Counters } from "./counters.ts";
+import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
+
+/** Where two sources give the same figure, the earlier in this list is the more exact. */
+export const SOURCES = ["run file", "checkpoint", "csv", "printout", "profile export"] as const;
+
+/** The load levels that one source reports for one set-up. */
+export interface Sweep {
+  source: (typeof SOURCES)[number];
+  /** Tells apart the set-ups of one file. */
+  label?: string;
+  run: Run;
+  /** Whole configs in JSON form, by model, as a checkpoint has them. */
+  configs?: Map<string, unknown>;
+  /** The little that Model Analyzer's tables say of each config. */
+  variants?: Variant[];
+}
+
+/** How Model Analyzer changed one model. */
+export interface Variant {
+  model: string;
+  /** False for the config as the user wrote it. */
+  changed: boolean;
+  /** Counts are over all GPUs. Empty where the table does not tell. */
+  groups: { count: number; kind: string }[];
+  maxBatchSize: number | undefined;
+}
+
+/** Every field is optional: a reader sets those that its format has. */
+export interface Reading {
+  sweeps?: Sweep[];
+  /** One of perf_analyzer's per-model files, and the name of the main file that it was written beside. */
+  step?: { model: string; mainFile: string | undefined; points: MeasuredPoint[] };
+  /** Model Analyzer's GPU figures, which have no throughput of their own. */
+  gpuLevels?: GpuLevel[];
+  counters?: Counters[];
+  engines?: Run[];
+  /** Read once, at a moment that the file does not give. */
+  gauges?: Pick<Run, "gpus" | "cpuUtilization">;
+  idleGpus?: GpuMeasurement[];
+  /** What an echoed `tritonserver` command tells. */
+  server?: RunSettings;
+  /** Why a file of a known kind has nothing to give. */
+  empty?: string;
+}
+
+export type Load = Pick<MeasuredPoint, "concurrency" | "requestRate">;
+
+export interface GpuLevel extends Load {
+  label: string;
+  settings: RunSettings;
+  gpu: GpuMeasurement;
+}
+
+/** The figures of {@link Latency} that are percentiles. */
+export const PERCENTILES = ["p50", "p90", "p95", "p99"] as const satisfies (keyof Latency)[];
+
+/** A copy without the fields that are undefined, so that spreading it hides nothing. */
+export function withoutGaps<T extends object>(value: T): T {
+  const copy = { ...value };
+  for (const key in copy) if (copy[key] === undefined) delete copy[key];
+  return copy;
+}
+
+/** `dividend / divisor`, where both are known and the result is a number. */
+export function ratio(dividend: number | undefined, divisor: number | undefined): number | undefined {
+  const result = (dividend ?? Number.NaN) / (divisor ?? Number.NaN);
+  return Number.isFinite(result) ? result : undefined;
+}
+
+/** The sum, if every term is known. */
+export function sumOfAll(terms: (number | undefined)[]): number | undefined {
+  const sum = terms.reduce((total: number, term) => total + (term ?? Number.NaN), 0);
+  return Number.isFinite(sum) ? Number(sum.toPrecision(12)) : undefined;
+}
+
+/** Adds the figures that follow from the others. */
+export function completeModel(model: ModelMeasurement): ModelMeasurement {
+  return withoutGaps({
+    ...model,
+    computeMs: model.computeMs ?? sumOfAll([model.inputMs, model.inferMs, model.outputMs]),
+    meanBatchSize: model.meanBatchSize ?? ratio(model.inferences, model.executions),
+  });
+}
+
+/** A run with nothing but what is given. Its points are put in order of load. */
+export function makeRun(name: string, fields: Partial<Run> = {}): Run {
+  const level = (point: Load) => point.concurrency ?? point.requestRate ?? 0;
+  const points = (fields.points ?? []).map(withoutGaps).sort((a, b) => level(a) - level(b));
+  return { name, settings: {}, totals: new Map(), warnings: [], ...withoutGaps(fields), points };
+}
+
+/** Equal for the same load, and fit for a message. */
+export function describeLoad({ concurrency, requestRate }: Load): string {
+  if (concurrency !== undefined) return `concurrency ${concurrency}`;
+  return requestRate === undefined ? "an unknown load" : `${requestRate} requests/s`;
+}
+
+/** Whether some load appears twice. */
+export function hasRepeats(points: Load[]): boolean {
+  return new Set(points.map(describeLoad)).size < points.length;
+}
+
+/** Groups items by a key, in order of first appearance. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return groups;
+}

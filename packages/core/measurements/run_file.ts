@@ -1,0 +1,110 @@
+/** `run.json`: everything that `measure` knows about a run and that perf_analyzer's CSV cannot hold. */
+import * as z from "zod/mini";
+import { InputError } from "../errors.ts";
+import { checkJson, findJson } from "./json.ts";
+import { makeRun, type Reading, withoutGaps } from "./reading.ts";
+import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
+import type { TextFile } from "./saved_text.ts";
+
+const FORMAT = "tritonsim-run";
+const VERSION = 1;
+
+/** Makes the compiler ask for a schema for each field that a type gains. */
+type Shape<T> = { [Key in keyof T]-?: z.ZodMiniType<T[Key]> };
+
+/** Maps are written as lists of [name, value], which keeps their order and any name. */
+function mapOf<T>(value: z.ZodMiniType<T>) {
+  return z.pipe(
+    z.array(z.tuple([z.string(), value])),
+    z.transform((entries) => new Map<string, T>(entries)),
+  );
+}
+
+function runSchema() {
+  const amount = z.number().check(z.gte(0));
+  const [figure, flag, text] = [z.optional(amount), z.optional(z.boolean()), z.optional(z.string())];
+  const names = z.optional(z.array(z.string()));
+  const batch = z.object({ batchSize: amount, executions: amount, inputMs: amount, inferMs: amount, outputMs: amount });
+  const model = z.object({
+    requests: figure,
+    failures: figure,
+    inferences: figure,
+    executions: figure,
+    meanBatchSize: figure,
+    requestsPerEntry: figure,
+    queueMs: figure,
+    inputMs: figure,
+    inferMs: figure,
+    outputMs: figure,
+    computeMs: figure,
+    overheadMs: z.optional(z.number()),
+    serverMs: figure,
+    cacheHitRate: figure,
+    batches: z.optional(z.array(batch)),
+  } satisfies Shape<ModelMeasurement>);
+  const gpu = z.object({ id: z.string(), utilization: figure, memoryUsedBytes: figure, memoryTotalBytes: figure });
+  const point = z.object({
+    concurrency: figure,
+    requestRate: figure,
+    throughput: amount,
+    throughputRange: z.optional(z.tuple([z.number(), z.number()])),
+    latencyMs: z.object({ mean: figure, p50: figure, p90: figure, p95: figure, p99: figure }),
+    latencyDeviationMs: figure,
+    requestCount: figure,
+    lateShare: figure,
+    unstable: flag,
+    clientLimited: flag,
+    clientSendMs: figure,
+    clientReceiveMs: figure,
+    networkMs: z.optional(z.number()),
+    entry: z.optional(model),
+    models: mapOf(model),
+    gpus: z.optional(z.array(gpu)),
+    cpuUtilization: figure,
+  } satisfies Shape<MeasuredPoint>);
+  const settings = z.object({
+    model: text,
+    batchSize: figure,
+    protocol: z.optional(z.enum(["grpc", "http"])),
+    async: flag,
+    maxThreads: figure,
+    distribution: z.optional(z.enum(["constant", "poisson"])),
+    sequenceLength: figure,
+    sequenceLengthVariation: figure,
+    sharedMemory: flag,
+    syntheticInput: flag,
+    shapes: z.optional(mapOf(z.array(z.number()))),
+    callees: names,
+    rateLimit: flag,
+    rateLimitResources: names,
+    command: text,
+  } satisfies Shape<RunSettings>);
+  return z.object({ settings, points: z.array(point), totalSeconds: figure, warnings: names });
+}
+
+/** Writes a run's settings and points as the text of `run.json`. A figure that is not finite is left out. */
+export function formatRun(run: Pick<Run, "settings" | "points"> & Partial<Run>): string {
+  const { settings, points, totalSeconds, warnings } = run;
+  const replacer = (_: string, value: unknown) => {
+    if (value instanceof Map) return [...value];
+    const broken = (item: unknown) => typeof item === "number" && !Number.isFinite(item);
+    return broken(value) || (Array.isArray(value) && value.some(broken)) ? undefined : value;
+  };
+  const content = { format: FORMAT, version: VERSION, settings, points, totalSeconds, warnings };
+  return `${JSON.stringify(content, replacer, 2)}\n`;
+}
+
+/** Reads `run.json`, or returns undefined if this is not one. */
+export function readRunFile(file: TextFile): Reading | undefined {
+  if (!file.text.includes(`"${FORMAT}"`)) return undefined;
+  const [found] = findJson(file, /\{/g);
+  if (!found) return undefined;
+  const { version } = checkJson(found, z.object({ format: z.literal(FORMAT), version: z.number() }), "the run");
+  if (version !== VERSION) {
+    const reason = `Cannot read a run of format version ${version}: this tritonsim reads version ${VERSION}`;
+    throw new InputError(reason, "Update tritonsim, or pass the folder's perf.csv instead", { file: file.path });
+  }
+  const fields = checkJson(found, runSchema(), "the run");
+  if (fields.points.length === 0) return { empty: "it was saved before any load level had finished" };
+  return { sweeps: [{ source: "run file", run: makeRun(file.path, withoutGaps(fields)) }] };
+}
