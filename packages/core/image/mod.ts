@@ -1,0 +1,6 @@
+/**
+ * Decodes image files with sharp.
+ *
+ * @module
+ */
+export { decodeImage, readImage } from "./decode.ts";

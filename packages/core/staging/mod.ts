@@ -1,0 +1,6 @@
+/**
+ * Makes the checkout's `model_repository` runnable without trained weights. It is not part of the published package.
+ *
+ * @module
+ */
+export { type StageOptions, stagePipeline } from "./stage.ts";

@@ -1,0 +1,47 @@
+/** A width and a height in pixels. */
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+/** The order of a pixel's three bytes. sharp and Pillow decode to RGB, OpenCV to BGR. */
+export type ColourOrder = "rgb" | "bgr";
+
+/** A picture as rows of three-byte pixels, top row first. */
+export interface Image extends Size {
+  readonly order: ColourOrder;
+  readonly data: Uint8Array;
+}
+
+/** Throws unless the size is whole pixels, at least one each way. */
+export function checkSize({ width, height }: Size): void {
+  if (Number.isInteger(width) && Number.isInteger(height) && width > 0 && height > 0) return;
+  throw new RangeError(`Cannot use a size of ${width}x${height}: both must be whole numbers above 0`);
+}
+
+/** Throws unless the image holds three bytes for each of its pixels. */
+export function checkImage(image: Image): void {
+  checkSize(image);
+  const { width, height, data } = image;
+  if (data.length === width * height * 3) return;
+  throw new RangeError(`Cannot use ${data.length} bytes as a ${width}x${height} image: it takes ${width * height * 3}`);
+}
+
+/** A black image. */
+export function blankImage({ width, height }: Size, order: ColourOrder): Image {
+  checkSize({ width, height });
+  return { width, height, order, data: new Uint8Array(width * height * 3) };
+}
+
+/** The same picture with its bytes in the given order. An image already in that order is returned as it is. */
+export function toColourOrder(image: Image, order: ColourOrder): Image {
+  checkImage(image);
+  if (image.order === order) return image;
+  const from = image.data;
+  const data = new Uint8Array(from);
+  for (let at = 0; at < data.length; at += 3) {
+    data[at] = from[at + 2] ?? 0;
+    data[at + 2] = from[at] ?? 0;
+  }
+  return { width: image.width, height: image.height, order, data };
+}
