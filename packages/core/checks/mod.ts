@@ -1,1 +1,1 @@
-export {};
+export { requireLoadable } from "./loadable.ts";
