@@ -1,0 +1,64 @@
+import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type * as z from "zod/mini";
+import { InputError, type Place } from "../errors.ts";
+import { isRecord, type Path, validate } from "./validate.ts";
+
+/** The largest profile or scenario file. */
+export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
+
+/** Where a path leads in a document: to the key of its last step that exists. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    if (!isCollection(node)) break;
+    const pair = isMap(node) ? node.items.find((item) => String(item.key) === String(key)) : undefined;
+    node = isMap(node) ? pair?.value : node.items[Number(key)];
+    const marker = pair?.key ?? node;
+    if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
+}
+
+/** Reads YAML or JSON whose `version` is at most `version`, and checks it against a schema. */
+export function readDocument<T>(text: string, file: string | undefined, schema: z.ZodMiniType<T>, version: number): T {
+  const lineCounter = new LineCounter();
+  const at = (offset: number): Place => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true, merge: true });
+  const [fault] = document.errors;
+  if (fault)
+    throw new InputError(`Cannot read it as YAML or JSON: ${fault.message}`, "Correct that line", at(fault.pos[0]));
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : String(error);
+    throw new InputError(`Cannot read it: ${cause}`, "Write the values out, without aliases", at(0));
+  }
+  const locate = (path: Path) => at(offsetOf(document, path));
+  if (isRecord(data) && typeof data.version === "number" && data.version > version) {
+    const reason = `Cannot read format version ${data.version}: this tritonsim reads up to version ${version}`;
+    throw new InputError(reason, "Upgrade tritonsim", locate(["version"]));
+  }
+  validate(schema, data, locate);
+  return data;
+}
+
+/** Writes data for people and for diffs: as JSON for a `.json` file, else as YAML with small tables on one line. */
+export function writeDocument(data: unknown, file: string): string {
+  if (/\.json$/i.test(file)) return `${JSON.stringify(data, undefined, 2)}\n`;
+  const document = new Document(data, { aliasDuplicateObjects: false });
+  const isNumber = (node: unknown) => isScalar(node) && typeof node.value === "number";
+  visit(document, {
+    Seq(_, list) {
+      list.flow = list.items.every(isNumber);
+    },
+    Map(_, map) {
+      map.flow = map.items.every(({ value }) => isNumber(value));
+    },
+  });
+  return document.toString({ lineWidth: 120 });
+}

@@ -1,0 +1,176 @@
+import type { Latency } from "../measurements/run.ts";
+
+/**
+ * A value that depends on the number of items n: a constant, a line such as `"12+1.5n"`, or a table from batch size to
+ * value, which is interpolated and goes on past its ends.
+ */
+export type Curve = number | string | Record<string, number>;
+
+/** A phase's time, and how it varies from one execution to the next. */
+export interface PhaseDetail {
+  ms: Curve;
+  /** The standard deviation over the mean. Default 0. */
+  spread?: number;
+  /** Default `lognormal`. An exponential time has a spread of 1. */
+  distribution?: "lognormal" | "exponential";
+  /** Whether a batch costs as much as the next size in the table, as on an engine that pads. Default false. */
+  steps?: boolean;
+}
+
+/** The milliseconds that one phase of an execution takes, with nothing else running. */
+export type Phase = Curve | PhaseDetail;
+
+/** How many rows an item gives rise to: a mean with the least spread, a Poisson count, or counts with weights. */
+export type Rows = number | { poisson: number } | { weights: Record<string, number> };
+
+/** A call that a Python model makes to another model (BLS), or that a client makes to the server. */
+export interface Call {
+  model: string;
+  /** Calls for each request: 0.8 is four requests in five, 3 is three calls. Default 1. */
+  rate?: number;
+  /** For each item of the request. No rows means no call; more than the callee's max batch means several. Default 1. */
+  rows?: Rows;
+  /** Whether a batch's calls are all made before any is awaited, as with `async_exec`. Default false. */
+  overlapped?: boolean;
+  /** The caller's own work to make one call. Default 0. */
+  callMs?: number;
+  /** The caller's own work for each row, such as cropping. Default 0. */
+  rowMs?: number;
+}
+
+/** Where a number came from. */
+export type Origin = "measured" | "fitted" | "assumed";
+
+/** What a model's work costs. It holds no scheduler setting and no waiting, so it carries over to other configs. */
+export interface ModelCost {
+  input?: Phase;
+  infer?: Phase;
+  output?: Phase;
+  /** The part of the infer phase that occupies a GPU instance's device. Default 1; for Python, 0. */
+  deviceShare?: Curve;
+  /** The cores that the rest of an execution keeps busy: 0 for waiting, 4 for four threads. Default 1. */
+  cores?: number;
+  /** The time to hand over one response, in place of the server's. */
+  responseMs?: number;
+  /** TensorRT only: how far into the infer phase the inputs are consumed, which frees the instance. Default 0.25. */
+  inputsConsumed?: number;
+  calls?: Call[];
+  /** The part of a caller's own work that comes before its calls. Default 0.5. */
+  beforeCalls?: number;
+  /** Ensembles only: rows that a step gets for each item, by the step's model, where that is not 1. */
+  stepRows?: Record<string, Rows>;
+  /** Phases of a CPU instance, for a model that runs on both kinds. */
+  onCpu?: { input?: Phase; infer: Phase; output?: Phase };
+  /** The kind of instance that was timed. */
+  measuredOn?: "gpu" | "cpu";
+  /** Acts only where the config enables the response cache. */
+  cache?: { hitRate: number; hitMs?: number };
+  /** GPU memory of one instance, as a curve in the max batch size. */
+  instanceMemoryMb?: Curve;
+  /** Bytes of one item on the wire, where the config's dims do not tell. */
+  inputBytes?: number;
+  outputBytes?: number;
+  /** By the name of a field above. */
+  origin?: Record<string, Origin>;
+}
+
+/** Time spent around the models. Every default is 0. */
+export interface Overheads {
+  /** From the client's send to the scheduler. */
+  requestMs?: number;
+  /** From the model's answer to the client. */
+  replyMs?: number;
+  /** Added in either direction for each megabyte (10^6 bytes) that is not in shared memory. */
+  megabyteMs?: number;
+  /** The share of those three that keeps a host core busy. */
+  cores?: number;
+  /** For an idle instance to wake. */
+  dispatchMs?: number;
+  /** For an instance to hand over one response. */
+  responseMs?: number;
+  /** From one ensemble step's response to the next step's scheduler. */
+  stepMs?: number;
+  /** A closed-loop client's pause between a reply and its next request, which latency does not count. */
+  turnaroundMs?: number;
+  /** The standard deviation of each of these over its mean. */
+  spread?: number;
+  origin?: Record<string, Origin>;
+}
+
+/** The machine that the server runs on. */
+export interface Host {
+  /** Default 1. */
+  gpus?: number;
+  /** Default: no limit. */
+  cores?: number;
+  /** The card that the costs hold for, as a label. */
+  gpu?: string;
+  gpuMemoryMb?: number;
+  /** GPU memory in use before any model is loaded. Default 0. */
+  baseMemoryMb?: number;
+  /** The share of GPU memory to keep free. Default 0.15. */
+  memoryHeadroom?: number;
+  /** Whether executions take turns on a GPU (the default), or advance together at a shared speed. */
+  gpuSharing?: "turns" | "interleaved";
+  /** The share that is added to device time when the GPU is already busy. Default 0. */
+  gpuSwitchCost?: number;
+  /** The bandwidth between clients and server, each way. Default: no limit. */
+  linkGbps?: number;
+  /** Whether the client's own work draws on the host's cores. Default false. */
+  clientOnHost?: boolean;
+  origin?: Record<string, Origin>;
+}
+
+/** A client that does work of its own between calls. Its name stands wherever an entry model's does. */
+export interface ClientPipeline {
+  /** Threads for that work, over all client processes. A call in flight holds none. Default 1. */
+  threads?: number;
+  steps: ({ work: Phase } | Omit<Call, "overlapped">)[];
+}
+
+/** Costs, whole or as changes to be laid over others. */
+export interface Costs {
+  host?: Host;
+  overheads?: Overheads;
+  models?: Record<string, ModelCost>;
+  pipelines?: Record<string, ClientPipeline>;
+}
+
+/** Other costs that the measurements allow, about one standard deviation from the profile's. */
+export interface Alternative extends Costs {
+  /** What is in doubt. Alternatives with the same reason are the two sides of one doubt. */
+  reason: string;
+}
+
+/** How far a prediction may be off. */
+export interface Uncertainty {
+  /** The relative standard error of throughput that remains if no alternative is true. */
+  throughput?: number;
+  /** The same for latency. */
+  latency?: number;
+  alternatives?: Alternative[];
+}
+
+/** A run that a profile was fitted to. */
+export interface CalibrationRun {
+  name: string;
+  model: string;
+  batchSize?: number;
+  /** The text of each model's config. */
+  configs: Record<string, string>;
+  points: { concurrency?: number; requestRate?: number; throughput: number; latencyMs: Partial<Latency> }[];
+}
+
+/** The newest profile format. */
+export const PROFILE_VERSION = 1;
+
+/** What work costs on one host. */
+export interface Profile extends Costs {
+  $schema?: string;
+  version: typeof PROFILE_VERSION;
+  description?: string;
+  /** Where the numbers came from, for those with no origin of their own. */
+  origin?: Origin;
+  uncertainty?: Uncertainty;
+  runs?: CalibrationRun[];
+}

@@ -1,0 +1,14 @@
+import { readDocument } from "../document/document.ts";
+import { validate } from "../document/validate.ts";
+import { SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
+import { scenarioFileSchema, scenarioSchema } from "./schema.ts";
+
+/** Reads a scenario from YAML or JSON. `file` is only named in errors. */
+export function parseScenario(text: string, file?: string): ScenarioFile {
+  return readDocument(text, file, scenarioFileSchema(), SCENARIO_VERSION);
+}
+
+/** Throws unless a value is a scenario with every field within its limits. */
+export function assertScenario(value: unknown): asserts value is Scenario {
+  validate(scenarioSchema(), value);
+}

@@ -1,0 +1,2 @@
+export { assertScenario, parseScenario } from "./file.ts";
+export * from "./scenario.ts";

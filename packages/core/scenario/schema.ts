@@ -1,0 +1,90 @@
+import * as z from "zod/mini";
+import { between, described, field, fields, whole } from "../document/schema.ts";
+import { parseLine } from "../profile/curve.ts";
+import { callSchema, costFields, hostSchema } from "../profile/schema.ts";
+import { SCENARIO_LIMITS as LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
+
+function levels<T extends z.ZodMiniType>(level: T) {
+  return z.union([level, z.array(level).check(z.minLength(1), z.maxLength(LIMITS.levels))]);
+}
+
+function scenarioFields() {
+  const kind = {
+    model: field("The entry model or client pipeline (the model that nothing calls)", z.string()),
+    batchSize: field("Items in a request (1)", whole(1, LIMITS.batchSize)),
+    priority: field("1 is the most important (the model's default)", whole(0, Number.MAX_SAFE_INTEGER)),
+    timeoutMs: field("The request's own timeout (none)", between(0, 1e9)),
+    shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), z.literal("varying")])),
+  };
+  const limitMs = field("The highest latency allowed", between(0, 1e9));
+  const line = z
+    .string()
+    .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
+  const resource = z.string().check(z.regex(/^[^:]+:\d{1,9}(:\d{1,3})?$/, "Write name:count or name:count:gpu"));
+  const arrival = fields({ ...kind, arrivalMs: between(0, 1e13), sequenceId: z.optional(z.string()) });
+  return {
+    ...kind,
+    concurrency: field("Closed loop: requests in flight (1)", levels(whole(1, LIMITS.concurrency))),
+    requestRate: field("Open loop: requests per second", levels(between(0.001, LIMITS.requestRate))),
+    distribution: field("How a request rate arrives (constant)", z.enum(["constant", "poisson", "bursty"])),
+    burstSize: field("Requests in a burst (8)", whole(1, 10_000)),
+    cameras: field("Cameras that send frames", levels(whole(1, LIMITS.concurrency))),
+    fps: field("Frames per second of each camera", between(0.001, 10_000)),
+    cameraTiming: field("How cameras are spaced (staggered)", z.enum(["staggered", "synchronized", "drifting"])),
+    lateFrames: field("What a camera does while it awaits an answer (queue)", z.enum(["queue", "drop"])),
+    framesInFlight: field("Unanswered frames at which a camera drops the next (1)", whole(1, 10_000)),
+    arrivals: field("Scripted requests", z.array(arrival).check(z.minLength(1), z.maxLength(LIMITS.arrivals))),
+    sequenceLength: field("Requests in a sequence (20)", whole(1, 1_000_000)),
+    sequenceLengthVariation: field("In percent, either way (20)", between(0, 100)),
+    sequences: field("Sequences that a request rate is dealt among (4)", whole(1, LIMITS.concurrency)),
+    mix: field(
+      "Kinds of request that share the load",
+      z.array(fields({ ...kind, weight: z.optional(between(1e-9, 1e9)) })).check(z.minLength(1), z.maxLength(1000)),
+    ),
+    costs: field("Exact times by model", z.record(z.string(), z.union([between(0, 3_600_000), line]))),
+    calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
+    host: field("Laid over the profile's host", hostSchema()),
+    overrides: field("Laid over the profile", fields(costFields())),
+    rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),
+    rateLimitResources: field("The server's --rate-limit-resource values", z.array(resource)),
+    cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
+    sharedMemory: field("Whether tensors travel through shared memory (false)", z.boolean()),
+    seed: field("The same seed gives the same prediction (1)", whole(0, 2 ** 32 - 1)),
+    requests: field("Requests to measure (until the sampling error is small)", whole(1, LIMITS.requests)),
+    slo: field(
+      "Limits to stay within",
+      fields({
+        meanMs: limitMs,
+        p50Ms: limitMs,
+        p90Ms: limitMs,
+        p95Ms: limitMs,
+        p99Ms: limitMs,
+        minThroughput: field("Items per second", between(0, 1e12)),
+        maxDropped: field("The share of requests that may be refused or dropped", between(0, 1)),
+      }),
+    ),
+  };
+}
+
+/** The schema of a scenario in memory. */
+export function scenarioSchema(): z.ZodMiniType<Scenario> {
+  return fields(scenarioFields());
+}
+
+/** The schema of a scenario file. */
+export function scenarioFileSchema(): z.ZodMiniType<ScenarioFile> {
+  const { arrivals, ...rest } = scenarioFields();
+  return fields({
+    $schema: z.optional(z.string()),
+    version: described(
+      "The format's version",
+      z.literal(SCENARIO_VERSION, `Start the file with "version: ${SCENARIO_VERSION}"`),
+    ),
+    name: field("A label for tables and reports", z.string()),
+    repository: field("The model repository's folder", z.string()),
+    profile: field("The profile's file", z.string()),
+    set: field("Changes to the configs, each as --set takes it", z.array(z.string())),
+    ...rest,
+    arrivals: field("Scripted requests, or a CSV file of them", z.union([z.string(), arrivals.def.innerType])),
+  });
+}
