@@ -5,4 +5,4 @@
  */
 export { readBytes, withFileErrors, writeAtomically } from "./io.ts";
 export * from "./repository.ts";
-export * from "./runs.ts";
+export { readRuns } from "./runs.ts";

@@ -3,7 +3,6 @@ import { LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, requireWhole
 import {
   completeModel,
   groupBy,
-  hasRepeats,
   makeRun,
   type Reading,
   ratio,
@@ -113,12 +112,7 @@ function sweepsOf(table: Table): Sweep[] {
     if (!first) return [];
     const points = rows.map(pointOf);
     const others = /.* beside ([^,]*)/.exec(label)?.[1]?.split(" and ").map(modelOfVariant);
-    const warnings = [];
-    if (others) warnings.push(`${table.path}: its models were measured while they shared the server`);
-    else if (hasRepeats(points)) {
-      const cause = "the table does not show which variant of a BLS callee each row used; the checkpoint does";
-      warnings.push(`${table.path}: some variants have several rows at one load, as ${cause}`);
-    }
+    const warnings = others ? [`${table.path}: its models were measured while they shared the server`] : [];
     const run = makeRun(table.path, { settings: setupOf(first).settings, points, sharedWith: others, warnings });
     return [{ source: "csv", label, run, variants: variantsOf(table, first) }];
   });

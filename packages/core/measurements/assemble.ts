@@ -14,7 +14,7 @@ import {
 } from "./reading.ts";
 import type { GpuMeasurement, Run } from "./run.ts";
 import { splitPath } from "./saved_text.ts";
-import { repositoryOf } from "./variant_repository.ts";
+import { withRepository } from "./variant_repository.ts";
 
 export type FileReading = Reading & { path: string };
 
@@ -106,7 +106,7 @@ function serverRun(readings: FileReading[]): Run | undefined {
   return makeRun(first.path, { totals, warnings, ...gauges });
 }
 
-function finish(run: Run, readings: FileReading[], { repository, model, batchSize }: RunContext): Run {
+function finish(run: Run, readings: FileReading[], { model, batchSize }: RunContext): Run {
   const server = readings.findLast((reading) => reading.server)?.server;
   const settings = { ...withoutGaps({ model, batchSize }), ...server, ...run.settings };
   const entry = settings.model === undefined ? undefined : run.totals.get(settings.model);
@@ -115,7 +115,6 @@ function finish(run: Run, readings: FileReading[], { repository, model, batchSiz
   });
   return withoutGaps({
     ...run,
-    repository: run.repository ?? repository,
     settings,
     totals: new Map(totals),
     idleGpus: readings.find((reading) => reading.idleGpus)?.idleGpus,
@@ -137,14 +136,15 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
     if (sweep.source === "profile export" && context.batchSize === undefined) {
       sweep.run.warnings.push(`${name}: it does not give the batch size, so 1 is assumed; pass -b if it was another`);
     }
-    return { ...sweep.run, name, repository: repositoryOf(sweep, context.repository) };
+    return { ...withRepository(sweep, context.repository), name };
   });
 
   const engines = mergeEngines(
     readings.flatMap((reading) => reading.engines ?? []),
     oneFolder,
   );
-  const all: Run[] = [...runs, ...loneSteps];
+  const { repository } = context;
+  const all: Run[] = [...runs, ...loneSteps.map((run) => ({ ...run, repository }))];
   const server = serverRun(readings);
   for (const extra of [...(server ? [server] : []), ...engines]) {
     const [only, rival] = all;
@@ -152,7 +152,7 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
       const { totals, gpus, cpuUtilization, engine } = extra;
       const warnings = [...only.warnings, ...extra.warnings];
       all[0] = { ...only, ...withoutGaps(engine ? { engine } : { totals, gpus, cpuUtilization }), warnings };
-    } else all.push(extra);
+    } else all.push({ ...extra, repository });
   }
   all.push(...gpuRuns);
   const idle = readings.find((reading) => reading.idleGpus);
