@@ -1,3 +1,4 @@
+export { unifiedDiff } from "./diff.ts";
 export { type ConfigEdit, editConfig } from "./edit.ts";
 export { decodeConfig, encodeConfig } from "./encoding.ts";
 export { formatConfig } from "./format.ts";

@@ -79,7 +79,8 @@ function readModel(
     placeholders: placeholders && [...placeholders],
   };
   try {
-    const entries = listModel(folder);
+    // A hidden folder is no model, whatever it holds: Jupyter keeps copies of configs in one.
+    const entries = name.startsWith(".") ? [] : listModel(folder);
     const chosen = [modelConfigName && `configs/${modelConfigName}.pbtxt`, "config.pbtxt"].find(
       (path) => path && entries.includes(path),
     );
@@ -102,10 +103,7 @@ function modelFolders(root: string): string[] {
     throw new InputError("Cannot read it as a model repository: it is a file", fix, { file: root });
   }
   const entries = list(root);
-  // Triton passes over hidden folders, such as .git.
-  const names = entries
-    .filter((entry) => entry.endsWith("/") && !entry.startsWith("."))
-    .map((entry) => entry.slice(0, -1));
+  const names = entries.filter((entry) => entry.endsWith("/")).map((entry) => entry.slice(0, -1));
   checkModelCount(names.length, root);
   const holdsConfig = (...path: string[]) => look(join(root, ...path, "config.pbtxt"))?.isFile();
   if (names.some((name) => holdsConfig(name))) return names;

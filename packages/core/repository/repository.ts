@@ -3,6 +3,7 @@ import { formatConfig } from "../config/format.ts";
 import { fromConfigJson } from "../config/json.ts";
 import { InputError } from "../errors.ts";
 import { suggestName } from "../suggest.ts";
+import { existingVersions } from "./layout.ts";
 import { type Model, parseModel } from "./model.ts";
 import type { ModelSource } from "./source.ts";
 
@@ -21,6 +22,13 @@ export function checkModelCount(count: number, file?: string): void {
   if (count <= MAX_MODELS) return;
   const fix = "Check that this is the model repository, or split it";
   throw new InputError(`Cannot read ${count} models: the limit is ${MAX_MODELS}`, fix, { file });
+}
+
+/** Whether a folder holds a model. One with neither a config nor a version, such as `.git`, does not. */
+export function isModel({ text, entries, unreadable }: ModelSource): boolean {
+  return (
+    text !== undefined || entries === undefined || unreadable !== undefined || existingVersions(entries).length > 0
+  );
 }
 
 /**
@@ -45,7 +53,7 @@ export function parseRepository(input: readonly ModelSource[] | Readonly<Record<
   const names = new Set(sources.map(({ name }) => name));
   const models = new Map<string, Model>();
   for (const source of sources) {
-    if (!models.has(source.name)) models.set(source.name, parseModel(source, names));
+    if (isModel(source) && !models.has(source.name)) models.set(source.name, parseModel(source, names));
   }
   return { models, sources };
 }

@@ -51,7 +51,7 @@ export function applySettings(repository: Repository, settings: readonly string[
   const sources = [...repository.sources];
   for (const [model, { text, rescan }] of changes) {
     const source = { ...model.source, text };
-    sources[sources.findIndex(({ name }) => name === model.name)] = source;
+    sources[sources.indexOf(model.source)] = source;
     models.set(model.name, parseModel(source, new Set(rescan ? models.keys() : []), rescan ? undefined : model.python));
   }
   return { models, sources };

@@ -1,0 +1,80 @@
+/** The forms in which `check` prints its problems. */
+import { isAbsolute, relative, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type CheckResult, formatPlace, type Problem, RULES } from "@tritonsim/core";
+import manifest from "../../../package.json" with { type: "json" };
+import { paint, plain } from "../terminal/output.ts";
+
+const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A user's text on one line, so that it cannot pose as a line of ours, or as a command to a CI runner. */
+function oneLine(text: string): string {
+  return plain(text).replaceAll("\n", "\\n");
+}
+
+function summary({ ok, problems, suppressed }: CheckResult, modelCount: number): string {
+  const counts = Object.keys(COLOURS).flatMap((severity) => {
+    const count = problems.filter((problem) => problem.severity === severity).length;
+    return count > 0 ? counted(count, severity) : [];
+  });
+  const found = `${counts.join(", ") || "no problems"}${suppressed > 0 ? ` (${suppressed} ignored)` : ""}`;
+  return `Checked ${counted(modelCount, "model")}: ${found}${ok ? "" : ". Triton would refuse this repository"}`;
+}
+
+/** The problems for a person to read. */
+export function asText(result: CheckResult, modelCount: number): string {
+  const blocks = result.problems.map((problem) => {
+    const { severity, message, rule, fix } = problem;
+    const heading = `${oneLine(formatPlace(problem))}: ${paint(COLOURS[severity], severity)}: ${oneLine(message)}`;
+    return `${heading} ${paint("dim", `[${rule}]`)}\n  ${oneLine(fix)}\n`;
+  });
+  return [...blocks, summary(result, modelCount)].join("\n");
+}
+
+/** A path from the working folder, which in CI is the checkout, if the file lies in it. */
+function checkoutPath(file: string): string {
+  const path = relative(process.cwd(), file);
+  return path.split(sep)[0] === ".." || isAbsolute(path) ? file : path.split(sep).join("/");
+}
+
+/** The problems as workflow commands, which GitHub Actions shows beside the lines of a pull request. */
+export function asAnnotations(result: CheckResult, modelCount: number): string {
+  const lines = result.problems.map(({ severity, file, line, column, rule, message, fix }) => {
+    const path = checkoutPath(file).replace(/[%\r\n:,]/g, encodeURIComponent);
+    const text = `${message}\n${fix}`.replace(/[%\r\n]/g, encodeURIComponent);
+    return plain(
+      `::${severity === "note" ? "notice" : severity} file=${path},line=${line},col=${column},title=${rule}::${text}`,
+    );
+  });
+  return [...lines, summary(result, modelCount)].join("\n");
+}
+
+function sarifResult({ rule, severity, message, fix, file, line, column }: Problem) {
+  const path = checkoutPath(file);
+  const uri =
+    path.startsWith("..") || isAbsolute(path)
+      ? pathToFileURL(path).href
+      : path.split("/").map(encodeURIComponent).join("/");
+  return {
+    ruleId: rule,
+    level: severity,
+    // In a SARIF message, square brackets can make a link and braces a placeholder.
+    message: { text: `${message}. ${fix}`.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&") },
+    locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: line, startColumn: column } } }],
+  };
+}
+
+/** The problems as a SARIF 2.1.0 log, for code scanning. */
+export function asSarif({ problems }: CheckResult) {
+  const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
+  const tool = { driver: { name: manifest.name, version: manifest.version, rules } };
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{ tool, columnKind: "utf16CodeUnits", results: problems.map(sarifResult) }],
+  };
+}

@@ -1,0 +1,56 @@
+import type { Repository } from "../repository/repository.ts";
+import type { Finding } from "./finding.ts";
+import { checkFolders, missingVersions } from "./folders.ts";
+import type { CheckOptions } from "./options.ts";
+import { locateFindings, type Problem } from "./problem.ts";
+import { findRefusals } from "./refusals/mod.ts";
+import { readSuppressions } from "./suppressions.ts";
+
+/** The most errors, and the most other problems, that are reported for one model. */
+export const MAX_PROBLEMS = 100;
+
+/** What `checkRepository` found. */
+export interface CheckResult {
+  /** False exactly when Triton would refuse a model, which is when a problem is an error. */
+  ok: boolean;
+  problems: Problem[];
+  /** How many warnings and notes were left out, by comments or by the `ignore` option. */
+  suppressed: number;
+}
+
+/**
+ * Finds every reason why Triton would refuse a repository, and what would load but probably hurt.
+ *
+ * @example
+ * ```ts
+ * import { checkRepository, parseRepository } from "tritonsim";
+ * import assert from "node:assert";
+ *
+ * const text = 'backend: "python"\nmax_batch_size: 8\ndynamic_batching { preferred_batch_size: 16 }';
+ * const { ok, problems } = checkRepository(parseRepository({ m: text }));
+ * assert.deepEqual([ok, problems[0]?.rule, problems[0]?.line], [false, "batcher-invalid", 3]);
+ * ```
+ */
+export function checkRepository(repository: Repository, options: CheckOptions = {}): CheckResult {
+  let suppressed = 0;
+  const sift = <T extends Pick<Finding, "severity" | "rule">>(
+    found: Iterable<T>,
+    rules: readonly string[] = [],
+  ): T[] => {
+    const [errors, others]: [T[], T[]] = [[], []];
+    for (const item of found) {
+      if (item.severity !== "error" && (rules.includes(item.rule) || options.ignore?.includes(item.rule))) suppressed++;
+      else if (item.severity !== "error") others.push(item);
+      else if (errors.push(item) >= MAX_PROBLEMS) break;
+    }
+    return [...errors, ...others.slice(0, MAX_PROBLEMS)];
+  };
+  const versionFindings = missingVersions(repository);
+  const ofModels = [...repository.models.values()].flatMap((model) => {
+    const { rules, findings } = readSuppressions(model);
+    const refusals = sift(findRefusals(model, repository, options), rules);
+    return locateFindings(model, [...refusals, ...sift([...versionFindings(model), ...findings], rules)]);
+  });
+  const problems = [...sift(checkFolders(repository)), ...ofModels];
+  return { ok: problems.every(({ severity }) => severity !== "error"), problems, suppressed };
+}

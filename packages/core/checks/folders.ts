@@ -1,0 +1,59 @@
+import { quoted } from "../config/fault.ts";
+import type { Model } from "../repository/model.ts";
+import { isModel, type Repository } from "../repository/repository.ts";
+import type { ModelSource } from "../repository/source.ts";
+import { hasFiles } from "./completion.ts";
+import { type Finding, finder, type Severity } from "./finding.ts";
+import type { Problem } from "./problem.ts";
+
+/** Problems with folders that give no model: those that hold none, and a second one of the same name. */
+export function checkFolders({ models, sources }: Repository): Problem[] {
+  const problem = (
+    { name, file = `${name}/config.pbtxt` }: ModelSource,
+    severity: Severity,
+    message: string,
+    fix: string,
+  ): Problem => {
+    return { severity, rule: "model-layout", model: name, file, line: 1, column: 1, message, fix };
+  };
+  return sources.flatMap((source) => {
+    const name = quoted(source.name);
+    if (!isModel(source)) {
+      return problem(
+        source,
+        "warning",
+        `The folder ${name} holds no model, but Triton tries to load every folder`,
+        "Keep it out of the repository that the server reads",
+      );
+    }
+    const first = models.get(source.name);
+    if (!first || first.source === source) return [];
+    return problem(
+      source,
+      "error",
+      `There is another model named ${name}, at ${first.file}`,
+      "Rename one, or check the repositories apart if the server has --model-namespacing",
+    );
+  });
+}
+
+/** Says that version folders are absent: for each model that lacks one, or once if no model has any. */
+export function missingVersions({ models }: Repository): (model: Model) => Finding[] {
+  const bare = [...models.values()].filter(
+    (model) => model.source.entries && !model.source.unreadable && !hasFiles(model),
+  );
+  const configsOnly = bare.length === models.size;
+  const reported = new Set(configsOnly ? bare.slice(0, 1) : bare);
+  const finding = configsOnly
+    ? finder("note", "model-layout")(
+        0,
+        "No model has a version folder, so only the configs were checked",
+        "Before the server starts, give each model a folder such as 1/",
+      )
+    : finder("warning", "model-layout")(
+        0,
+        "The model has no version folder, and Triton needs one even for an ensemble",
+        "Add the folder 1/, with a file such as .gitkeep in it if it would be empty",
+      );
+  return (model) => (reported.has(model) ? [finding] : []);
+}

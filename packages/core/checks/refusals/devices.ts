@@ -1,0 +1,90 @@
+/** Instance groups and their resources: `ValidateInstanceGroup` and the rate limiter's `ResourceManager`. */
+import { quoted } from "../../config/fault.ts";
+import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/instances.ts";
+import type { Model } from "../../repository/model.ts";
+import type { Repository } from "../../repository/repository.ts";
+import { type Finding, finder } from "../finding.ts";
+import { type CheckOptions, gpuCountFor } from "../options.ts";
+
+const invalid = finder("error", "tensor-or-device-invalid");
+
+function* checkGroup({ backend, config }: Model, placed: PlacedGroup, gpuCount: number): Generator<Finding> {
+  const { group, index, kind } = placed;
+  const at = ["instance_group", index];
+  const missing = missingGpu(placed, gpuCount);
+  if (group.gpus.length > 0 && (group.kind === "KIND_CPU" || group.kind === "KIND_MODEL")) {
+    yield invalid([...at, "gpus"], `A ${group.kind} group cannot list gpus`, "Remove gpus, or use KIND_GPU");
+  } else if (missing) {
+    yield invalid([...at, group.gpus.length > 0 ? "gpus" : "kind"], missing.message, missing.fix);
+  } else if (backend === "tensorrt" && kind !== "KIND_GPU") {
+    yield invalid(
+      [...at, "kind"],
+      `TensorRT runs only on a GPU, and this group is ${kind}`,
+      "Use KIND_GPU, on a host that has one",
+    );
+  }
+  const illegal = group.profile.find((profile) => !(Number.parseInt(profile, 10) >= 0));
+  if (group.profile.length > 0 && config.platform !== "tensorrt_plan" && backend !== "") {
+    yield invalid([...at, "profile"], "Only TensorRT models may set profile", "Remove it");
+  } else if (illegal !== undefined) {
+    yield invalid(
+      [...at, "profile"],
+      `Cannot use the optimization profile ${quoted(illegal)}`,
+      'Give its index in quotes, as in "0"',
+    );
+  }
+}
+
+function* checkResources(
+  { group, index, gpus }: PlacedGroup,
+  repository: Repository,
+  options: CheckOptions,
+): Generator<Finding> {
+  if (group.passive) return;
+  // The rate limiter reads none of this until the server turns it on.
+  const report = options.rateLimit ? invalid : finder("warning", "tensor-or-device-invalid");
+  const condition = options.rateLimit ? "" : ", which fails under --rate-limit=execution_count";
+  for (const [position, { name, global, count }] of (group.rate_limiter?.resources ?? []).entries()) {
+    const at = ["instance_group", index, "rate_limiter", "resources", position];
+    const rival =
+      global &&
+      [...repository.models.values()].find(({ config }) =>
+        config.instance_group.some(
+          ({ rate_limiter: limiter, passive }) =>
+            !passive && limiter?.resources.some((other) => other.name === name && !other.global),
+        ),
+      );
+    if (rival)
+      yield report(
+        at,
+        `The resource ${quoted(name)} is global here and per device in ${quoted(rival.name)}${condition}`,
+        "Set global the same way in both",
+      );
+    const pools = options.rateLimit ? (options.rateLimitResources ?? []) : [];
+    const poolSize = (device: number) =>
+      Math.max(
+        0,
+        ...pools.flatMap((pool) =>
+          pool.name === name && (global || (pool.device ?? device) === device) ? pool.count : [],
+        ),
+      );
+    const least = Math.min(...(gpus.length > 0 ? gpus : [0]).map(poolSize));
+    if (pools.length > 0 && least < count) {
+      yield invalid(
+        at,
+        `An instance needs ${count} of the resource ${quoted(name)}, and the server has ${least}`,
+        `Pass --rate-limit-resource=${name}:${count} or more`,
+      );
+    }
+  }
+}
+
+/** Checks a model's instance groups. */
+export function* checkDevices(model: Model, repository: Repository, options: CheckOptions): Generator<Finding> {
+  if (model.backend === "ensemble") return;
+  const gpuCount = gpuCountFor(model, options);
+  for (const placed of placeGroups(model, gpuCount)) {
+    yield* checkGroup(model, placed, gpuCount);
+    yield* checkResources(placed, repository, options);
+  }
+}

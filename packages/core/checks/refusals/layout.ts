@@ -1,0 +1,118 @@
+/** The model's folder and backend: `InitializeModelInfo`, `VersionsToLoad` and the start of `ValidateModelConfig`. */
+import { quoted } from "../../config/fault.ts";
+import type { FieldPath } from "../../config/path.ts";
+import { CORE_BACKENDS } from "../../repository/backends.ts";
+import { existingVersions, subfolders } from "../../repository/layout.ts";
+import type { Model } from "../../repository/model.ts";
+import { nearestName } from "../../suggest.ts";
+import { hasFiles, KNOWN_BACKENDS } from "../completion.ts";
+import { type Finding, finder } from "../finding.ts";
+
+const layout = finder("error", "model-layout");
+const layoutWarning = finder("warning", "model-layout");
+const backendError = finder("error", "model-backend");
+const backendWarning = finder("warning", "model-backend");
+
+/** Whether any path that starts so was seen in the model's folder. */
+function holds({ source }: Model, path: string): boolean {
+  return source.entries?.some((entry) => entry === path || entry === `${path}/`) ?? false;
+}
+
+/** Reports a file that Triton reads as it loads the model, if it is not in the model's folder. */
+export function* requireFile(model: Model, at: FieldPath, path: string): Generator<Finding> {
+  const plain = path.split("/").filter((part) => part !== "" && part !== ".");
+  // Deep folders are not listed in full, and ".." may lead anywhere.
+  if (!hasFiles(model) || plain.length > 2 || plain.includes("..") || holds(model, plain.join("/"))) return;
+  yield layout(at, `Cannot find the file ${quoted(path)} in the model's folder`, "Add the file, or correct its name");
+}
+
+function* checkVersions(model: Model): Generator<Finding> {
+  const { config, source, versions } = model;
+  const { latest, specific } = config.version_policy ?? {};
+  const existing = existingVersions(source.entries);
+  const misnamed = subfolders(source.entries).find((name) => /^(0|v|version[-_]?)\d+$/i.test(name));
+  if (latest?.num_versions === 0 || specific?.versions.length === 0) {
+    yield layout(
+      ["version_policy"],
+      "The version policy selects no version",
+      "Name at least one, or remove version_policy",
+    );
+  } else if (existing.length === 0 && misnamed) {
+    const fix = `Rename it to ${Number(misnamed.replace(/\D/g, ""))}`;
+    yield layout([], `Triton ignores the folder ${quoted(misnamed)}, so the model has no version`, fix);
+  } else if (existing.length > 0) {
+    const absent = specific?.versions.filter((version) => !existing.includes(version)) ?? [];
+    const report = versions.length === 0 ? layout : layoutWarning;
+    const fix = `Add the folder, or choose from: ${existing.join(", ")}`;
+    if (absent.length > 0)
+      yield report(
+        ["version_policy", "specific", "versions"],
+        `Cannot find a folder for version ${absent.join(", ")}`,
+        fix,
+      );
+  }
+}
+
+function* checkBackend(model: Model): Generator<Finding> {
+  const { backend, platform, ensemble_scheduling: ensemble } = model.config;
+  if (platform === "ensemble" || ensemble) return;
+  const platforms = CORE_BACKENDS.filter((known) => known.platform !== "");
+  const own = platforms.filter((known) => known.backend === backend).map((known) => known.platform);
+  if (backend === "" && platform !== "") {
+    const nearest = nearestName(platform, [...platforms.map((known) => known.platform), "ensemble"]);
+    const fix = KNOWN_BACKENDS.includes(platform)
+      ? `Write backend: "${platform}" instead`
+      : nearest
+        ? `Did you mean "${nearest}"?`
+        : "Set backend instead";
+    yield backendError(["platform"], `Unknown platform ${quoted(platform)}`, fix);
+  } else if (backend === "") {
+    // The files could still tell, unless the config names one that implies nothing.
+    const report = hasFiles(model) || model.written.default_model_filename ? backendError : backendWarning;
+    yield report(
+      [],
+      "Cannot tell the backend: the config names none, and no model file implies one",
+      'Set it, as in backend: "onnxruntime"',
+    );
+  } else if (own.length > 0 && !own.includes(platform)) {
+    const report =
+      platform === "" && !hasFiles(model) && !model.written.default_model_filename ? backendWarning : backendError;
+    yield report(
+      ["platform"],
+      `The ${backend} backend does not go with the platform ${quoted(platform)}`,
+      `Write platform: "${own.join('" or "')}"`,
+    );
+  } else if (!KNOWN_BACKENDS.includes(backend) && !backend.includes("${")) {
+    const shipped = model.source.entries?.some((entry) => entry.endsWith(`libtriton_${backend}.so`));
+    const nearest = nearestName(backend, KNOWN_BACKENDS) ?? KNOWN_BACKENDS.find((known) => known.startsWith(backend));
+    const fix = `${nearest ? `Did you mean "${nearest}"? Otherwise make` : "Make"} sure that it is installed on the server`;
+    if (!shipped) yield backendWarning(["backend"], `The backend ${quoted(backend)} does not come with Triton`, fix);
+  }
+}
+
+function* checkWeights(model: Model): Generator<Finding> {
+  const { backend, default_model_filename: file, cc_model_filenames: byCapability } = model.config;
+  if (!CORE_BACKENDS.some((known) => known.backend === backend) || byCapability.size > 0 || !/^[^/]+$/.test(file))
+    return;
+  const missing = model.versions.find((version) => !holds(model, `${version}/${file}`));
+  if (missing === undefined) return;
+  const fix = "Add it before the server starts, or set default_model_filename";
+  yield layoutWarning(["default_model_filename"], `Cannot find the model's file ${quoted(`${missing}/${file}`)}`, fix);
+}
+
+/** Checks a model's name, versions, backend and weights. */
+export function* checkLayout(model: Model): Generator<Finding> {
+  const { name, config, source } = model;
+  if (config.name !== name) {
+    const fix = config.name.includes("${")
+      ? "Fill in the template, or pass --var NAME=VALUE"
+      : "Rename one of them, or remove name: the folder's is then used";
+    yield layout(["name"], `The name ${quoted(config.name)} differs from the folder's, ${quoted(name)}`, fix);
+  }
+  if (source.text === undefined && (source.autoComplete === false || model.backend === "pytorch")) {
+    yield layout([], "Cannot find config.pbtxt, and nothing completes this model's config", "Write a config.pbtxt");
+  }
+  yield* checkVersions(model);
+  yield* checkBackend(model);
+  yield* checkWeights(model);
+}
