@@ -87,7 +87,7 @@ function variantsOf(table: Table, row: Row): Variant[] {
         count: Number(count),
         kind: `KIND_${kind}`,
       })),
-      maxBatchSize: /^\d{1,9}$/.test(sizes[index] ?? "") ? Number(sizes[index]) : undefined,
+      maxBatchSize: /^\d{1,9}(\.0+)?$/.test(sizes[index] ?? "") ? Number(sizes[index]) : undefined,
     }));
 }
 

@@ -7,7 +7,7 @@ import type { Column, Row, Table } from "./table.ts";
 
 export const LOAD_COLUMNS = ["Concurrency", "Request Rate"];
 
-const UNITS_PER_MS = { ms: 1, msec: 1, us: 1000, usec: 1000, µs: 1000, μs: 1000, s: 0.001, sec: 0.001 };
+const UNITS_PER_MS = { ms: 1, msec: 1, us: 1000, usec: 1000, μs: 1000, s: 0.001, sec: 0.001 };
 
 /** Reads a time column in milliseconds. A unit in the header overrides the tool's own. */
 export function timeColumn(table: Table, ownUnit: "us" | "ms", ...names: string[]): (row: Row) => number | undefined {

@@ -26,7 +26,10 @@ export interface Row {
 
 /** Case, spacing, punctuation and a unit in brackets do not tell columns apart. */
 function keyOf(name: string): string {
-  return name.toLowerCase().replace(/[([][^()[\]]*[)\]]$|[^\p{L}\p{N}]/gu, "");
+  return name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[([][^()[\]]*[)\]]$|[^\p{L}\p{N}]/gu, "");
 }
 
 /** The rows under a header, with their cells read on demand. */
@@ -43,7 +46,7 @@ export class Table {
     this.columns = header.cells.map((name, index) => ({
       index,
       name,
-      unit: /[([]([^()[\]]*)[)\]]$/.exec(name)?.[1]?.trim().toLowerCase(),
+      unit: /[([]([^()[\]]*)[)\]]$/.exec(name.normalize("NFKC"))?.[1]?.trim().toLowerCase(),
     }));
     this.rows = rows;
     this.headerLine = header.line;
@@ -72,7 +75,7 @@ export class Table {
    * `whole` says that the column was written as whole numbers, so that `12.165` and `12,165` can only be 12165.
    */
   number(row: Row, column: Column | undefined, { whole = false } = {}): number | undefined {
-    const text = this.text(row, column);
+    const text = this.text(row, column).normalize("NFKC");
     if (!column || /^(|-|n\/?a|#n\/a|nan|null)$/i.test(text)) return undefined;
     const [withPoint, withComma] = [localNumber(text, "."), localNumber(text, ",")];
     if (withPoint === undefined && withComma === undefined) {

@@ -1,0 +1,345 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { InputError } from "../errors.ts";
+import { parseRepository } from "../repository/mod.ts";
+import { formatPerfCsv, formatRun, parseRuns } from "./mod.ts";
+import { MAX_RUNS } from "./parse_runs.ts";
+import * as samples from "./testdata/samples.ts";
+
+const { CSV, PRINTOUT, metrics, printout, statistics } = samples;
+
+function read(files, context) {
+  const named = typeof files === "string" ? { file: files } : files;
+  return parseRuns(
+    Object.entries(named).map(([path, text]) => ({ path, text })),
+    context,
+  );
+}
+
+function only(files, context) {
+  const runs = read(files, context);
+  expect(runs).toHaveLength(1);
+  return runs[0];
+}
+
+const STEP_CSV = `${CSV.slice(0, CSV.indexOf(",p50"))}\n1,39.6875,0,10,20,100,4000,100,0\n`;
+
+describe("perf_analyzer's CSV", () => {
+  test("is read in milliseconds, by rising load, with the mean that its columns add up to", () => {
+    const { points } = only(CSV);
+    expect(points.map((point) => point.concurrency)).toEqual([1, 4, 8]);
+    expect(points[1]).toMatchObject({
+      throughput: 165.25,
+      latencyMs: { mean: 24.2, p50: 24, p90: 26, p95: 27, p99: 30 },
+      entry: { queueMs: 5.45, inputMs: 1.5, inferMs: 15, outputMs: 1.5, computeMs: 18 },
+    });
+  });
+
+  test("has no mean where the remainder was floored", () => {
+    expect(only(CSV.replace("100,400,", "100,0,")).points[0].latencyMs.mean).toBeUndefined();
+  });
+
+  test("needs only a load and a throughput, and heeds a unit in a header", () => {
+    expect(only("p95 latency (ms),Inferences/Second,Request Rate\n12.5,9.5,10\n").points).toEqual([
+      { requestRate: 10, throughput: 9.5, latencyMs: { p95: 12.5 }, models: new Map() },
+    ]);
+  });
+
+  test("is split where files were joined, by an added column or a repeated header", () => {
+    const labelled = "gpu,note,Concurrency,Inferences/Second\nT4,a,1,10\nL4,b,1,20\nT4,c,2,15\n";
+    expect(read(labelled).map(({ name, points }) => [name, points.length])).toEqual([
+      ["file (T4)", 2],
+      ["file (L4)", 1],
+    ]);
+    expect(read(CSV + CSV.replace("79.375", "99")).map(({ points }) => points[0].throughput)).toEqual([79.375, 99]);
+  });
+
+  test.each([
+    [CSV.slice(0, -30), /file:4: This row has \d+ cells/],
+    [CSV.slice(0, -3), /file:4: The p99 latency is below/],
+    [CSV.replace("p50 latency", "p50 latency (days)"), /file:1: Unknown unit/],
+    [CSV.split("\n")[0], /no finished measurement/],
+    [CSV.replaceAll(",", " "), /no header with both/],
+  ])("is refused when damaged (%#)", (text, message) => {
+    expect(() => read(text)).toThrow(message);
+  });
+});
+
+describe("perf_analyzer's printout", () => {
+  const steps = {
+    a: { queue: 3000, infer: 5000 },
+    b: { requests: 500, inferences: 3000, executions: 250, infer: 900 },
+  };
+  const ensemble = printout(
+    [{ rate: 24, throughput: "18.50", latency: 10000, late: "97.50", server: { total: 9500 }, steps, gpuPercent: 16 }],
+    {
+      command: `/opt/perf_analyzer -m 'my model' -b2 --request-rate-range=24 \\
+  --request-distribution poisson --shape in:0:3,4 --bls-composing-models b:2 --input-data x.json | tee log`,
+      batchSize: 2,
+    },
+  );
+
+  test("gives the settings of its command, and of the server's", () => {
+    const server = "tritonserver --model-repository=m --rate-limit execution_count --rate-limit-resource=R:2 &\n";
+    expect(only(server + ensemble).settings).toMatchObject({
+      model: "my model",
+      batchSize: 2,
+      async: false,
+      distribution: "poisson",
+      shapes: new Map([["in:0", [3, 4]]]),
+      callees: ["b"],
+      syntheticInput: false,
+      rateLimit: true,
+      rateLimitResources: ["R:2"],
+    });
+  });
+
+  test("gives each composing model's figures, and not their sum as the entry's own", () => {
+    const [point] = only(ensemble).points;
+    expect(point).toMatchObject({ requestRate: 24, throughput: 18.5, lateShare: 0.975, latencyDeviationMs: 0.9 });
+    expect(point.entry).toEqual({
+      requests: 1000,
+      inferences: 1000,
+      executions: 1000,
+      serverMs: 9.5,
+      meanBatchSize: 1,
+    });
+    expect(point.models.get("b")).toMatchObject({ requestsPerEntry: 0.5, meanBatchSize: 12, inferMs: 0.9 });
+    expect(point.gpus).toEqual([{ id: "GPU-1", utilization: 0.16, memoryUsedBytes: 2e9, memoryTotalBytes: 8e9 }]);
+  });
+
+  test.each([
+    ["coloured", (text) => text.replace(/\d+ usec/g, "\x1b[1;32m$&\x1b[0m").replaceAll("\n", "\r\n")],
+    ["prefixed by a log collector", (text) => text.replace(/^/gm, "client-1  | 2026-01-02T10:00:00Z ")],
+    ["quoted in a mail", (text) => text.replace(/^ */gm, "> ")],
+    ["wrapped at 80 columns", (text) => text.replace(/^( +Avg.{73})/gm, "$1\n")],
+    ["run together on one line", (text) => text.replace(/\s+/g, " ")],
+  ])("reads the same when %s", (_, change) => {
+    expect(only(change(ensemble)).points).toEqual(only(ensemble).points);
+  });
+
+  test("may be only its closing lines", () => {
+    const text =
+      "Inferences/Second vs. Client p95 Batch Latency\nRequest Rate: 5, throughput: 4.9 infer/sec, latency 1500 usec";
+    expect(only(text).points).toMatchObject([{ requestRate: 5, throughput: 4.9, latencyMs: { p95: 1.5 } }]);
+    expect(only(text.split("\n")[1])).toMatchObject({
+      points: [{ latencyMs: {} }],
+      warnings: [expect.stringContaining("no heading")],
+    });
+  });
+
+  test("says which level has no figures, and which did not settle", () => {
+    const text = PRINTOUT.replace("concurrency: 8\n", "concurrency: 8\nWarning: Request latency is not stabilizing.\n");
+    const run = only(`${text}Request concurrency: 16\nFailed to obtain stable measurement within 10 windows`);
+    expect(run.points.map((point) => point.unstable)).toEqual([undefined, undefined, true]);
+    expect(run.warnings).toEqual(["file: the level at concurrency 16 never became stable and has no figures"]);
+  });
+
+  test("is refused when a number is cut or rewritten", () => {
+    expect(() => read(PRINTOUT.slice(0, -40))).toThrow(/file:\d+: Cannot read the sum/);
+    expect(() => read(PRINTOUT.replace("79.375", "79,375"))).toThrow(/file:9: Cannot read "Throughput: 79,375/);
+  });
+
+  test("holds a run for each command whose settings differ", () => {
+    const at = (concurrency, batchSize) =>
+      printout([{ concurrency, throughput: 9, latency: 900, server: {} }], {
+        batchSize,
+        command: "perf_analyzer -m a",
+      });
+    const runs = read(at(1, 1) + at(2, 1) + at(4, 8));
+    expect(runs.map(({ settings, points }) => [settings.batchSize, points.length])).toEqual([
+      [1, 2],
+      [8, 1],
+    ]);
+  });
+});
+
+describe("the server's counters", () => {
+  const before = statistics({ net: { batches: { 1: [10, 500] } }, idle: { batches: { 1: [5, 1] } } }, 1000);
+  const after = statistics({ net: { batches: { 1: [10, 500], 4: [25, 20] } }, idle: { batches: { 1: [5, 1] } } }, 2000);
+
+  test("give what happened between two readings, in either order or in one file", () => {
+    for (const files of [{ a: before, b: after }, { a: after, b: before }, `curl said:\n${before}\nthen\n${after}`]) {
+      const { totals } = only(files);
+      expect([...totals.keys()]).toEqual(["net"]);
+      expect(totals.get("net")).toMatchObject({ requests: 100, inferMs: 20, meanBatchSize: 4 });
+      expect(totals.get("net").batches).toEqual([
+        { batchSize: 4, executions: 25, inputMs: 0, inferMs: 20, outputMs: 0 },
+      ]);
+    }
+  });
+
+  test("are taken from the last reading alone after a restart, with a warning", () => {
+    const run = only({ a: after, b: statistics({ net: { batches: { 2: [3, 7] } } }, 3000) });
+    expect(run.totals.get("net")).toMatchObject({ requests: 6, inferMs: 7 });
+    expect(run.warnings).toEqual([expect.stringContaining("counters of net were reset")]);
+    expect(only({ before: metrics(400), after: metrics(100) }).totals.get("net").requests).toBe(100);
+  });
+
+  test.each([
+    ["protobuf's JSON", (text) => text.replace(/:(\d+)/g, ':"$1"').replace(/_(\w)/g, (_, c) => c.toUpperCase())],
+    ["a printed Python dict", (text) => text.replaceAll('"', "'")],
+  ])("read the same as %s", (_, change) => {
+    expect(only(change(after)).totals).toEqual(only(after).totals);
+  });
+
+  test("keep a model named __proto__", () => {
+    expect(only(after.replace('"net"', '"__proto__"')).totals.get("__proto__").requests).toBe(110);
+  });
+
+  test("are summed over GPUs in a scrape, whose gauges are the later ones", () => {
+    for (const files of [{ x: metrics(300, 0.9), y: metrics(100, 0.1) }, metrics(100, 0.1) + metrics(300, 0.9)]) {
+      const run = only(files);
+      expect(run.totals.get("net")).toMatchObject({ requests: 200, meanBatchSize: 2, queueMs: 2, overheadMs: 0.5 });
+      expect(run).toMatchObject({ cpuUtilization: 0.9, gpus: [{ id: "a", utilization: 0.25 }] });
+    }
+  });
+
+  test("are refused when cut short or wrapped", () => {
+    expect(() => read(`\n${after.slice(0, -9)}`)).toThrow("file:2: The JSON that starts here is cut short");
+    expect(() => read(metrics(2).replace('model="net",', "\n"))).toThrow("file:2: Cannot read the sample");
+  });
+});
+
+describe("Model Analyzer's files", () => {
+  const { ANALYZER_CSV, ANALYZER_GPU_CSV, CHECKPOINT } = samples;
+  const configOf = (run) => run.repository.models.get("net").config;
+
+  test("give a run for each variant, with its GPU figures and what the table tells of its config", () => {
+    const [changed, original] = read({ inference: ANALYZER_CSV, gpu: ANALYZER_GPU_CSV });
+    expect(changed.points[1]).toMatchObject({ throughput: 250.3, latencyMs: { p99: 40.5 } });
+    expect(changed.points[1].gpus).toEqual([{ id: "GPU-1", utilization: 0.75, memoryUsedBytes: 1_500_500_000 }]);
+    expect(configOf(changed)).toMatchObject({
+      max_batch_size: 4,
+      instance_group: [{ count: 2 }],
+      dynamic_batching: {},
+    });
+    expect(original.repository).toBeUndefined();
+    expect(original.warnings).toEqual([expect.stringContaining("does not show the scheduler")]);
+  });
+
+  test("lay each variant over the user's repository", () => {
+    const net =
+      'backend: "python" max_batch_size: 8 dynamic_batching { preferred_batch_size: 8 max_queue_delay_microseconds: 9 }';
+    const [changed, original] = read(ANALYZER_CSV, { repository: parseRepository({ net }) }).map(configOf);
+    const batcher = { preferred_batch_size: [4], max_queue_delay_microseconds: 9 };
+    expect(changed).toMatchObject({ backend: "python", max_batch_size: 4, dynamic_batching: batcher });
+    expect(original.max_batch_size).toBe(8);
+  });
+
+  test("prefer the checkpoint's figures and configs to the table's", () => {
+    const [run, ...others] = read({ inference: ANALYZER_CSV, checkpoint: CHECKPOINT });
+    expect(run.points.map(({ throughput }) => throughput)).toEqual([80, 250.27]);
+    expect(configOf(run).backend).toBe("python");
+    expect(others).toHaveLength(1);
+  });
+});
+
+test("a profile export is summed over its last three windows", () => {
+  expect(only(samples.PROFILE_EXPORT, { batchSize: 4 }).points).toMatchObject([
+    { concurrency: 2, throughput: 8, requestCount: 6, latencyMs: { mean: 35, p50: 40, p90: 60 } },
+  ]);
+  expect(only(samples.PROFILE_EXPORT).warnings).toEqual([expect.stringContaining("batch size")]);
+});
+
+test("trtexec's logs of one engine make one curve", () => {
+  const { engine } = only({ b8: samples.trtexecLog(8, 6.5), b1: samples.trtexecLog(1, 2) });
+  expect(engine).toMatchObject({ streams: 1, enqueueMs: 0.3 });
+  expect(engine.batches).toEqual([
+    { batchSize: 1, executions: 500, inputMs: 0.5, inferMs: 2, outputMs: 0.1 },
+    { batchSize: 8, executions: 500, inputMs: 0.5, inferMs: 6.5, outputMs: 0.1 },
+  ]);
+});
+
+describe("merging", () => {
+  const totals = statistics({ net: { batches: { 1: [10, 5] } }, step: { batches: { 1: [5, 4] } } });
+
+  test("lays a CSV file, its printout, its per-model file and the statistics over each other", () => {
+    const run = only({ "step_v1.p.csv": STEP_CSV, log: PRINTOUT, "p.csv": CSV, totals });
+    expect(run.points[2]).toMatchObject({ latencyMs: { p95: 54 }, entry: { inputMs: 2, meanBatchSize: 4 } });
+    expect(run.points[0].models.get("step")).toMatchObject({ requestsPerEntry: 0.5, serverMs: 4.23 });
+    expect(run.totals.get("step").requestsPerEntry).toBe(0.5);
+  });
+
+  test("keeps apart what disagrees, and gives the statistics to neither", () => {
+    const runs = read({ a: CSV, b: CSV.replace("165.25", "170"), totals });
+    expect(runs.map((run) => [run.points.length, run.totals.size])).toEqual([
+      [3, 0],
+      [3, 0],
+      [0, 2],
+    ]);
+  });
+
+  test("joins different levels only within a run folder", () => {
+    const files = { a: "Concurrency,Inferences/Second\n1,10\n", b: "Concurrency,Inferences/Second\n2,15\n" };
+    expect(read(files)).toHaveLength(2);
+    expect(only(files, { folder: "run" })).toMatchObject({ name: "run", points: [{}, {}] });
+  });
+
+  test("passes over a stranger in a folder, but not among named files", () => {
+    const files = { "p.csv": CSV, "notes.txt": "hello", "costs.csv": "a,b\n1,2\n" };
+    expect(only(files, { folder: "run" }).warnings).toEqual([expect.stringContaining("costs.csv was skipped")]);
+    expect(() => read(files)).toThrow("notes.txt: It is not a kind of measurement");
+  });
+
+  test(`stops past ${MAX_RUNS} runs`, () => {
+    const rows = (count) => Array.from({ length: count }, (_, index) => `m${index},1,10\n`).join("");
+    expect(read(`Model,Concurrency,Inferences/Second\n${rows(MAX_RUNS)}`)).toHaveLength(MAX_RUNS);
+    expect(() => read(`Model,Concurrency,Inferences/Second\n${rows(MAX_RUNS + 1)}`)).toThrow("the limit is 2000");
+  });
+});
+
+describe("a run folder's own files", () => {
+  const run = only({ CSV, PRINTOUT });
+  run.points[0].models.set("__proto__", { queueMs: 1 / 3 });
+  run.points[0].gpus = [{ id: "=GPU,1", utilization: 0.5 }];
+  run.settings.shapes = new Map([["in", [3, 4]]]);
+
+  test("run.json loses nothing, whatever lies beside it", () => {
+    const again = only({ "perf.csv": formatPerfCsv(run), "run.json": formatRun(run) }, { folder: "run" });
+    expect([again.settings, again.points]).toEqual([run.settings, run.points]);
+  });
+
+  test("perf.csv reads back to the microsecond, and holds no formula", () => {
+    const [, point] = only(formatPerfCsv(run)).points;
+    expect(point).toMatchObject({ throughput: 165.25, latencyMs: run.points[1].latencyMs, networkMs: 0.6 });
+    expect(formatPerfCsv(run)).toContain(",_GPU_1:0.5;");
+  });
+
+  test("version 1 always opens; another version or a wrong field is named", () => {
+    const text = `{"format": "tritonsim-run", "version": 1, "settings": {"model": "m"},
+      "points": [{"concurrency": 2, "throughput": 9.5, "latencyMs": {}, "models": [["a", {"queueMs": 1}]]}]}`;
+    expect(only(text).points[0].models.get("a")).toEqual({ queueMs: 1 });
+    expect(() => read(text.replace(": 1,", ": 2,"))).toThrow("format version 2");
+    expect(() => read(text.replace("9.5", '"x"'))).toThrow("points.0.throughput is missing or not of type number");
+  });
+});
+
+test("a mutated or truncated file gives runs with sound figures, or an error that names the file", () => {
+  const { ANALYZER_CSV, ANALYZER_GPU_CSV, CHECKPOINT, PROFILE_EXPORT, trtexecLog } = samples;
+  const times = '[{"startComputeMs": 1, "computeMs": 2, "h2dMs": 1}]';
+  const texts = [CSV, STEP_CSV, PRINTOUT, ANALYZER_CSV, ANALYZER_GPU_CSV, CHECKPOINT, PROFILE_EXPORT, times];
+  texts.push(trtexecLog(1, 2), metrics(8), statistics({ m: { batches: { 2: [3, 4] } } }), formatRun(only(CSV)));
+  const piece = fc.constantFrom("", ..."\"',;:\n{}[]()-.0= \t|", "1e999", "__proto__", "null", "9".repeat(400));
+  const edit = fc.tuple(fc.nat(), fc.oneof(fc.nat(12), fc.nat()), piece);
+  fc.assert(
+    fc.property(fc.constantFrom(...texts), fc.array(edit, { minLength: 1, maxLength: 3 }), (original, edits) => {
+      const text = edits.reduce(
+        (all, [at, length, insert]) => all.slice(0, at % all.length) + insert + all.slice((at % all.length) + length),
+        original,
+      );
+      let runs = [];
+      try {
+        runs = read(text);
+      } catch (error) {
+        expect(error).toBeInstanceOf(InputError);
+        expect(error.place.file).toBe("file");
+      }
+      JSON.stringify(runs, (key, value) => {
+        if (typeof value === "number" && !(value >= 0 && value < Infinity)) throw new Error(`${key} is ${value}`);
+        return key === "repository" ? undefined : value instanceof Map ? [...value] : value;
+      });
+    }),
+    { numRuns: 4000 },
+  );
+});
