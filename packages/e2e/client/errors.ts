@@ -1,0 +1,36 @@
+import { status } from "@grpc/grpc-js";
+import { InputError } from "@tritonsim/core";
+
+/** Triton's words when a queue policy turns a request away (core's scheduler_utils.cc, dynamic_batch_scheduler.cc). */
+const REJECTED = /Exceeds maximum queue size|Request timeout expired/;
+
+const FIXES = new Map([
+  [status.UNAVAILABLE, "Check that Triton runs, that this is its gRPC port (8001 by default), and whether it uses TLS"],
+  [status.DEADLINE_EXCEEDED, "Lower the load or allow more time; if nothing answers, check the server's log"],
+  [status.NOT_FOUND, "Check the model's name, and that it is loaded"],
+  [status.INVALID_ARGUMENT, "Check the inputs' shapes and types, and the batch size, against the model's config"],
+  [status.UNAUTHENTICATED, "Pass the header that the server or its gateway asks for"],
+  [status.PERMISSION_DENIED, "Pass the header that the server or its gateway asks for"],
+  [status.UNIMPLEMENTED, "Check that this is Triton's gRPC port, and that the model needs no stream"],
+]);
+
+/** A call that Triton refused, or that never reached it. */
+export class TritonError extends InputError {
+  /** The name of the gRPC status, such as `NOT_FOUND`. */
+  readonly code: string;
+  /** The server's or the transport's own words. */
+  readonly details: string;
+  /** True when a queue's limit or timeout turned the request away: the server works as it was told to. */
+  readonly rejected: boolean;
+
+  constructor(action: string, code: status, details: string) {
+    const rejected = REJECTED.test(details);
+    const fix = rejected ? "Lower the load, or raise the queue's limits" : FIXES.get(code);
+    // grpc-js appends notes of its own, mostly empty.
+    const cause = details.replace(/\.? Resolution note: *$/, "") || status[code];
+    super(`Cannot ${action}: ${cause}`, fix ?? "Check the server's log");
+    this.code = status[code];
+    this.details = details;
+    this.rejected = rejected;
+  }
+}
