@@ -1,4 +1,5 @@
 import type { Repository } from "../repository/repository.ts";
+import { findAdvice } from "./advice/mod.ts";
 import type { Finding } from "./finding.ts";
 import { checkFolders, missingVersions } from "./folders.ts";
 import type { CheckOptions } from "./options.ts";
@@ -46,10 +47,14 @@ export function checkRepository(repository: Repository, options: CheckOptions = 
     return [...errors, ...others.slice(0, MAX_PROBLEMS)];
   };
   const versionFindings = missingVersions(repository);
+  const advice = findAdvice(repository, options);
   const ofModels = [...repository.models.values()].flatMap((model) => {
     const { rules, findings } = readSuppressions(model);
     const refusals = sift(findRefusals(model, repository, options), rules);
-    return locateFindings(model, [...refusals, ...sift([...versionFindings(model), ...findings], rules)]);
+    return locateFindings(model, [
+      ...refusals,
+      ...sift([...versionFindings(model), ...findings, ...(advice.get(model) ?? [])], rules),
+    ]);
   });
   const problems = [...sift(checkFolders(repository)), ...ofModels];
   return { ok: problems.every(({ severity }) => severity !== "error"), problems, suppressed };

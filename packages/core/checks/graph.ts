@@ -12,11 +12,6 @@ export function stepNames(model: Model | undefined): string[] {
   return model ? stepsOf(model.config).map((step) => step.model_name) : [];
 }
 
-/** The names of the models that a model sends requests to, as steps or through BLS. */
-export function usedBy(model: Model | undefined): string[] {
-  return [...stepNames(model), ...(model?.callees ?? [])];
-}
-
 /** The models that a model reaches, itself first and the nearest next. */
 export function reachable({ models }: Repository, start: Model, next: (model: Model) => string[]): Model[] {
   const found = new Set([start]);

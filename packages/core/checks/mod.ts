@@ -2,4 +2,4 @@ export { type CheckResult, checkRepository } from "./check.ts";
 export { requireLoadable } from "./loadable.ts";
 export type { CheckOptions } from "./options.ts";
 export type { Problem } from "./problem.ts";
-export { RULES, type Rule } from "./rules.ts";
+export { isRule, RULES, type Rule } from "./rules.ts";

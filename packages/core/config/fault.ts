@@ -1,12 +1,12 @@
 import { InputError, type Place } from "../errors.ts";
 
-/** A reason why protobuf's text parser refuses a config, at an offset in its text. */
+/** What is wrong with a config's text, at an offset in its text. */
 export interface Fault {
   offset: number;
   message: string;
   fix: string;
-  /** Set when the cause is a template variable with no value. */
-  placeholder?: true;
+  /** `placeholder`: a template variable has no value. `tolerated`: Triton accepts it, but it cannot be what was meant. */
+  kind?: "placeholder" | "tolerated";
 }
 
 /** Carries a fault after which the rest of the text cannot be read. */

@@ -1,9 +1,10 @@
+import { lookUp } from "../document/schema.ts";
 import { InputError } from "../errors.ts";
 import { quoted } from "./fault.ts";
 import { blank, create, isRecord, type Message } from "./message.ts";
 import { describeType } from "./scalars.ts";
 import { CONFIG_SCHEMA, type ModelConfig, SCHEMA } from "./schema.ts";
-import { lookUp, type MessageSpec } from "./table.ts";
+import type { MessageSpec } from "./table.ts";
 
 function refuse(path: string, wanted: string): never {
   const fix = "Pass a config as Triton gives it at /v2/models/NAME/config";

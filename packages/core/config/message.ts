@@ -1,5 +1,6 @@
+import { lookUp } from "../document/schema.ts";
 import { type CONFIG_SCHEMA, SCHEMA } from "./schema.ts";
-import { type FieldSpec, lookUp, type MessageSpec, type ValueOf } from "./table.ts";
+import type { FieldSpec, MessageSpec, ValueOf } from "./table.ts";
 
 type MessageName = keyof (typeof CONFIG_SCHEMA)["messages"];
 

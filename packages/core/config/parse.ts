@@ -1,3 +1,4 @@
+import { lookUp } from "../document/schema.ts";
 import { nearestName, suggestName } from "../suggest.ts";
 import { type Fault, quoted } from "./fault.ts";
 import { blank, create, fieldsOf, isRecord, isRepeated, type Message, zeroOf } from "./message.ts";
@@ -11,7 +12,7 @@ import {
   type TextScalar,
   type TextValue,
 } from "./syntax.ts";
-import { type FieldSpec, lookUp, type MessageSpec } from "./table.ts";
+import type { FieldSpec, MessageSpec } from "./table.ts";
 
 /** The most faults reported for one file. */
 export const MAX_FAULTS = 100;
@@ -19,7 +20,7 @@ export const MAX_FAULTS = 100;
 /** What could be made of a config's text. */
 export interface Reading {
   config: ModelConfig;
-  /** Why protobuf's parser refuses the text, if it does. */
+  /** What is wrong with the text. Triton refuses it for any fault that is not `tolerated`. */
   faults: Fault[];
   /** Whether `config` holds all that the author meant, so that further checks of it raise no false alarm. */
   understood: boolean;
@@ -76,7 +77,7 @@ export class Binder {
   /** Reports a name that the message lacks, and gives the one to read in its place. */
   #unknown({ name, start }: TextField, spec: MessageSpec, siblings: TextField[]): string | undefined {
     const holders = Object.values(SCHEMA.messages).flatMap((message) =>
-      Object.entries(message).flatMap(([holder, field]) => (lookUp(fieldsOf(field) ?? {}, name) ? [holder] : [])),
+      Object.entries(message).flatMap(([holder, field]) => (lookUp(fieldsOf(field), name) ? [holder] : [])),
     );
     if (lookUp(CONFIG_SCHEMA.messages.ModelConfig, name)) holders.unshift("the top level");
     const nearest = holders.length === 0 ? nearestName(name, Object.keys(spec)) : undefined;
@@ -140,8 +141,21 @@ export class Binder {
     }
     const read = scalarValue(value, type);
     if (read !== undefined) return read;
-    const meant = repair(value, type);
     const names = lookUp(SCHEMA.enums, type);
+    if (names && scalarValue(value, "int32") !== undefined) {
+      // Protobuf keeps a number that its enum lacks, and Triton looks at only some of them as it loads.
+      const fault = {
+        offset,
+        message: `There is no ${name} with the number ${shown()}`,
+        fix: `Use one of: ${names.join(", ")}`,
+      };
+      const refused = ["InstanceKind", "BatchInputKind", "BatchOutputKind"].includes(type);
+      return this.#report(
+        refused ? fault : { ...fault, kind: "tolerated" },
+        type !== "DataType" && type !== "ControlKind",
+      );
+    }
+    const meant = repair(value, type);
     const fix = meant
       ? `Did you mean ${meant.text}?`
       : names

@@ -1,3 +1,4 @@
+import { lookUp } from "../document/schema.ts";
 import { InputError } from "../errors.ts";
 import { suggestName } from "../suggest.ts";
 import { quoted } from "./fault.ts";
@@ -5,7 +6,7 @@ import { fieldsOf, isRepeated, zeroOf } from "./message.ts";
 import { scalarValue } from "./scalars.ts";
 import { CONFIG_SCHEMA } from "./schema.ts";
 import type { TextField, TextMessage, TextValue } from "./syntax.ts";
-import { type FieldSpec, lookUp, type MessageSpec } from "./table.ts";
+import type { FieldSpec, MessageSpec } from "./table.ts";
 
 /** The way to a value in a config: field names, each followed by an index if it is a list or a key if it is a map. */
 export type FieldPath = readonly (string | number)[];

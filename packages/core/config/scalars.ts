@@ -1,6 +1,6 @@
+import { lookUp } from "../document/schema.ts";
 import { SCHEMA } from "./schema.ts";
 import type { TextScalar } from "./syntax.ts";
-import { lookUp } from "./table.ts";
 
 const RANGES: Record<string, [min: bigint, max: bigint]> = {
   int32: [-(2n ** 31n), 2n ** 31n - 1n],

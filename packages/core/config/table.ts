@@ -52,8 +52,3 @@ type MessageOf<Table extends SchemaTable, Spec extends MessageSpec> = {
 } & {
   -readonly [K in keyof Spec as MayBeAbsent<Table, Spec[K]> extends true ? K : never]?: FieldOf<Table, Spec[K]>;
 };
-
-/** Looks up a name that a user wrote, and so never finds `constructor` or `__proto__`. */
-export function lookUp<T>(record: Readonly<Record<string, T>>, name: string): T | undefined {
-  return Object.hasOwn(record, name) ? record[name] : undefined;
-}

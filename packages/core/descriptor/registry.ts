@@ -4,7 +4,8 @@ import {
   FieldDescriptorProto_Label as Label,
   FieldDescriptorProto_Type as Type,
 } from "@bufbuild/protobuf/wkt";
-import { lookUp, type MessageSpec, type ScalarType, type SchemaTable } from "../config/table.ts";
+import type { MessageSpec, ScalarType, SchemaTable } from "../config/table.ts";
+import { lookUp } from "../document/schema.ts";
 
 const SCALARS: Record<ScalarType, Type> = {
   string: Type.STRING,

@@ -7,6 +7,7 @@ import { type Finding, finder } from "../finding.ts";
 import { type CheckOptions, gpuCountFor } from "../options.ts";
 
 const invalid = finder("error", "tensor-or-device-invalid");
+const doubtful = finder("warning", "tensor-or-device-invalid");
 
 function* checkGroup({ backend, config }: Model, placed: PlacedGroup, gpuCount: number): Generator<Finding> {
   const { group, index, kind } = placed;
@@ -42,7 +43,7 @@ function* checkResources(
 ): Generator<Finding> {
   if (group.passive) return;
   // The rate limiter reads none of this until the server turns it on.
-  const report = options.rateLimit ? invalid : finder("warning", "tensor-or-device-invalid");
+  const report = options.rateLimit ? invalid : doubtful;
   const condition = options.rateLimit ? "" : ", which fails under --rate-limit=execution_count";
   for (const [position, { name, global, count }] of (group.rate_limiter?.resources ?? []).entries()) {
     const at = ["instance_group", index, "rate_limiter", "resources", position];
@@ -82,7 +83,19 @@ function* checkResources(
 /** Checks a model's instance groups. */
 export function* checkDevices(model: Model, repository: Repository, options: CheckOptions): Generator<Finding> {
   if (model.backend === "ensemble") return;
-  const gpuCount = gpuCountFor(model, options);
+  if (model.config.instance_group.every(({ passive }) => passive)) {
+    yield doubtful(
+      ["instance_group"],
+      "Every instance group is passive, so no request is ever answered",
+      "Remove passive from one",
+    );
+  }
+  const engineLimit = options.engineMaxBatch?.get(model.name) ?? Number.POSITIVE_INFINITY;
+  if (model.config.max_batch_size > engineLimit) {
+    const message = `max_batch_size is ${model.config.max_batch_size}, and the engine takes ${engineLimit}`;
+    yield invalid(["max_batch_size"], message, `Lower it to ${engineLimit}, or build the engine for larger batches`);
+  }
+  const gpuCount = gpuCountFor([model], options);
   for (const placed of placeGroups(model, gpuCount)) {
     yield* checkGroup(model, placed, gpuCount);
     yield* checkResources(placed, repository, options);

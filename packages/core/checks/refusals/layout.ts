@@ -97,7 +97,11 @@ function* checkWeights(model: Model): Generator<Finding> {
   const missing = model.versions.find((version) => !holds(model, `${version}/${file}`));
   if (missing === undefined) return;
   const fix = "Add it before the server starts, or set default_model_filename";
-  yield layoutWarning(["default_model_filename"], `Cannot find the model's file ${quoted(`${missing}/${file}`)}`, fix);
+  yield finder("warning", "missing-weights")(
+    ["default_model_filename"],
+    `Cannot find the model's file ${quoted(`${missing}/${file}`)}`,
+    fix,
+  );
 }
 
 /** Checks a model's name, versions, backend and weights. */

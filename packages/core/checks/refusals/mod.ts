@@ -26,8 +26,11 @@ const CHECKS = [
 export function* findRefusals(model: Model, repository: Repository, options: CheckOptions): Generator<Finding> {
   const { unreadable } = model.source;
   if (unreadable) yield finder("error", "model-layout")(0, unreadable.message, unreadable.fix);
-  for (const { offset, message, fix, placeholder } of model.faults) {
-    yield finder("error", placeholder ? "unfilled-placeholder" : "config-syntax")(offset, message, fix);
+  for (const { offset, message, fix, kind } of model.faults) {
+    yield finder(
+      kind === "tolerated" ? "warning" : "error",
+      kind === "placeholder" ? "unfilled-placeholder" : "config-syntax",
+    )(offset, message, fix);
   }
   if (model.understood) for (const check of CHECKS) yield* check(model, repository, options);
 }

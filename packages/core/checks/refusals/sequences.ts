@@ -92,7 +92,7 @@ function* checkStates(model: Model, { state: states }: SequenceBatching): Genera
 
 /** Checks a model's sequence batcher. */
 export function* checkSequences(model: Model): Generator<Finding> {
-  const { sequence_batching: batcher, parameters, instance_group: groups } = model.config;
+  const { sequence_batching: batcher, parameters } = model.config;
   if (!batcher) return;
   const share = Math.fround(batcher.direct?.minimum_slot_utilization ?? 0);
   if (share < 0 || share > 1) {
@@ -106,12 +106,6 @@ export function* checkSequences(model: Model): Generator<Finding> {
       "Remove the parameter",
     );
   }
-  if (groups.every(({ passive }) => passive))
-    yield invalid(
-      ["instance_group"],
-      "The sequence batcher has no instance: every group is passive",
-      "Remove passive from one",
-    );
   yield* checkControls(batcher);
   yield* checkStates(model, batcher);
 }
