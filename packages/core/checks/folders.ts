@@ -1,4 +1,5 @@
 import { quoted } from "../config/fault.ts";
+import { misnamedVersion } from "../repository/layout.ts";
 import type { Model } from "../repository/model.ts";
 import { isModel, type Repository } from "../repository/repository.ts";
 import type { ModelSource } from "../repository/source.ts";
@@ -40,7 +41,8 @@ export function checkFolders({ models, sources }: Repository): Problem[] {
 /** Says that version folders are absent: for each model that lacks one, or once if no model has any. */
 export function missingVersions({ models }: Repository): (model: Model) => Finding[] {
   const bare = [...models.values()].filter(
-    (model) => model.source.entries && !model.source.unreadable && !hasFiles(model),
+    (model) =>
+      model.source.entries && !model.source.unreadable && !hasFiles(model) && !misnamedVersion(model.source.entries),
   );
   const configsOnly = bare.length === models.size;
   const reported = new Set(configsOnly ? bare.slice(0, 1) : bare);

@@ -16,3 +16,8 @@ export function versionsToLoad({ version_policy: policy }: ModelConfig, existing
   if (policy?.specific) return existing.filter((version) => policy.specific?.versions.includes(version));
   return existing.slice(0, policy?.latest?.num_versions);
 }
+
+/** A folder such as `01` or `v1`, which was meant as a version and which Triton ignores. */
+export function misnamedVersion(entries: readonly string[] | undefined): string | undefined {
+  return subfolders(entries).find((name) => /^(0|v|version[-_]?)\d+$/i.test(name));
+}

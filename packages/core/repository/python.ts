@@ -150,6 +150,8 @@ function resolve(
   const queue = [{ expression: first, direct: true }];
   for (const { expression, direct } of queue) {
     const code = codeOf(expression);
+    // The pieces of a name that is put together at run time are not names.
+    if (/\bf"|" *[+%]|\+ *"|"\.format\b/.test(code)) continue;
     const strings = Array.from(code.matchAll(/" *"/g), ({ 0: { length }, index }) =>
       expression.script.text.slice(expression.start + index + 1, expression.start + index + length - 1),
     );
@@ -160,7 +162,7 @@ function resolve(
       if (name !== "" && (literal || (lookedUp && direct && configured.length === 1) || modelNames.has(name)))
         targets.add(name);
     }
-    if (lookedUp || /\bf"|" *[+%]|\+ *"|"\.format\b/.test(code)) continue;
+    if (lookedUp) continue;
     for (const [path] of code.matchAll(/\b[A-Za-z_][\w.]*(?![\w.("])/g)) {
       const name = path.slice(path.lastIndexOf(".") + 1);
       const key = `${expression.script.file}:${path}`;

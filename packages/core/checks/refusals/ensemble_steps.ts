@@ -51,9 +51,10 @@ function* checkMap(step: EnsembleStep, index: number, side: "input" | "output", 
     }
     if (names.includes(key)) continue;
     const meant = unmapped.has(tensor) ? tensor : nearestName(key, unmapped);
+    const swapped = meant === tensor && nearestName(key, [tensor]) === undefined;
     const fix = unsure
       ? "Declare it there, unless that model's auto_complete_config adds it"
-      : meant === tensor
+      : swapped
         ? `The key is the model's tensor and the value is the ensemble's: swap them, or make the key ${quoted(tensor)}`
         : suggestName(key, meant === undefined ? names : [meant]);
     unmapped.delete(meant ?? key);

@@ -2,7 +2,7 @@
 import { quoted } from "../../config/fault.ts";
 import type { FieldPath } from "../../config/path.ts";
 import { CORE_BACKENDS } from "../../repository/backends.ts";
-import { existingVersions, subfolders } from "../../repository/layout.ts";
+import { existingVersions, misnamedVersion } from "../../repository/layout.ts";
 import type { Model } from "../../repository/model.ts";
 import { nearestName } from "../../suggest.ts";
 import { hasFiles, KNOWN_BACKENDS } from "../completion.ts";
@@ -30,7 +30,7 @@ function* checkVersions(model: Model): Generator<Finding> {
   const { config, source, versions } = model;
   const { latest, specific } = config.version_policy ?? {};
   const existing = existingVersions(source.entries);
-  const misnamed = subfolders(source.entries).find((name) => /^(0|v|version[-_]?)\d+$/i.test(name));
+  const misnamed = misnamedVersion(source.entries);
   if (latest?.num_versions === 0 || specific?.versions.length === 0) {
     yield layout(
       ["version_policy"],
