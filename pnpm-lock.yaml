@@ -60,6 +60,9 @@ importers:
       vitest:
         specifier: 4.1.12
         version: 4.1.12(@types/node@20.19.9)(vite@8.4.5(@types/node@20.19.9)(esbuild@0.28.2)(tsx@4.23.16)(yaml@2.9.1))
+      watr:
+        specifier: 5.13.8
+        version: 5.13.8
       yaml:
         specifier: 2.9.1
         version: 2.9.1
@@ -1651,6 +1654,10 @@ packages:
       jsdom:
         optional: true
 
+  watr@5.13.8:
+    resolution: {integrity: sha512-tAxf1z/fbI82fPGX5yvYraRjFsOTxak75Ap/zT4Y1rKM1DfOOamB24jUxd7imUuFgLjFhrNmDv9ykxes57O3uA==}
+    hasBin: true
+
   which@2.0.2:
     resolution: {integrity: sha512-BLI3Tl1TW3Pvl70l3yq3Y64i+awpwXqsGBYWkkqMtnbXgrMD+yj7rhW0kuEDxzJaYXGjEW5ogapKNMEKNMjibA==}
     engines: {node: '>= 8'}
@@ -3031,6 +3038,8 @@ snapshots:
       '@types/node': 20.19.9
     transitivePeerDependencies:
       - msw
+
+  watr@5.13.8: {}
 
   which@2.0.2:
     dependencies:
