@@ -1,0 +1,52 @@
+import { type Timer, TimerHeap } from "./timer_heap.ts";
+
+/** Added to a timer's order to put it behind everything else at its instant. */
+const LAST = 2 ** 48;
+
+/** Simulated time, in milliseconds. Timers fire by time, then in the order in which they were set. */
+export class Engine {
+  now = 0;
+  /** Timers fired so far: a measure of work that needs no clock. */
+  events = 0;
+  private readonly heap = new TimerHeap();
+  private order = 0;
+  private running = false;
+
+  /** Sets a timer that is not set. */
+  after(timer: Timer, delayMs: number): void {
+    timer.at = this.now + delayMs;
+    timer.order = this.order++;
+    this.heap.add(timer);
+  }
+
+  /** Sets a timer to fire at this instant, once everything else at this instant has happened. */
+  last(timer: Timer): void {
+    timer.at = this.now;
+    timer.order = LAST + this.order++;
+    this.heap.add(timer);
+  }
+
+  cancel(timer: Timer): void {
+    if (timer.slot >= 0) this.heap.remove(timer);
+  }
+
+  /** Makes `run` return after the current event. */
+  pause(): void {
+    this.running = false;
+  }
+
+  /** Fires timers until `pause` is called, `events` reaches `maxEvents` or none is left. Says whether any is left. */
+  run(maxEvents = Number.POSITIVE_INFINITY): boolean {
+    const { heap } = this;
+    this.running = true;
+    while (this.running && this.events < maxEvents) {
+      const timer = heap.peek();
+      if (timer === undefined) break;
+      heap.remove(timer);
+      this.now = timer.at;
+      this.events++;
+      timer.action();
+    }
+    return heap.size > 0;
+  }
+}

@@ -1,0 +1,1 @@
+export { cumulativeShares, Random } from "./random.ts";
