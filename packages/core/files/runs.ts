@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "../errors.ts";
 import type { RunContext } from "../measurements/assemble.ts";
 import { KINDS, parseRuns } from "../measurements/parse_runs.ts";
+import { makeRun, withoutGaps } from "../measurements/reading.ts";
 import type { Run } from "../measurements/run.ts";
 import type { TextFile } from "../measurements/saved_text.ts";
 import { decodeText } from "../text.ts";
@@ -69,7 +70,8 @@ function runsInFolder(folder: string, defaults: Defaults, depth = 0): Run[] {
 /**
  * Reads measurements from files, standard input (`-`) and run folders. The files of a folder make one run, with the
  * configs in its `model_repository`. Loose files are merged where they plainly belong together, and a model repository
- * among the paths gives them its configs. `defaults` fills in what the files do not say.
+ * among the paths gives them its configs; alone, it makes a run with no figures.
+ * `defaults` fills in what the files do not say.
  */
 export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
   const distinct = [...new Map(paths.map((path) => [path === "-" ? path : resolve(path), path])).values()];
@@ -89,15 +91,20 @@ export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
     });
   if (second === undefined) runs.push(...(files.length > 0 ? parseRuns(files.map(readText), shared) : []));
   else runs.push(...runsBesideRepositories(files, repositories, defaults));
-  if (runs.length === 0) throw new InputError("A model repository holds no measurement", KINDS, { file: only });
-  return runs;
+  if (runs.length > 0 || only === undefined) return runs;
+  const { repository, model, batchSize } = shared;
+  return [makeRun(only, { repository, settings: withoutGaps({ model, batchSize }) })];
 }
 
 /** A shell expands `run1/* run2/*` to loose files and several repositories: each goes with the files beside it. */
 function runsBesideRepositories(files: string[], repositories: string[], defaults: Defaults): Run[] {
   const parentOf = (path: string) => dirname(resolve(path));
   const parents = repositories.map(parentOf);
-  if (new Set(parents).size < parents.length || files.some((file) => !parents.includes(parentOf(file)))) {
+  if (
+    files.length === 0 ||
+    new Set(parents).size < parents.length ||
+    files.some((file) => !parents.includes(parentOf(file)))
+  ) {
     const fix = "Put each repository in a folder with its measurements, and pass those folders";
     throw new InputError("Cannot tell which of several model repositories each file was measured under", fix);
   }

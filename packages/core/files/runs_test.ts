@@ -51,7 +51,7 @@ test("readRuns says what is wrong with its paths", () => {
     () =>
       readRuns(paths.map((path) => join(root, path)));
   expect(read("missing")).toThrow("no such file");
-  expect(read("b/models")).toThrow("A model repository holds no measurement");
+  expect(read("a/model_repository", "b/models")).toThrow("Cannot tell which");
   expect(read("a/model_repository", "b/models", "loose.txt")).toThrow("Cannot tell which");
   expect(() => readRuns([scratch({ "notes.txt": "hello" })])).toThrow("This folder holds no measurement");
   expect(() => readRuns([join(scratch({ x: "PK\x03\x04\0" }), "x")])).toThrow("It is a workbook");

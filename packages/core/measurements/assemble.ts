@@ -103,7 +103,8 @@ function serverRun(readings: FileReading[]): Run | undefined {
   const gauges = (files.find(({ path }) => path === latest) ?? files.findLast((file) => file.gauges))?.gauges;
   const { totals, warnings } = totalsOf(counters);
   if (totals.size === 0) warnings.push(`${first.path}: no model got a request in the time that the counters cover`);
-  return makeRun(first.path, { totals, warnings, ...gauges });
+  const name = files.length === 2 ? files.map(({ path }) => path).join(" and ") : first.path;
+  return makeRun(name, { totals, warnings, ...gauges });
 }
 
 function finish(run: Run, readings: FileReading[], { model, batchSize }: RunContext): Run {

@@ -1,4 +1,5 @@
 /** The perf_analyzer and tritonserver commands that a saved terminal session shows. */
+import { shellWord } from "../format.ts";
 import { withoutGaps } from "./reading.ts";
 import type { RunSettings } from "./run.ts";
 import { plainNumber } from "./saved_text.ts";
@@ -79,4 +80,35 @@ export function serverSettings(text: string): RunSettings | undefined {
     rateLimit: valuesOf(words, "--rate-limit").at(-1)?.toLowerCase() === "execution_count",
     rateLimitResources: resources.length > 0 ? resources : undefined,
   });
+}
+
+/** perf_analyzer's flags that take no value, among those that anything here adds or drops. */
+const SWITCHES = ["--async", "-a", "--sync", "--collect-metrics", "--verbose-csv", "--binary-search"];
+
+function commandFor({ model, batchSize = 1, protocol, shapes, sharedMemory }: RunSettings): string[] {
+  return [
+    ...["perf_analyzer", "-m", model ?? "MODEL"],
+    ...(batchSize > 1 ? ["-b", String(batchSize)] : []),
+    ...(protocol === "grpc" ? ["-i", "grpc"] : []),
+    ...(sharedMemory ? ["--shared-memory", "system"] : []),
+    ...[...(shapes ?? [])].flatMap(([name, dims]) => ["--shape", `${name}:${dims.join(",")}`]),
+  ];
+}
+
+/**
+ * The perf_analyzer command that repeats a run with some flags changed, quoted for a POSIX shell. A flag set to true is
+ * given alone, and one set to false is dropped. The run's output files are left out, so that they are not overwritten.
+ */
+export function perfAnalyzerCommand(settings: RunSettings, changes: Record<string, string | boolean>): string {
+  const words = settings.command?.startsWith("perf") ? splitCommand(settings.command) : commandFor(settings);
+  const dropped = [...Object.keys(changes), "-f", "--profile-export-file"];
+  const kept = words.filter((word, index) => {
+    const previous = words[index - 1] ?? "";
+    const isValue = dropped.includes(previous) && !SWITCHES.includes(previous);
+    return !isValue && !dropped.includes(word.replace(/=.*/s, ""));
+  });
+  const added = Object.entries(changes).flatMap(([flag, value]) =>
+    typeof value === "string" ? [flag, value] : value ? [flag] : [],
+  );
+  return [...kept, ...added].map(shellWord).join(" ");
 }

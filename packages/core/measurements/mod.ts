@@ -1,4 +1,5 @@
 export type { RunContext } from "./assemble.ts";
+export { perfAnalyzerCommand } from "./command_line.ts";
 export { parseRuns } from "./parse_runs.ts";
 export { formatPerfCsv } from "./perf_csv_writer.ts";
 export type * from "./run.ts";

@@ -1,0 +1,55 @@
+/** Which models a request passes through. */
+import type { Model, ModelMeasurement, Repository, Run } from "@tritonsim/core";
+import { highest } from "./words.ts";
+
+/** An ensemble has no queue of its own: Triton charges it a few microseconds, less than any scheduler takes. */
+const ENSEMBLE_QUEUE_MS = 0.01;
+
+export function looksLikeEnsemble({ queueMs }: ModelMeasurement): boolean {
+  return queueMs === undefined || queueMs < ENSEMBLE_QUEUE_MS;
+}
+
+function stepsOf(model: Model | undefined): string[] {
+  return model?.config.ensemble_scheduling?.step.map((step) => step.model_name) ?? [];
+}
+
+/** A model that an entry model reaches. */
+export interface Node {
+  name: string;
+  calledBy: string | undefined;
+}
+
+/** The entry model and all that it uses, each once: steps in their order, and a callee straight after its caller. */
+export function walk(repository: Repository | undefined, entry: string): Node[] {
+  const found = new Map<string, Node>();
+  const pending: Node[] = [{ name: entry, calledBy: undefined }];
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if (found.has(node.name)) continue;
+    found.set(node.name, node);
+    const { name, calledBy } = node;
+    const model = repository?.models.get(name);
+    const steps = stepsOf(model).map((step) => ({ name: step, calledBy }));
+    const callees = model?.callees.map((callee) => ({ name: callee, calledBy: name })) ?? [];
+    pending.push(...[...steps, ...callees].reverse());
+  }
+  return [...found.values()];
+}
+
+/** The models that nothing else in a repository uses. */
+export function entriesOf(repository: Repository): string[] {
+  const used = new Set([...repository.models.values()].flatMap((model) => [...stepsOf(model), ...model.callees]));
+  return [...repository.models.keys()].filter((name) => !used.has(name));
+}
+
+/** The model that the load was sent to, as far as a run tells. */
+export function entryOf({ settings, repository, totals, points }: Run): string | undefined {
+  if (settings.model !== undefined) return settings.model;
+  const steps = points.at(-1)?.models;
+  const counted = [...totals].filter(([name]) => !steps?.has(name));
+  const roots = repository ? entriesOf(repository).filter((name) => !steps?.has(name)) : [];
+  const countedRoots = counted.filter(([name]) => roots.includes(name));
+  // The entry's requests contain all the others, so it has spent the most time in the server.
+  const time = ([, model]: [string, ModelMeasurement]) => (model.requests ?? 0) * (model.serverMs ?? 0);
+  const busiest = highest(countedRoots.length > 0 ? countedRoots : counted, time)?.[0];
+  return busiest ?? (roots.length === 1 ? roots[0] : undefined);
+}

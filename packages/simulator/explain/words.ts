@@ -1,0 +1,34 @@
+/** Figures and names as they stand in a sentence. */
+import { formatNumber } from "@tritonsim/core";
+
+export const ms = (value: number): string => `${formatNumber(value)} ms`;
+
+export const perSecond = (value: number): string => `${formatNumber(value)}/s`;
+
+/** A count that may be a mean: whole numbers lose their decimals. */
+export const amount = (value: number): string => String(Number(formatNumber(value)));
+
+export const counted = (value: number, noun: string): string =>
+  `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
+
+export const nameOf = ({ model }: { model?: string | undefined }): string => model ?? "the model";
+
+/** A model's name keeps its case at the start of a sentence, but the stand-in for one does not. */
+export const sentence = (text: string): string => text.replace(/^the model/, "The model");
+
+/** As in "a, b and c". A long list is cut short. */
+export function listOf(items: { model?: string | undefined }[]): string {
+  const names = items.length > 6 ? [...items.slice(0, 5).map(nameOf), `${items.length - 5} more`] : items.map(nameOf);
+  return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
+}
+
+export function sumOf<T>(items: T[], read: (item: T) => number): number {
+  return items.reduce((sum, item) => sum + read(item), 0);
+}
+
+/** The first item with the highest score. */
+export function highest<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
+  let best: T | undefined;
+  for (const item of items) if (best === undefined || score(item) > score(best)) best = item;
+  return best;
+}
