@@ -1,4 +1,5 @@
 import { checkSize, type Image, type Size } from "./image.ts";
+import { kernel } from "./kernels.ts";
 import { resizeLinear } from "./resize_linear.ts";
 import { itemOf, type Tensor } from "./tensor.ts";
 
@@ -31,15 +32,27 @@ export const REID_INPUT: InputFormat = {
   resize: resizeLinear,
 };
 
-/** What each of a channel's 256 levels becomes, rounded to float32 after each operation as NumPy does. */
+const LEVELS = 256;
+
+/** What each of a channel's levels becomes, rounded to float32 after each operation as NumPy does. */
 function levelTable(mean: number, std: number): Float32Array {
   const { fround } = Math;
-  return Float32Array.from({ length: 256 }, (_, level) => fround(fround(level / 255) - fround(mean)) / fround(std));
+  return Float32Array.from({ length: LEVELS }, (_, level) => fround(fround(level / 255) - fround(mean)) / fround(std));
 }
 
-/** Writes one channel of interleaved pixels as a plane. */
-function writePlane(pixels: Uint8Array, offset: number, levels: Float32Array, plane: Float32Array): void {
-  for (let at = 0, from = offset; at < plane.length; at++, from += 3) plane[at] = levels[pixels[from] ?? 0] ?? 0;
+/** Writes an image as red, green and blue planes, looking each channel's levels up in its table. */
+function writePlanes({ width, height, order, data }: Image, tables: Float32Array[], planes: Float32Array): void {
+  // The kernel's memory holds one table, one plane and the pixels.
+  const plane = LEVELS * 4;
+  const pixels = plane + width * height * 4;
+  const { run, memory } = kernel("lookUpPlane", pixels + data.length);
+  const floats = new Float32Array(memory.buffer, 0, pixels / 4);
+  memory.set(data, pixels);
+  tables.forEach((table, channel) => {
+    floats.set(table);
+    run(0, pixels + (order === "rgb" ? channel : 2 - channel), plane, pixels);
+    planes.set(floats.subarray(LEVELS), channel * width * height);
+  });
 }
 
 /** Resizes and normalises images of any sizes and colour orders into one RGB batch, [images, 3, height, width]. */
@@ -52,10 +65,11 @@ export function preprocess(images: readonly Image[], format: InputFormat = DETEC
   };
   const tables = [levelTable(mean[0], std[0]), levelTable(mean[1], std[1]), levelTable(mean[2], std[2])];
   images.forEach((image, index) => {
-    const { data, order } = resize(image, { width, height });
-    tables.forEach((levels, channel) => {
-      writePlane(data, order === "rgb" ? channel : 2 - channel, levels, itemOf(itemOf(batch, index), channel).data);
-    });
+    const resized = resize(image, { width, height });
+    if (resized.width !== width || resized.height !== height) {
+      throw new RangeError(`Cannot use a resize that gives ${resized.width}x${resized.height} for ${width}x${height}`);
+    }
+    writePlanes(resized, tables, itemOf(batch, index).data);
   });
   return batch;
 }

@@ -1,64 +1,51 @@
 import { blankImage, checkImage, type Image, type Size } from "./image.ts";
+import { kernel } from "./kernels.ts";
 import { roundHalfToEven } from "./rounding.ts";
 
 /** OpenCV's weights have 11 fractional bits. */
 const ONE = 2048;
+const TAP_BYTES = 8;
 
-/**
- * Four numbers for each output position on an axis: two source positions and their weights. Past an edge OpenCV gives a
- * column's whole weight to one tap but leaves a row's split over two, and the two round differently.
- */
-function taps(from: number, to: number, axis: "columns" | "rows"): Int32Array {
-  const table = new Int32Array(to * 4);
-  const scale = 1 / (to / from);
-  const clamp = (index: number) => Math.min(Math.max(index, 0), from - 1);
-  for (let index = 0; index < to; index++) {
-    const position = Math.fround((index + 0.5) * scale - 0.5);
-    const first = Math.floor(position);
-    const pinned = axis === "columns" && (first < 0 || first >= from - 1);
-    const fraction = pinned ? 0 : Math.fround(position - first);
-    table[index * 4] = clamp(first);
-    table[index * 4 + 1] = clamp(first + 1);
-    table[index * 4 + 2] = roundHalfToEven(Math.fround(1 - fraction) * ONE);
-    table[index * 4 + 3] = roundHalfToEven(fraction * ONE);
-  }
-  return table;
+/** Where an output pixel's centre falls on an axis: `fraction` of the way from source pixel `first` to the next. */
+function locate(index: number, from: number, to: number): { first: number; fraction: number } {
+  const position = Math.fround((index + 0.5) * (1 / (to / from)) - 0.5);
+  const first = Math.floor(position);
+  return { first, fraction: Math.fround(position - first) };
 }
 
-/** Blends four source pixels into each pixel of one output row, dropping low bits at the steps where OpenCV does. */
-function blendRow(
-  above: Uint8Array,
-  below: Uint8Array,
-  aboveWeight: number,
-  belowWeight: number,
-  columns: Int32Array,
-  row: Uint8Array,
-): void {
-  for (let tap = 0, at = 0; tap < columns.length; tap += 4) {
-    const left = (columns[tap] ?? 0) * 3;
-    const right = (columns[tap + 1] ?? 0) * 3;
-    const leftWeight = columns[tap + 2] ?? 0;
-    const rightWeight = columns[tap + 3] ?? 0;
-    for (let channel = 0; channel < 3; channel++) {
-      const upper =
-        Math.imul(above[left + channel] ?? 0, leftWeight) + Math.imul(above[right + channel] ?? 0, rightWeight);
-      const lower =
-        Math.imul(below[left + channel] ?? 0, leftWeight) + Math.imul(below[right + channel] ?? 0, rightWeight);
-      row[at++] = ((Math.imul(upper >> 4, aboveWeight) >> 16) + (Math.imul(lower >> 4, belowWeight) >> 16) + 2) >> 2;
-    }
-  }
-}
+const firstWeight = (fraction: number) => roundHalfToEven(Math.fround(1 - fraction) * ONE);
+const secondWeight = (fraction: number) => roundHalfToEven(fraction * ONE);
+const clamp = (index: number, length: number) => Math.min(Math.max(index, 0), length - 1);
 
 /** Stretches an image as `cv2.resize` does with `INTER_LINEAR`, byte for byte. Shrinking is not antialiased. */
 export function resizeLinear(image: Image, size: Size): Image {
   checkImage(image);
   const resized = blankImage(size, image.order);
-  const columns = taps(image.width, size.width, "columns");
-  const rows = taps(image.height, size.height, "rows");
-  const rowOf = ({ data, width }: Image, y: number) => data.subarray(y * width * 3, (y + 1) * width * 3);
+  // The kernel's memory holds the taps, two source rows and one output row.
+  const rowBytes = image.width * 3;
+  const above = size.width * TAP_BYTES;
+  const below = above + rowBytes;
+  const out = below + rowBytes;
+  const { run, memory } = kernel("blendRow", out + size.width * 3);
+  const blended = memory.subarray(out, out + size.width * 3);
+
+  const taps = new DataView(memory.buffer);
+  for (let x = 0; x < size.width; x++) {
+    const { first, fraction } = locate(x, image.width, size.width);
+    // Past an edge a column's whole weight goes to one pixel. A row's stays split in two, which rounds differently.
+    const share = first < 0 || first >= image.width - 1 ? 0 : fraction;
+    taps.setInt32(x * TAP_BYTES, clamp(first, image.width) * 3, true);
+    taps.setInt16(x * TAP_BYTES + 4, firstWeight(share), true);
+    taps.setInt16(x * TAP_BYTES + 6, secondWeight(share), true);
+  }
+
+  const sourceRow = (y: number) => image.data.subarray(y * rowBytes, (y + 1) * rowBytes);
   for (let y = 0; y < size.height; y++) {
-    const [above = 0, below = 0, aboveWeight = 0, belowWeight = 0] = rows.subarray(y * 4, y * 4 + 4);
-    blendRow(rowOf(image, above), rowOf(image, below), aboveWeight, belowWeight, columns, rowOf(resized, y));
+    const { first, fraction } = locate(y, image.height, size.height);
+    memory.set(sourceRow(clamp(first, image.height)), above);
+    memory.set(sourceRow(clamp(first + 1, image.height)), below);
+    run(0, above, out, above, firstWeight(fraction), below, secondWeight(fraction));
+    resized.data.set(blended, y * blended.length);
   }
   return resized;
 }
