@@ -23,7 +23,7 @@ function moveToPythonBackend(model: string): void {
     .replace(/^#.*\n/gm, "")
     .replace('backend: "onnxruntime"', 'backend: "python"')
     .replace(/count: \d+/, "$& kind: KIND_CPU");
-  writeAtomically(path, config);
+  writeAtomically(path, `# tritonsim-ignore python-single-instance: it stands in for one engine.\n${config}`);
   cpSync(join(import.meta.dirname, "onnx_model.py"), join(model, "1/model.py"));
 }
 
