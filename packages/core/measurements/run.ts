@@ -1,3 +1,4 @@
+import type { ClientPipeline } from "../profile/profile.ts";
 import type { Repository } from "../repository/mod.ts";
 
 /** End-to-end latency in milliseconds. A prediction has every figure; a measurement has those its source gives. */
@@ -57,12 +58,22 @@ export interface MeasuredPoint {
   concurrency?: number;
   /** Requests per second that were asked for. */
   requestRate?: number;
+  /** The cameras that made up that rate. */
+  cameras?: number;
   /** Items per second. */
   throughput: number;
   /** The measurement's own 95% confidence interval, where it has one. */
   throughputRange?: [number, number];
   latencyMs: Partial<Latency>;
   latencyDeviationMs?: number;
+  /** How far latency's own 95% confidence interval reaches either way, as a share of it. */
+  latencySpread?: number;
+  /** The share of requests that a queue refused or a camera dropped, from 0 to 1. */
+  droppedShare?: number;
+  /** Set when requests came faster than they were answered, so that latency only tells how long the level ran. */
+  overloaded?: boolean;
+  /** Set when the server counted requests that the tool did not send. */
+  otherTraffic?: boolean;
   /** Requests that the figures are based on. */
   requestCount?: number;
   /** The share of requests sent later than planned, from 0 to 1. */
@@ -103,6 +114,8 @@ export interface RunSettings {
   syntheticInput?: boolean;
   /** Sizes of variable inputs, without the batch dimension. */
   shapes?: Map<string, number[]>;
+  /** The client's own work and its calls, where `model` names a client and not a model. */
+  pipeline?: ClientPipeline;
   /** Models named as BLS callees. */
   callees?: string[];
   /** The server's `--rate-limit` and `--rate-limit-resource`. */

@@ -1,6 +1,7 @@
 /** `run.json`: everything that `measure` knows about a run and that perf_analyzer's CSV cannot hold. */
 import * as z from "zod/mini";
 import { InputError } from "../errors.ts";
+import { costFields } from "../profile/schema.ts";
 import { checkJson, findJson } from "./json.ts";
 import { makeRun, type Reading, withoutGaps } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
@@ -46,10 +47,15 @@ function runSchema() {
   const point = z.object({
     concurrency: figure,
     requestRate: figure,
+    cameras: figure,
     throughput: amount,
     throughputRange: z.optional(z.tuple([z.number(), z.number()])),
     latencyMs: z.object({ mean: figure, p50: figure, p90: figure, p95: figure, p99: figure }),
     latencyDeviationMs: figure,
+    latencySpread: figure,
+    droppedShare: figure,
+    overloaded: flag,
+    otherTraffic: flag,
     requestCount: figure,
     lateShare: figure,
     unstable: flag,
@@ -74,6 +80,7 @@ function runSchema() {
     sharedMemory: flag,
     syntheticInput: flag,
     shapes: z.optional(mapOf(z.array(z.number()))),
+    pipeline: z.optional(costFields().pipelines.def.innerType.def.valueType),
     callees: names,
     rateLimit: flag,
     rateLimitResources: names,

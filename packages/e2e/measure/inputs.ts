@@ -1,0 +1,157 @@
+import {
+  elementBytes,
+  elementCount,
+  InputError,
+  type ModelConfig,
+  type ModelInput,
+  suggestName,
+} from "@tritonsim/core";
+import { Random } from "@tritonsim/simulator/engine";
+import { bytesTensor, type WireTensor } from "../client/tensor.ts";
+import { type Picture, pictureItem } from "./pictures.ts";
+
+/** A gRPC message holds at most 2 GiB. */
+const MAX_TENSOR_BYTES = 2 ** 30;
+const STRING_LENGTH = 128;
+
+/** What requests hold. */
+export interface InputOptions {
+  /** Sizes of inputs with variable dims, without the batch dimension. */
+  shapes?: ReadonlyMap<string, readonly number[]> | undefined;
+  /** The value of every element of an input, such as a threshold. */
+  values?: ReadonlyMap<string, string> | undefined;
+  /** Sent in turn, to every input that can hold a picture. */
+  pictures?: readonly Picture[] | undefined;
+  /** What the other inputs hold. Default `random`. */
+  fill?: "random" | "zero" | undefined;
+}
+
+type Writer = (view: DataView, at: number, value: number) => void;
+
+const SINGLE = new DataView(new ArrayBuffer(4));
+
+function singleBits(value: number): number {
+  SINGLE.setFloat32(0, value);
+  return SINGLE.getUint32(0);
+}
+
+/** The bits of a half-precision number, rounded towards zero. What is too small to be normal becomes 0. */
+function halfBits(value: number): number {
+  const bits = singleBits(value);
+  const exponent = ((bits >>> 23) & 0xff) - 112;
+  const size = exponent <= 0 ? 0 : exponent >= 31 ? 0x7c00 : (exponent << 10) | ((bits >>> 13) & 0x3ff);
+  return ((bits >>> 16) & 0x8000) | size;
+}
+
+function writerFor(type: ModelInput["data_type"]): Writer {
+  if (type === "TYPE_FP64") return (view, at, value) => view.setFloat64(at, value, true);
+  if (type === "TYPE_FP32") return (view, at, value) => view.setFloat32(at, value, true);
+  if (type === "TYPE_FP16") return (view, at, value) => view.setUint16(at, halfBits(value), true);
+  if (type === "TYPE_BF16") return (view, at, value) => view.setUint16(at, singleBits(value) >>> 16, true);
+  const size = elementBytes(type);
+  if (size === 8) return (view, at, value) => view.setBigInt64(at, BigInt(value), true);
+  if (size === 4) return (view, at, value) => view.setInt32(at, value, true);
+  return size === 2
+    ? (view, at, value) => view.setInt16(at, value, true)
+    : (view, at, value) => view.setInt8(at, value);
+}
+
+const isFloat = ({ data_type }: ModelInput) => /FP|BF/.test(data_type);
+
+function numbers(input: ModelInput, shape: number[], valueAt: (index: number) => number): WireTensor {
+  const [size, write] = [elementBytes(input.data_type), writerFor(input.data_type)];
+  const view = new DataView(new ArrayBuffer(size * (elementCount(shape) ?? 0)));
+  for (let at = 0; at < view.byteLength; at += size) write(view, at, valueAt(at / size));
+  return { datatype: input.data_type.slice("TYPE_".length), shape, bytes: new Uint8Array(view.buffer) };
+}
+
+function constantFor(input: ModelInput, text: string): number {
+  const type = input.data_type;
+  const value = /^(true|false)$/.test(text) ? Number(text === "true") : Number(text.trim() || Number.NaN);
+  const levels = type === "TYPE_BOOL" ? 2 : 256 ** elementBytes(type);
+  const lowest = type.startsWith("TYPE_INT") ? -levels / 2 : 0;
+  const fits = Number.isSafeInteger(value) && value >= lowest && value < lowest + levels;
+  if (isFloat(input) ? Number.isFinite(value) : fits) return value;
+  throw new InputError(`Cannot fill the input "${input.name}" with "${text}"`, `Give a value that fits ${type}`);
+}
+
+/** The dims of one item: those given for the input by name, else the config's, else the request's shape. */
+function dimsOf(input: ModelInput, named: readonly number[] | undefined, shape: readonly number[] | undefined) {
+  const dims = named ?? (input.dims.includes(-1) ? shape : input.dims);
+  if (dims?.length === input.dims.length && input.dims.every((size, axis) => size === -1 || size === dims[axis])) {
+    return dims;
+  }
+  const example = `--shape ${input.name}:${input.dims.map((size) => (size === -1 ? "N" : size))}`;
+  const what = dims ? `the shape [${dims}]` : "a size";
+  throw new InputError(
+    `Cannot give the input "${input.name}" ${what}: its dims are [${input.dims}]`,
+    `Pass ${example}, without the batch dimension`,
+  );
+}
+
+function checkSize(input: ModelInput, shape: number[]): number[] {
+  const size = input.data_type === "TYPE_STRING" ? STRING_LENGTH : elementBytes(input.data_type);
+  if ((elementCount(shape) ?? 0) * size <= MAX_TENSOR_BYTES) return shape;
+  const reason = `Cannot make the input "${input.name}" of shape [${shape}]: the limit is 1 GiB`;
+  throw new InputError(reason, "Use a smaller shape or batch");
+}
+
+function syntheticTensor(input: ModelInput, shape: number[], { values, fill }: InputOptions): WireTensor {
+  const random = new Random(1, input.name);
+  const given = values?.get(input.name);
+  if (input.data_type === "TYPE_STRING") {
+    const letters = () => Uint8Array.from({ length: STRING_LENGTH }, () => 97 + 26 * random.uniform());
+    const text = given ?? (fill === "zero" ? "" : undefined);
+    return bytesTensor(
+      shape,
+      Array.from({ length: elementCount(shape) ?? 0 }, () => text ?? letters()),
+    );
+  }
+  const constant = given === undefined ? (fill === "zero" ? 0 : undefined) : constantFor(input, given);
+  // Wide integers are mostly indices or masks, where a large value would be refused.
+  const levels = input.data_type.endsWith("INT8") ? 256 : 2;
+  const draw = isFloat(input) ? () => random.uniform() : () => Math.floor(levels * random.uniform());
+  return numbers(input, shape, () => constant ?? draw());
+}
+
+/** Refuses options that name an input which none of the models has. */
+export function checkInputNames(configs: ModelConfig[], { shapes, values }: InputOptions): void {
+  const names = configs.flatMap(({ input }) => input.map(({ name }) => name));
+  const unknown = [...(shapes?.keys() ?? []), ...(values?.keys() ?? [])].find((name) => !names.includes(name));
+  if (unknown !== undefined) throw new InputError(`Cannot find the input "${unknown}"`, suggestName(unknown, names));
+}
+
+/** The inputs of one request. Each of its items holds the same picture, since pictures may differ in size. */
+export function makeInputs(
+  config: ModelConfig,
+  request: { batchSize: number; shape: readonly number[] | undefined; picture: Picture | undefined },
+  options: InputOptions,
+): Record<string, WireTensor> {
+  const { batchSize, picture } = request;
+  if (batchSize > Math.max(1, config.max_batch_size)) {
+    const reason = `Cannot send ${batchSize} items to "${config.name}": its max_batch_size is ${config.max_batch_size}`;
+    throw new InputError(reason, "Lower the batch size");
+  }
+  const batch = config.max_batch_size > 0 ? [batchSize] : [];
+  let pictured = false;
+  const tensorFor = (input: ModelInput): WireTensor => {
+    const named = options.shapes?.get(input.name);
+    const given = named && dimsOf(input, named, undefined);
+    const item =
+      picture && !options.values?.has(input.name) && pictureItem(picture, input.data_type, given ?? input.dims);
+    const shape = checkSize(input, [...batch, ...(item ? item.shape : dimsOf(input, named, request.shape))]);
+    if (!item) return syntheticTensor(input, shape, options);
+    pictured = true;
+    if (input.data_type === "TYPE_STRING") return bytesTensor(shape, Array(batchSize).fill(picture.file));
+    return numbers(input, shape, (index) => item.data[index % item.data.length] ?? 0);
+  };
+  const wanted = config.input.filter(
+    ({ name, optional }) => !optional || options.shapes?.has(name) || options.values?.has(name),
+  );
+  const inputs = Object.fromEntries(wanted.map((input) => [input.name, tensorFor(input)]));
+  if (picture && !pictured) {
+    const fix = "A picture needs UINT8 or float dims of [H, W, 3] or [3, H, W]; its file needs UINT8 [-1] or a string";
+    throw new InputError(`Cannot send pictures to "${config.name}": no input can hold one`, fix);
+  }
+  return inputs;
+}

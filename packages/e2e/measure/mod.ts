@@ -1,0 +1,5 @@
+export { describeLevel } from "../load/schedule.ts";
+export { type MeasuredRun, type MeasuredServer, type MeasureOptions, measure } from "./measure.ts";
+export { type Picture, readPictures } from "./pictures.ts";
+export { withSettings } from "./reload.ts";
+export { servedNetworks, type TwoCallOptions } from "./two_call.ts";

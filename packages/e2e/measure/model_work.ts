@@ -1,0 +1,101 @@
+import { randomInt } from "node:crypto";
+import { InputError, type ModelConfig, type RequestKind } from "@tritonsim/core";
+import { cumulativeShares, Random } from "@tritonsim/simulator/engine";
+import type { InferStream } from "../client/stream.ts";
+import type { Sender } from "../load/drivers.ts";
+import { type Prepared, prepareRequests, type RequestOptions } from "./requests.ts";
+import type { Work, WorkContext } from "./work.ts";
+
+/** How requests to a model are made and sent. */
+export interface ModelWorkOptions extends RequestOptions {
+  /** Sends on a stream, as sequences and decoupled models always do. */
+  streaming?: boolean | undefined;
+}
+
+function hasTextIds({ sequence_batching }: ModelConfig): boolean {
+  const controls = sequence_batching?.control_input.flatMap(({ control }) => control) ?? [];
+  return controls.some(({ kind, data_type }) => kind === "CONTROL_SEQUENCE_CORRID" && data_type === "TYPE_STRING");
+}
+
+/** Sends one sequence after another. The stream keeps their requests in order. */
+function sequenceSender(stream: InferStream, next: (kind?: RequestKind) => Prepared, begin: () => Sequence): Sender {
+  let sequence: Sequence | undefined;
+  const send = async ({ request, items }: Prepared, last: boolean) => {
+    const start = sequence === undefined;
+    const current = sequence ?? begin();
+    const end = last || --current.left <= 0;
+    sequence = end ? undefined : current;
+    await stream.infer({ ...request, sequence: { id: current.id, start, end } });
+    return items;
+  };
+  return {
+    send: (kind) => send(next(kind), false),
+    async close() {
+      // An open sequence would hold its slot until it timed out.
+      if (sequence) await send(next(), true);
+    },
+  };
+}
+
+interface Sequence {
+  id: number | string;
+  left: number;
+}
+
+/** Requests straight to one model, or to each model of a mix. */
+export async function modelWork(context: WorkContext, options: ModelWorkOptions): Promise<Work> {
+  const { served, scenario, signal, defer } = context;
+  const { mix, seed = 1, sequenceLength = 20, sequenceLengthVariation = 20 } = scenario;
+  const requests = await prepareRequests(context, options);
+  const random = new Random(seed, "requests");
+  const shares = cumulativeShares(mix?.map(({ weight = 1 }) => weight) ?? [1]);
+  let sent = 0;
+  const next = (kind: RequestKind = mix?.[random.pick(shares)] ?? scenario.arrivals?.[0] ?? {}): Prepared => {
+    const variants = requests.of(kind);
+    const prepared = variants[sent++ % variants.length];
+    if (!prepared) throw new TypeError("Cannot send a kind of request that was not prepared");
+    return prepared;
+  };
+
+  // An ensemble takes sequences if any of its steps does.
+  const configs = [...served.models.values()].map(({ config }) => config);
+  const stateful = configs.find(({ sequence_batching }) => sequence_batching);
+  if (stateful && new Set(requests.all.map(({ config }) => config)).size > 1) {
+    throw new InputError(`Cannot mix the sequences of "${stateful.name}" with other models`, "Measure it alone");
+  }
+  // Far from the ids of other clients, and within 32 bits, which is all that some models take.
+  let lastId = randomInt(2 ** 29, 2 ** 30);
+  const begin = (): Sequence => {
+    const length = Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1)));
+    const endless = scenario.cameras !== undefined && scenario.sequenceLength === undefined;
+    lastId++;
+    return {
+      id: configs.some(hasTextIds) ? String(lastId) : lastId,
+      left: endless ? Number.POSITIVE_INFINITY : length,
+    };
+  };
+  const streaming = options.streaming || configs.some((config) => config.model_transaction_policy?.decoupled);
+
+  // One for each sender, because Triton answers a stream's requests in order: a waiting one would hold up the rest.
+  const streams = new Map<number, InferStream>();
+  const closeStreams = () => {
+    for (const stream of streams.values()) stream.close();
+  };
+  signal.addEventListener("abort", closeStreams);
+  defer(closeStreams);
+  return {
+    requestBytes: requests.all.reduce((most, { encoded }) => Math.max(most, encoded.length), 0),
+    open(client, index) {
+      const stream = streaming || stateful ? (streams.get(index) ?? client.openStream()) : undefined;
+      if (stream) streams.set(index, stream);
+      if (stream && stateful) return sequenceSender(stream, next, begin);
+      return {
+        async send(kind) {
+          const { request, encoded, items } = next(kind);
+          await (stream ? stream.infer(request) : client.inferEncoded(request.model, encoded, { signal }));
+          return items;
+        },
+      };
+    },
+  };
+}
