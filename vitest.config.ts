@@ -1,11 +1,33 @@
 import { defineConfig } from "vitest/config";
 
+const LIVE = "packages/e2e/suites/*_test.ts";
+
 export default defineConfig({
   resolve: { tsconfigPaths: true },
   test: {
-    include: ["{packages,lib,scripts,tests}/**/*_test.ts"],
     setupFiles: ["tests/support/seed.ts"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: ["{packages,lib,scripts,tests}/**/*_test.ts"],
+          exclude: [LIVE, "**/node_modules/**"],
+        },
+      },
+      // These time a real server, so they run last and one at a time.
+      {
+        extends: true,
+        test: {
+          name: "live",
+          include: [LIVE],
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+          testTimeout: 1_800_000,
+        },
+      },
+    ],
   },
 });

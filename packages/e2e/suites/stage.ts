@@ -1,0 +1,19 @@
+/** Writes the repository that the suites need. Run as a script, it prepares a folder for a server at `TRITON_URL`. */
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { stagePipeline } from "@tritonsim/core/staging";
+import { sourceFromEnvironment } from "../server/mod.ts";
+
+const source = sourceFromEnvironment();
+
+/** Whether the server has a GPU and NVIDIA's backends. Of one that is not a container, only the user can tell. */
+export const HAS_GPU = source?.kind === "container" ? source.gpus !== "none" : process.env.TRITON_GPU === "1";
+
+/** The pipeline with stand-in networks, and the small models that exercise the client. */
+export function stageSuites(folder: string): void {
+  stagePipeline(folder, { pythonOnly: !HAS_GPU && source?.kind !== "container" });
+  cpSync(join(import.meta.dirname, "models"), folder, { recursive: true });
+}
+
+const [, script, folder] = process.argv;
+if (script === import.meta.filename && folder) stageSuites(folder);
