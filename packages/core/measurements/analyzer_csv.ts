@@ -1,5 +1,5 @@
 /** Model Analyzer's three tables (`result_table_manager.py`). Their columns can be configured; times are in ms. */
-import { LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, requireWholeRows, timeColumn } from "./columns.ts";
+import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
 import {
   completeModel,
   groupBy,
@@ -139,7 +139,7 @@ export function readAnalyzerCsv(file: TextFile): Reading | undefined {
     readTable(file, [["GPU UUID"], ["GPU Memory Usage", "GPU Utilization"]]);
   if (!whole) return undefined;
   if (whole.rows.length === 0) return { empty: "it has a header and no rows" };
-  requireWholeRows(whole);
+  checkRows(whole);
   const table = oneModelPerRow(whole);
   if (table.column("Throughput")) return { sweeps: sweepsOf(table) };
   const gpuOf = gpuColumns(table);

@@ -57,8 +57,13 @@ export function loadColumns(table: Table): (row: Row) => Load {
   };
 }
 
-/** Refuses a row that ends early, as the last row of a file that was cut short does. */
-export function requireWholeRows(table: Table): void {
+/** The most rows in a table of load levels. */
+export const MAX_ROWS = 5000;
+
+/** Refuses too many rows, and one that ends early, as the last row of a file that was cut short does. */
+export function checkRows(table: Table): void {
+  const excess = table.rows[MAX_ROWS];
+  if (excess) throw table.error(excess, `The table passes the limit of ${MAX_ROWS} rows`, "Keep the rows that matter");
   const width = table.columns.findLastIndex(({ name }) => name !== "") + 1;
   const short = table.rows.find((row) => row.cells.length < width);
   if (!short) return;

@@ -29,6 +29,9 @@ function refusal({ path, text }: TextFile): InputError {
   if (/^PK\p{Cc}{2}/u.test(text))
     return refuse("It is a workbook or an archive", "Save the sheet as CSV, or unpack it");
   if (text.includes("\0")) return refuse("It is not text, or is UTF-16 with no byte-order mark", "Save it as UTF-8");
+  if (/^model_stats \{/m.test(text)) {
+    return refuse("It holds statistics in protobuf's text form", "Ask the client for JSON (as_json=True), or use curl");
+  }
   if (/Inferences\/Second/i.test(text)) {
     const fix = "Separate the cells with commas, semicolons or tabs, under one header row with the load in it";
     return refuse('It has no header with both "Inferences/Second" and "Concurrency" or "Request Rate"', fix);

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InputError } from "../errors.ts";
 import { parseRepository } from "../repository/mod.ts";
+import { MAX_ROWS } from "./columns.ts";
 import { formatPerfCsv, formatRun, parseRuns } from "./mod.ts";
 import { MAX_RUNS } from "./parse_runs.ts";
 import * as samples from "./testdata/samples.ts";
@@ -52,6 +53,12 @@ describe("perf_analyzer's CSV", () => {
       ["file (L4)", 1],
     ]);
     expect(read(CSV + CSV.replace("79.375", "99")).map(({ points }) => points[0].throughput)).toEqual([79.375, 99]);
+  });
+
+  test(`is read up to ${MAX_ROWS} rows, and refused past them`, () => {
+    const table = (rows) => `Concurrency,Inferences/Second\n${"1,10\n".repeat(rows)}`;
+    expect(only(table(MAX_ROWS)).points).toHaveLength(MAX_ROWS);
+    expect(() => read(table(MAX_ROWS + 1))).toThrow("file:5002: The table passes the limit of 5000 rows");
   });
 
   test.each([

@@ -1,5 +1,5 @@
 /** perf_analyzer's CSV files, from perf_client's of 2019 on (`report_writer.cc`). */
-import { LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, requireWholeRows, timeColumn } from "./columns.ts";
+import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
 import {
   completeModel,
   describeLoad,
@@ -135,7 +135,7 @@ export function readPerfCsv(file: TextFile): Reading | undefined {
   const table = readTable(file, [LOAD_COLUMNS, ["Inferences/Second"]]);
   if (!table) return undefined;
   if (table.rows.length === 0) return { empty: "it has a header and no rows" };
-  requireWholeRows(table);
+  checkRows(table);
   const pointOf = pointColumns(table);
   const levels = table.rows.map((row) => ({ row, point: pointOf(row) }));
   const points = levels.map(({ point }) => point);

@@ -130,6 +130,13 @@ export class Table {
 }
 
 function parseRows(text: string, separator: string, firstLine: number): Row[] {
+  const rowOf = (cells: string[], lines: number) => ({
+    line: firstLine + lines - 1,
+    cells: cells.map((cell) => cell.trim()),
+    section: 0,
+  });
+  // Recorded arrivals run to millions of rows and have no quotes, and splitting them is many times as fast.
+  if (!text.includes('"')) return text.split("\n").map((line, index) => rowOf(line.split(separator), index + 1));
   const rows: Row[] = [];
   parse(text, {
     delimiter: separator,
@@ -138,7 +145,7 @@ function parseRows(text: string, separator: string, firstLine: number): Row[] {
     relax_quotes: true,
     ltrim: separator !== "\t",
     on_record: (cells: string[], { lines }) => {
-      rows.push({ line: firstLine + lines - 1, cells: cells.map((cell) => cell.trim()), section: 0 });
+      rows.push(rowOf(cells, lines));
       return null;
     },
   });
