@@ -1,7 +1,7 @@
 /**
  * Small repositories, each with the rule under which model "m" is refused, or null if it loads. Every verdict was
  * confirmed on a CPU build of Triton 2.66.0, with a backend that accepts any config in place of "identity". For a
- * bad initial_state that server does not answer at all: it crashes.
+ * bad initial_state or metric tag that server does not answer at all: it crashes.
  */
 const tensor = (name, rest = "data_type: TYPE_INT32 dims: [1]") => `{ name: "${name}" ${rest} }`;
 const IO = `input ${tensor("IN")}\noutput ${tensor("OUT")}\n`;
@@ -214,6 +214,9 @@ export const VERDICTS: [name: string, rule: string | null, configs: string | Rec
   ["a warm-up of another type", FIELD, warmup(sample("data_type: TYPE_FP32 dims: [1] zero_data: true"))],
   ["a warm-up with no data", FIELD, warmup(sample("data_type: TYPE_INT32 dims: [1]"))],
   ["a warm-up from an absent file", LAYOUT, warmup(sample('data_type: TYPE_INT32 dims: [1] input_data_file: "f"'))],
+  ["metric tags that are empty or start with a digit", null, model('metric_tags [ {}, { key: "1_a" value: "é-" } ]')],
+  ["a metric tag with a hyphen", FIELD, model('metric_tags { key: "a-b" value: "c" }')],
+  ["a metric tag that starts with an underscore", FIELD, model('metric_tags { key: "_a" value: "c" }')],
   ["a metric with no name", FIELD, model("model_metrics { metric_control { histogram_options { buckets: 1 } } }")],
   ["a metric with no buckets", FIELD, model('model_metrics { metric_control { metric_identifier { family: "f" } } }')],
 
