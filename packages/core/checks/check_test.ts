@@ -1,13 +1,15 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SHARED, sharedTest } from "../../../tests/support/mod.ts";
+import { ROOT, SHARED, sharedTest } from "../../../tests/support/mod.ts";
 import { configText, mutated } from "../config/testdata/arbitraries.ts";
 import { readRepository } from "../files/repository.ts";
 import { parseRepository } from "../repository/repository.ts";
 import { checkRepository, MAX_PROBLEMS } from "./check.ts";
+import { MAX_REACHED } from "./graph.ts";
 import { requireLoadable } from "./loadable.ts";
+import { RULES } from "./rules.ts";
 import { VERDICTS } from "./testdata/verdicts.ts";
 
 const repositoryOf = (configs, entries = ["1/"]) =>
@@ -190,6 +192,18 @@ test("checkRepository stops at the limit of errors for one model", () => {
   ]);
 });
 
+test("checkRepository follows a pipeline of as many models as the limit, and refuses a longer one", () => {
+  const leaf = `backend: "identity" ${tensors("3, 8, 8")}`;
+  const nested = (length) =>
+    repositoryOf(
+      Object.fromEntries(
+        Array.from({ length }, (_, index) => [`m${index}`, index === 0 ? leaf : ensembleOf(`m${index - 1}`)]),
+      ),
+    );
+  expect(errorsOf(nested(MAX_REACHED))).toEqual([]);
+  expect(() => errorsOf(nested(MAX_REACHED + 1))).toThrow(/^m500\/config.pbtxt:1: .*limit of 500 models/);
+});
+
 sharedTest("among the real repositories, only those with a known fault are refused", () => {
   const root = join(SHARED, "corpus");
   const folders = readdirSync(root, { withFileTypes: true }).filter((entry) => entry.isDirectory());
@@ -207,4 +221,9 @@ sharedTest("among the real repositories, only those with a known fault are refus
     "trtllm-inflight-batcher: unfilled-placeholder",
     "yolov5-optimization: model-layout",
   ]);
+});
+
+test("the manual describes every rule", () => {
+  const manual = readFileSync(join(ROOT, "docs/checks.md"), "utf8");
+  expect(Object.keys(RULES).filter((rule) => !manual.includes(`\n| \`${rule}\` `))).toEqual([]);
 });

@@ -1,5 +1,7 @@
+import { quoted } from "../config/fault.ts";
 import type { FieldPath } from "../config/path.ts";
 import type { Location } from "../repository/locate.ts";
+import { nearestName } from "../suggest.ts";
 import type { Rule } from "./rules.ts";
 
 /** An error means that Triton refuses the model. A warning probably hurts, and a note may. */
@@ -18,6 +20,15 @@ export interface Finding {
 /** Makes the findings of one rule and severity. */
 export function finder(severity: Severity, rule: Rule) {
   return (at: Finding["at"], message: string, fix: string): Finding => ({ severity, rule, at, message, fix });
+}
+
+/** Among more names than this, looking for the nearest takes too long. */
+const MAX_CANDIDATES = 300;
+
+/** The fix for an unknown name: the nearest of the candidates, or else the given advice. */
+export function didYouMean(name: string, candidates: readonly string[], otherwise: string): string {
+  const nearest = candidates.length > MAX_CANDIDATES ? undefined : nearestName(name, candidates);
+  return nearest === undefined ? otherwise : `Did you mean ${quoted(nearest)}?`;
 }
 
 /** Writes a shape as a config does. */

@@ -1,6 +1,10 @@
 import type { EnsembleStep, ModelConfig } from "../config/schema.ts";
+import { InputError } from "../errors.ts";
 import type { Model } from "../repository/model.ts";
 import type { Repository } from "../repository/repository.ts";
+
+/** The most models that one model may use, at any depth, with itself counted. */
+export const MAX_REACHED = 500;
 
 /** The steps of a config: none unless it is an ensemble's. */
 export function stepsOf(config: ModelConfig): EnsembleStep[] {
@@ -17,6 +21,10 @@ export function reachable({ models }: Repository, start: Model, next: (model: Mo
   const found = new Set([start]);
   for (const model of found) {
     for (const name of next(model)) found.add(models.get(name) ?? start);
+    if (found.size > MAX_REACHED) {
+      const reason = `Cannot follow a pipeline of more than the limit of ${MAX_REACHED} models`;
+      throw new InputError(reason, "Split the pipeline", { file: start.file, line: 1 });
+    }
   }
   return [...found];
 }

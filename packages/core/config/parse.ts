@@ -17,6 +17,9 @@ import type { FieldSpec, MessageSpec } from "./table.ts";
 /** The most faults reported for one file. */
 export const MAX_FAULTS = 100;
 
+/** The most items in one list or map. */
+export const MAX_ITEMS = 2000;
+
 /** What could be made of a config's text. */
 export interface Reading {
   config: ModelConfig;
@@ -52,6 +55,7 @@ export class Binder {
 
   message({ fields }: TextMessage, spec: MessageSpec): Message {
     const message = blank(spec);
+    const counts = new Map<string, number>();
     for (const field of fields) {
       if (this.faults.length >= MAX_FAULTS) {
         this.understood = false;
@@ -60,6 +64,13 @@ export class Binder {
       const name = lookUp(spec, field.name) ? field.name : this.#unknown(field, spec, fields);
       const fieldSpec = name === undefined ? undefined : spec[name];
       if (name === undefined || !fieldSpec || this.#clashes(field, name, message, spec)) continue;
+      const count = (counts.get(name) ?? 0) + field.values.length;
+      counts.set(name, count);
+      if (count > MAX_ITEMS) {
+        const reason = `Cannot read more than the limit of ${MAX_ITEMS} items in ${name}`;
+        this.#report({ offset: field.start, message: reason, fix: "Shorten the list, or split the model" }, false);
+        break;
+      }
       this.#checkForm(field, fieldSpec);
       for (const written of field.values) {
         const value = this.#value(written, name, fieldSpec);
@@ -176,6 +187,15 @@ export function readConfig(text: string): Reading {
   if (text.startsWith("\ufeff")) {
     const fix = "Save the file as UTF-8 without a byte-order mark";
     binder.faults.push({ offset: 0, message: "Triton cannot read a config that starts with a byte-order mark", fix });
+  }
+  if (text.includes("#") && text.includes("\r") && !text.includes("\n")) {
+    const message = "The lines end in a bare carriage return, so Triton reads all that follows a # as a comment";
+    binder.faults.push({
+      offset: text.indexOf("#"),
+      message,
+      fix: "Save it with LF or CRLF line ends",
+      kind: "tolerated",
+    });
   }
   if (!("fields" in tree))
     return { config: create("ModelConfig"), faults: [...binder.faults, tree], understood: false };

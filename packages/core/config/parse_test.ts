@@ -6,7 +6,7 @@ import { createSchemaRegistry } from "../descriptor/mod.ts";
 import { positionsIn } from "./fault.ts";
 import { formatConfig } from "./format.ts";
 import { fromConfigJson, toConfigJson } from "./json.ts";
-import { MAX_FAULTS, readConfig } from "./parse.ts";
+import { MAX_FAULTS, MAX_ITEMS, readConfig } from "./parse.ts";
 import { CONFIG_SCHEMA } from "./schema.ts";
 import { MAX_CONFIG_BYTES, MAX_NESTING } from "./syntax.ts";
 import { configText, mutated } from "./testdata/arbitraries.ts";
@@ -75,6 +75,7 @@ test.each([
   ["input {\n  dims: [1]\n", 1, 7, /"}" that closes/],
   ["name: 'm\nplatform: 'x'", 1, 7, /end of this string/],
   ["max_batch_size: 8ms", 1, 17, /number "8ms"/],
+  ["# old Mac\rname: 'm'\r", 1, 1, /carriage return/],
   ["__proto__ { constructor: 1 }", 1, 1, /Unknown field/],
 ])("readConfig names the cause in %j", (text, line, column, message) => {
   expect(faultsOf(text)).toMatchObject([{ line, column, message: expect.stringMatching(message) }]);
@@ -95,6 +96,10 @@ test("readConfig reads a config at each limit and refuses one past it", () => {
     expect(faultsOf(full)).toEqual([]);
     expect(faultsOf(`${full} `)).toMatchObject([{ message: expect.stringContaining("limit of 1 MiB") }]);
   }
+  expect(faultsOf("input {}".repeat(MAX_ITEMS))).toEqual([]);
+  expect(faultsOf("input {}".repeat(MAX_ITEMS + 1))).toMatchObject([
+    { message: expect.stringContaining("limit of 2000") },
+  ]);
   expect(faultsOf("nme: 1 ".repeat(100_000))).toHaveLength(MAX_FAULTS);
   expect(faultsOf(`max_batch_size: ${"9".repeat(1_000_000)}`)).toHaveLength(1);
 });

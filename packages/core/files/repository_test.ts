@@ -69,3 +69,14 @@ test.each([
     expect.objectContaining({ reason: expect.stringMatching(reason), fix: expect.stringMatching(fix) }),
   );
 });
+
+test("Python files are searched up to the limits of size and depth", () => {
+  const call = (name) => `InferenceRequest(model_name="${name}")`;
+  const root = scratch({
+    "a/1/x/y/near.py": call("near"),
+    "a/1/x/y/z/far.py": call("far"),
+    "b/1/model.py": call("fits").padEnd(2 * 2 ** 20),
+    "b/1/other.py": call("over"),
+  });
+  expect([...readRepository(root).models.values()].map(({ callees }) => callees)).toEqual([["near"], ["fits"]]);
+});

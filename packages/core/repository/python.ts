@@ -36,6 +36,7 @@ interface Expression {
 const MAX_CALLS = 200;
 const MAX_EXPRESSION_LENGTH = 4000;
 const MAX_EXPRESSIONS = 50;
+const MAX_LOOKUPS = 500;
 
 function blankOut(text: string): string {
   const opener = /#|"""|'''|"|'/g;
@@ -137,13 +138,17 @@ function origins(name: string, isAttribute: boolean, use: Expression, scripts: S
   return found;
 }
 
+/** What a search for model names has to go on, and how many more variables it may look up. */
+interface Search {
+  scripts: Script[];
+  parameters: ModelConfig["parameters"];
+  modelNames: ReadonlySet<string>;
+  lookupsLeft: number;
+}
+
 /** Follows an expression back to the model names that it may stand for. */
-function resolve(
-  first: Expression,
-  scripts: Script[],
-  parameters: ModelConfig["parameters"],
-  modelNames: ReadonlySet<string>,
-): string[] {
+function resolve(first: Expression, search: Search): string[] {
+  const { scripts, parameters, modelNames } = search;
   const targets = new Set<string>();
   const seen = new Set<string>();
   // A string is taken at its word while nothing but plain names leads to it; otherwise it has to name a model.
@@ -167,6 +172,7 @@ function resolve(
       const name = path.slice(path.lastIndexOf(".") + 1);
       const key = `${expression.script.file}:${path}`;
       if (name === "" || name === "self" || seen.has(key) || seen.size + queue.length >= MAX_EXPRESSIONS) continue;
+      if (search.lookupsLeft-- <= 0) break;
       seen.add(key);
       for (const origin of origins(name, name !== path, expression, scripts)) {
         queue.push({ expression: origin, direct: direct && code.trim() === path });
@@ -184,10 +190,11 @@ export function scanPython(
 ): PythonScan {
   const scripts = files.map((file) => ({ ...file, code: blankOut(file.text) }));
   const mentions = (pattern: RegExp) => scripts.some(({ code }) => pattern.test(code));
+  const search = { scripts, parameters, modelNames, lookupsLeft: MAX_LOOKUPS };
   const calls: BlsCall[] = [];
   for (const { script, start, end } of matches(scripts, /(?<!class )\bInferenceRequest\s*\(/g)) {
     const target = keyword(argumentsAt(script, end), "model_name");
-    const targets = target ? resolve(target, scripts, parameters, modelNames) : [];
+    const targets = target ? resolve(target, search) : [];
     if (calls.push({ file: script.file, line: positionsIn(script.text)(start).line, targets }) >= MAX_CALLS) break;
   }
   const completesConfig = mentions(/\bdef auto_complete_config\b/);

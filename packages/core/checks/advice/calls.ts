@@ -2,9 +2,8 @@
 import { quoted } from "../../config/fault.ts";
 import type { Rows } from "../../profile/profile.ts";
 import type { Model } from "../../repository/model.ts";
-import { suggestName } from "../../suggest.ts";
-import { type Finding, finder } from "../finding.ts";
-import { cycleThrough, stepNames, wayText } from "../graph.ts";
+import { didYouMean, type Finding, finder } from "../finding.ts";
+import { cycleThrough, reachable, stepNames, wayText } from "../graph.ts";
 import type { Deployment } from "./deployment.ts";
 
 /** Rule `bls-graph`. Calls that the profile declares replace those that the code suggests. */
@@ -23,7 +22,7 @@ export function* callGraph(model: Model, deployment: Deployment): Generator<Find
       yield report(
         siteOf(name) ?? [],
         `The model calls ${quoted(name)}, which is not in the repository`,
-        suggestName(name, models.keys()),
+        didYouMean(name, [...models.keys()], "Add it, or also name the repository that holds it"),
       );
   }
   const unknown = deployment.costOf(model)?.calls ? undefined : siteOf(undefined);
@@ -33,10 +32,10 @@ export function* callGraph(model: Model, deployment: Deployment): Generator<Find
       "Cannot tell from the text which model this request goes to",
       "Declare it under this model's calls in the profile, or predictions leave it out",
     );
-  const cycle = cycleThrough(model.name, (name) => {
-    const other = models.get(name);
-    return other && callees.length > 0 ? [...stepNames(other), ...deployment.calleesOf(other)] : [];
-  });
+  if (callees.length === 0) return;
+  const next = (other: Model) => [...stepNames(other), ...deployment.calleesOf(other)];
+  const edges = new Map(reachable(deployment.repository, model, next).map((other) => [other.name, next(other)]));
+  const cycle = cycleThrough(model.name, (name) => edges.get(name) ?? []);
   if (cycle)
     yield report(
       siteOf(cycle[1]) ?? [],

@@ -3,8 +3,7 @@ import { quoted } from "../../config/fault.ts";
 import type { FieldPath } from "../../config/path.ts";
 import type { EnsembleStep, ModelConfig } from "../../config/schema.ts";
 import type { Model } from "../../repository/model.ts";
-import { nearestName } from "../../suggest.ts";
-import { type Finding, finder } from "../finding.ts";
+import { didYouMean, type Finding, finder } from "../finding.ts";
 import { cycleThrough, stepPath, stepsInOrder, stepsOf, wayText } from "../graph.ts";
 
 const field = finder("error", "ensemble-invalid-field");
@@ -44,11 +43,6 @@ export function* checkEnsembleFields({ config, written }: Model): Generator<Find
         );
     }
   }
-}
-
-function didYouMean(name: string, candidates: string[], otherwise: string): string {
-  const nearest = candidates.length > 1000 ? undefined : nearestName(name, candidates);
-  return nearest === undefined ? otherwise : `Did you mean ${quoted(nearest)}?`;
 }
 
 /** Checks that each tensor of an ensemble is written once, can be reached from the inputs, and is used. */

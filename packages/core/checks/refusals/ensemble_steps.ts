@@ -5,7 +5,7 @@ import type { Model } from "../../repository/model.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { nearestName, suggestName } from "../../suggest.ts";
 import { completesTensors, hasFiles } from "../completion.ts";
-import { type Finding, finder } from "../finding.ts";
+import { didYouMean, type Finding, finder } from "../finding.ts";
 import { cycleThrough, reachable, stepNames, stepPath, stepsInOrder, stepsOf, wayText } from "../graph.ts";
 import { checkEnsembleGraph } from "./ensemble_graph.ts";
 import { checkEnsembleTensors } from "./ensemble_tensors.ts";
@@ -124,14 +124,10 @@ export function* checkEnsemble(ensemble: Model, repository: Repository): Generat
     const model = repository.models.get(name);
     if (!model && name !== "") {
       const empty = repository.sources.some((source) => source.name === name);
-      const nearest = nearestName(
-        name,
-        [...repository.models.keys()].filter((other) => other !== ensemble.name),
-      );
-      const elsewhere = nearest
-        ? `Did you mean ${quoted(nearest)}?`
-        : "Add it, or also name the repository that holds it";
-      const fix = empty ? "Add its files before the server starts" : elsewhere;
+      const others = [...repository.models.keys()].filter((other) => other !== ensemble.name);
+      const fix = empty
+        ? "Add its files before the server starts"
+        : didYouMean(name, others, "Add it, or also name the repository that holds it");
       yield (empty ? mayBeMissing : missing)(
         stepPath(index, "model_name"),
         `Cannot find the model ${quoted(name)}`,
@@ -153,6 +149,6 @@ export function* checkEnsemble(ensemble: Model, repository: Repository): Generat
     yield* checkMap(step, index, "output", model);
   }
   yield* checkEnsembleTensors(ensemble, repository);
-  yield* checkNesting(ensemble, repository);
   yield* checkStreams(ensemble, repository);
+  yield* checkNesting(ensemble, repository);
 }

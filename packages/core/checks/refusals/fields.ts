@@ -73,7 +73,11 @@ export function* checkFields(model: Model): Generator<Finding> {
   // Each tag becomes a Prometheus label with "_" in front, and an illegal label brings the whole server down.
   for (const tag of model.config.metric_tags.keys()) {
     if (!/^_|\W/.test(tag)) continue;
-    yield invalid(["metric_tags", tag], `The metric tag ${quoted(tag)} makes the server crash`, "Use letters, digits and underscores, and no underscore first");
+    yield invalid(
+      ["metric_tags", tag],
+      `The metric tag ${quoted(tag)} makes the server crash`,
+      "Use letters, digits and underscores, and no underscore first",
+    );
   }
   const placement = parameters.get("FORCE_CPU_ONLY_INPUT_TENSORS")?.string_value ?? "yes";
   if (model.backend === "python" && placement !== "yes" && placement !== "no" && !placement.includes("${")) {

@@ -118,5 +118,14 @@ export function* checkLayout(model: Model): Generator<Finding> {
   }
   yield* checkVersions(model);
   yield* checkBackend(model);
+  const { runtime } = config;
+  const usual = ["", "model.py", `libtriton_${config.backend}.so`].includes(runtime) || model.backend === "ensemble";
+  if (!usual && !source.entries?.some((entry) => `/${entry}`.endsWith(`/${runtime}`))) {
+    yield backendWarning(
+      ["runtime"],
+      `The runtime ${quoted(runtime)} does not come with Triton`,
+      "Make sure that it is installed on the server",
+    );
+  }
   yield* checkWeights(model);
 }
