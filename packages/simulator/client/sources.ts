@@ -1,0 +1,112 @@
+/** The loads: what makes the client send, and when. */
+import type { Load } from "@tritonsim/core";
+import { Fifo } from "../engine/fifo.ts";
+import { Timer } from "../engine/timer_heap.ts";
+import type { World } from "../server/world.ts";
+import { type Client, Sender } from "./client.ts";
+import type { Level } from "./level.ts";
+
+/** The defaults of a load. Those for sequences are perf_analyzer's. */
+export const LOAD_DEFAULTS = { burstSize: 8, sequenceLength: 20, sequenceLengthVariation: 20, sequences: 4 } as const;
+
+/** How far a drifting camera's frame may come from its period, as a share of it. */
+const DRIFT = 0.05;
+
+/** Ends a load. Requests in flight go on. */
+export type Stop = () => void;
+
+/** Draws the number of requests in a new sequence. */
+export function sequenceLengths(world: World, load: Load, level: Level): () => number {
+  if (level.kind === "cameras" && load.sequenceLength === undefined) return () => Number.POSITIVE_INFINITY;
+  const { sequenceLength = LOAD_DEFAULTS.sequenceLength } = load;
+  const { sequenceLengthVariation = LOAD_DEFAULTS.sequenceLengthVariation } = load;
+  const random = world.stream("sequences");
+  return () =>
+    Math.max(1, Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1))));
+}
+
+/**
+ * Each worker sends its next request when it has its reply. Even with no pause between the two, the request comes after
+ * everything else at that instant, since no real client is back before the instance has taken its next batch.
+ */
+function closedLoop(client: Client, concurrency: number): Stop {
+  const { world } = client;
+  const { engine } = world;
+  const ready = new Fifo<Timer>();
+  // A refused worker waits for the next good reply. Otherwise it would be refused again without end.
+  const refused = new Fifo<Timer>();
+  let isStopped = false;
+  const next: Timer = new Timer(() => {
+    const sending = ready.shift();
+    if (ready.length > 0) engine.last(next);
+    sending?.action();
+  });
+  const resume = (sending: Timer | undefined) => {
+    if (sending === undefined) return;
+    if (world.overheads.turnaroundMs > 0) engine.after(sending, world.overheadMs(world.overheads.turnaroundMs));
+    else {
+      ready.push(sending);
+      if (!next.isSet) engine.last(next);
+    }
+  };
+  for (let worker = 0; worker < concurrency; worker++) {
+    const sending = new Timer(() => isStopped || client.send(sender));
+    const sender = new Sender((_, ok) => {
+      if (ok) resume(sending);
+      else refused.push(sending);
+      if (ok || client.inFlight === 0) resume(refused.shift());
+    });
+    resume(sending);
+  }
+  return () => {
+    isStopped = true;
+  };
+}
+
+/** A true open loop: requests leave on time, however many are unanswered. */
+function atRate(client: Client, load: Load, requestRate: number): Stop {
+  const { engine } = client.world;
+  const { distribution = "constant", burstSize = LOAD_DEFAULTS.burstSize, sequences = LOAD_DEFAULTS.sequences } = load;
+  const random = client.world.stream("arrivals");
+  const together = distribution === "bursty" ? burstSize : 1;
+  const gapMs = (1000 * together) / requestRate;
+  const senders = Array.from({ length: sequences }, () => new Sender());
+  const timer: Timer = new Timer(() => {
+    engine.after(timer, distribution === "constant" ? gapMs : gapMs * random.exponential());
+    for (let left = together; left > 0; left--) {
+      const sender = senders[client.sent % senders.length];
+      if (sender !== undefined) client.send(sender);
+    }
+  });
+  engine.after(timer, 0);
+  return () => engine.cancel(timer);
+}
+
+function fromCameras(client: Client, load: Load, count: number): Stop {
+  const { engine } = client.world;
+  const { fps = 1, cameraTiming = "staggered", lateFrames, framesInFlight = 1 } = load;
+  const random = client.world.stream("arrivals");
+  const periodMs = 1000 / fps;
+  const cameras = Array.from({ length: count }, () => new Sender());
+  const groups = cameraTiming === "synchronized" ? [cameras] : cameras.map((camera) => [camera]);
+  const timers = groups.map((group, index) => {
+    const timer: Timer = new Timer(() => {
+      engine.after(timer, cameraTiming === "drifting" ? periodMs * (1 + DRIFT * (2 * random.uniform() - 1)) : periodMs);
+      for (const camera of group) {
+        if (lateFrames === "drop" && camera.inFlight >= framesInFlight) client.drop(camera);
+        else client.send(camera);
+      }
+    });
+    engine.after(timer, periodMs * (cameraTiming === "drifting" ? random.uniform() : index / groups.length));
+    return timer;
+  });
+  return () => {
+    for (const timer of timers) engine.cancel(timer);
+  };
+}
+
+/** Starts a load that goes on until it is stopped. */
+export function startLoad(client: Client, load: Load, level: Exclude<Level, { kind: "arrivals" }>): Stop {
+  if (level.kind === "concurrency") return closedLoop(client, level.concurrency);
+  return level.kind === "rate" ? atRate(client, load, level.requestRate) : fromCameras(client, load, level.cameras);
+}

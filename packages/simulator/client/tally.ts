@@ -1,0 +1,22 @@
+import { Histogram } from "../engine/histogram.ts";
+
+/** What came of the client's requests over a stretch of time. */
+export class Tally {
+  /** Of the requests that were answered without an error. */
+  readonly latency = new Histogram();
+  items = 0;
+  rejected = 0;
+  dropped = 0;
+  /** Closed loop: the time from each sender's previous reply to this one, summed. */
+  cycleMs = 0;
+  /** Time in transport, and in a client pipeline's own work or its wait for a thread. */
+  transportMs = 0;
+  clientMs = 0;
+  sentMb = 0;
+  receivedMb = 0;
+
+  /** Requests whose fate is known. */
+  get ended(): number {
+    return this.latency.count + this.rejected + this.dropped;
+  }
+}

@@ -1,0 +1,65 @@
+import { curveFunction, meanRows, type Phase, phaseDetail, type Rows } from "@tritonsim/core";
+import { cumulativeShares, lognormalSigma, type Random } from "../engine/random.ts";
+
+/** Values of a curve are kept for batches up to this size. */
+const KEPT_SIZES = 1024;
+
+/** A phase's time for n items, ready to be drawn in the event loop. */
+export class PhaseTime {
+  private readonly isFree: boolean;
+  private readonly curve: (n: number) => number;
+  private readonly kept: number[] = [];
+  private readonly sigma: number;
+  private readonly exponential: boolean;
+
+  constructor(phase: Phase | undefined) {
+    const { ms, steps, spread = 0, distribution } = phaseDetail(phase);
+    this.curve = curveFunction(ms, steps);
+    this.isFree = ms === 0;
+    this.sigma = lognormalSigma(spread);
+    this.exponential = distribution === "exponential";
+  }
+
+  meanMs(n: number): number {
+    if (n > KEPT_SIZES || !Number.isInteger(n)) return this.curve(n);
+    while (this.kept.length <= n) this.kept.push(this.curve(this.kept.length));
+    return this.kept[n] ?? 0;
+  }
+
+  drawMs(n: number, random: Random): number {
+    if (this.isFree) return 0;
+    return this.meanMs(n) * (this.exponential ? random.exponential() : random.lognormal(this.sigma));
+  }
+}
+
+/** The number of rows that items give rise to, ready to be drawn in the event loop. */
+export class RowCount {
+  /** For one item. */
+  readonly mean: number;
+  private readonly isPoisson: boolean;
+  private readonly counts: number[];
+  private readonly shares: number[];
+
+  constructor(rows: Rows = 1) {
+    const weights = typeof rows === "object" && "weights" in rows ? rows.weights : {};
+    this.mean = meanRows(rows);
+    this.isPoisson = typeof rows === "object" && "poisson" in rows;
+    this.counts = Object.keys(weights).map(Number);
+    this.shares = cumulativeShares(Object.values(weights));
+  }
+
+  /** The chance that `items` items give any row. */
+  chanceOfAny(items: number): number {
+    if (this.isPoisson) return 1 - Math.exp(-this.mean * items);
+    if (this.counts.length === 0) return Math.min(1, this.mean * items);
+    return this.counts[0] === 0 ? 1 - (this.shares[0] ?? 0) ** items : 1;
+  }
+
+  draw(items: number, random: Random): number {
+    if (this.isPoisson) return random.poisson(this.mean * items);
+    if (this.counts.length === 0) return random.round(this.mean * items);
+    let rows = 0;
+    for (let item = 0; item < items; item++) rows += this.counts[random.pick(this.shares)] ?? 0;
+    return rows;
+  }
+}

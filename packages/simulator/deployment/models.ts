@@ -1,0 +1,186 @@
+import {
+  type Call,
+  type Costs,
+  curveFunction,
+  findModel,
+  InputError,
+  lookUp,
+  type Model,
+  type ModelConfig,
+  type ModelCost,
+  placeInstances,
+  placeOf,
+  type Repository,
+  type Scenario,
+  shellWord,
+} from "@tritonsim/core";
+import { PhaseTime, RowCount } from "./costs.ts";
+import type { CallSpec, EarlyRelease, InstanceSpec, ModelSpec, Phases, StepSpec } from "./deployment.ts";
+import type { LimiterPools } from "./limiter_pools.ts";
+import { batcherSpec, checksShapes, sequenceSpec } from "./schedulers.ts";
+
+/** The defaults of a model's cost that are not 0. */
+export const COST_DEFAULTS = { cores: 1, inputsConsumed: 0.25, beforeCalls: 0.5 } as const;
+
+/** What compiling a model needs to know. */
+export interface ModelContext {
+  repository: Repository;
+  costs: Costs;
+  scenario: Scenario;
+  gpus: number;
+  limiter: LimiterPools | undefined;
+  warn: (text: string) => void;
+}
+
+function phasesOf({ input, infer, output }: ModelCost): Phases {
+  return { input: new PhaseTime(input), infer: new PhaseTime(infer), output: new PhaseTime(output) };
+}
+
+/** The batch sizes for which the TensorRT backend captures a CUDA graph (its `InitializeGraphSpecs`). */
+function graphSizes(config: ModelConfig): Set<number> {
+  const cuda = config.optimization?.cuda;
+  if (!cuda?.graphs) return new Set();
+  if (cuda.graph_spec.length > 0) return new Set(cuda.graph_spec.map((spec) => Math.max(1, spec.batch_size)));
+  const sizes = (config.dynamic_batching ?? config.sequence_batching?.oldest)?.preferred_batch_size;
+  return new Set([1, config.max_batch_size, ...(sizes ?? [2, 3, 4, 6, 8, 12, 16])]);
+}
+
+function earlyRelease({ backend, config }: Model, cost: ModelCost): EarlyRelease | undefined {
+  if (backend !== "tensorrt" || cost.calls?.length) return undefined;
+  const graphs = graphSizes(config);
+  const consumed = cost.inputsConsumed ?? COST_DEFAULTS.inputsConsumed;
+  return {
+    // After a graph launch, the inputs count as consumed only when the whole graph ends.
+    inputsConsumed: (n) => (graphs.size > 0 && graphs.has(n) ? 1 : consumed),
+    batchesAhead: config.optimization?.eager_batching ? 3 : 1,
+    ownCopyStream: config.optimization?.cuda?.output_copy_stream ?? false,
+  };
+}
+
+/** Compiles each model that is asked for, once, after the models that it uses. */
+export class ModelCompiler {
+  readonly models: ModelSpec[] = [];
+  private readonly byName = new Map<string, ModelSpec>();
+
+  constructor(private readonly context: ModelContext) {}
+
+  /** Each loaded version has its own scheduler and instances. -1 is the latest. */
+  compile(modelName: string, version = -1): ModelSpec {
+    const model = findModel(this.context.repository, modelName);
+    const isLatest = version < 0 || model.versions.length < 2 || version === model.versions[0];
+    const name = isLatest ? modelName : `${modelName}:${version}`;
+    const known = this.byName.get(name);
+    if (known) return known;
+    const { config } = model;
+    const cost = lookUp(this.context.costs.models, modelName) ?? {};
+    const steps = this.steps(config, cost);
+    const calls = steps.length > 0 ? [] : (cost.calls ?? []).map((call) => this.call(call));
+    const spec: ModelSpec = {
+      index: this.models.length,
+      name,
+      model,
+      maxBatch: Math.max(1, config.max_batch_size),
+      maxRows:
+        config.max_batch_size <= 0 ? Number.POSITIVE_INFINITY : config.sequence_batching ? 1 : config.max_batch_size,
+      checksShapes: checksShapes(config),
+      instances: steps.length > 0 ? [] : this.instances(model, cost),
+      batcher: batcherSpec(config),
+      sequences: sequenceSpec(config),
+      steps,
+      calls,
+      beforeCalls: cost.beforeCalls ?? COST_DEFAULTS.beforeCalls,
+      cores: cost.cores ?? COST_DEFAULTS.cores,
+      responseMs: cost.responseMs ?? this.context.costs.overheads?.responseMs ?? 0,
+      earlyRelease: earlyRelease(model, cost),
+      hitRate: this.hitRate(model, cost),
+      hitMs: cost.cache?.hitMs ?? 0,
+    };
+    this.warnOfAssumptions(model, cost);
+    this.models.push(spec);
+    this.byName.set(name, spec);
+    return spec;
+  }
+
+  call({ model, rate = 1, rows, overlapped = false, callMs = 0, rowMs = 0 }: Call): CallSpec {
+    return { callee: this.compile(model), rate, rows: new RowCount(rows), overlapped, callMs, rowMs };
+  }
+
+  private steps(config: ModelConfig, cost: ModelCost): StepSpec[] {
+    const writers = new Map<string, StepSpec>();
+    const steps = (config.ensemble_scheduling?.step ?? []).map((step, index) => {
+      const rows = lookUp(cost.stepRows, step.model_name);
+      const model = this.compile(step.model_name, step.model_version);
+      const spec: StepSpec = {
+        index,
+        model,
+        rows: rows === undefined ? rows : new RowCount(rows),
+        before: [],
+        after: [],
+      };
+      for (const tensor of step.output_map.values()) writers.set(tensor, spec);
+      return { spec, inputs: [...step.input_map.values()] };
+    });
+    for (const { spec, inputs } of steps) {
+      spec.before = [...new Set(inputs.flatMap((tensor) => writers.get(tensor) ?? []))];
+      for (const writer of spec.before) writer.after.push(spec);
+    }
+    return steps.map(({ spec }) => spec);
+  }
+
+  private instances(model: Model, cost: ModelCost): InstanceSpec[] {
+    const { gpus, limiter, warn } = this.context;
+    const placed = placeInstances(model, gpus);
+    if (placed.length === 0) {
+      const reason = `Cannot simulate "${model.name}": all of its instances are passive, so nothing would run`;
+      throw new InputError(reason, "Add an instance group that is not passive", placeOf(model, ["instance_group"]));
+    }
+    const phases = phasesOf(cost);
+    const cpuPhases = cost.onCpu && phasesOf(cost.onCpu);
+    const share = curveFunction(cost.deviceShare ?? (model.backend === "python" ? 0 : 1));
+    const deviceShare = (n: number) => Math.min(1, share(n));
+    return placed.map((instance) => {
+      const kind = instance.kind === "KIND_CPU" ? "cpu" : "gpu";
+      const ownPhases = kind === "cpu" ? cpuPhases : undefined;
+      if (!ownPhases && cost.infer === undefined) {
+        const fix = `Add --cost ${shellWord(`${model.name}=12+1.5n`)} (ms for n items), or a --profile that has it`;
+        throw new InputError(`Cannot simulate "${model.name}": it has no cost`, fix);
+      }
+      if (!ownPhases && cost.measuredOn && cost.measuredOn !== kind) {
+        const [timed, used] = [cost.measuredOn.toUpperCase(), kind.toUpperCase()];
+        warn(
+          `"${model.name}" was timed on a ${timed}, and those times are used for its ${used} instances: measure them`,
+        );
+      }
+      // A model that places itself is taken to use the first GPU.
+      const gpu = instance.gpu ?? (instance.kind === "KIND_MODEL" && gpus > 0 ? 0 : -1);
+      return {
+        gpu,
+        phases: ownPhases ?? phases,
+        deviceShare: gpu < 0 ? () => 0 : deviceShare,
+        priority: Math.max(1, instance.group.rate_limiter?.priority ?? 1),
+        needs: limiter?.claim(model, instance) ?? [],
+      };
+    });
+  }
+
+  private hitRate({ name, config }: Model, cost: ModelCost): number {
+    if (!config.response_cache?.enable) return 0;
+    const hitRate = this.context.scenario.cacheHitRate ?? cost.cache?.hitRate;
+    if (hitRate === undefined) this.context.warn(`"${name}" is simulated with no cache hits: give --cache-hit-rate`);
+    return hitRate ?? 0;
+  }
+
+  private warnOfAssumptions(model: Model, cost: ModelCost): void {
+    const { warn, limiter, repository } = this.context;
+    const callee = cost.calls ? undefined : model.callees.find((name) => repository.models.has(name));
+    if (callee !== undefined) {
+      const flag = `--call ${shellWord(`${model.name}=${callee}`)}`;
+      warn(
+        `"${model.name}" seems to call "${callee}", but no call is simulated: add ${flag}, or "calls" to its profile`,
+      );
+    }
+    if (!limiter && model.config.instance_group.some((group) => group.rate_limiter)) {
+      warn(`The rate_limiter of "${model.name}" is ignored, as it is by a server without --rate-limit=execution_count`);
+    }
+  }
+}

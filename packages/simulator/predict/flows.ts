@@ -1,0 +1,51 @@
+import type { CallSpec, Deployment, ModelSpec } from "../deployment/deployment.ts";
+
+/** What an average request of the client's asks of something, if nothing is refused. */
+export interface Flow {
+  requests: number;
+  items: number;
+}
+
+/** The requests and rows that a flow of callers sends through a call. */
+export function callFlow({ rate, rows, callee }: CallSpec, callers: Flow): Flow & { rows: number } {
+  const total = rate * rows.mean * callers.items;
+  const made = callers.requests * rate * rows.chanceOfAny(callers.items / callers.requests || 1);
+  const requests = Math.max(made, total / callee.maxRows);
+  return { requests, items: Number.isFinite(callee.maxRows) ? total : requests, rows: total };
+}
+
+/** Each kind of request with its share of the load. */
+export function entryFlows({ entries }: Deployment) {
+  const total = entries.reduce((sum, { weight }) => sum + weight, 0);
+  return entries.map((entry) => {
+    const requests = entry.weight / total;
+    return { entry, flow: { requests, items: requests * entry.size } };
+  });
+}
+
+/** The items in an average request of the client's. */
+export function itemsPerRequest(deployment: Deployment): number {
+  return entryFlows(deployment).reduce((sum, { flow }) => sum + flow.items, 0);
+}
+
+/** What reaches each model's scheduler, past its cache. */
+export function modelFlows(deployment: Deployment): Map<ModelSpec, Flow> {
+  const flows = new Map(deployment.models.map((spec) => [spec, { requests: 0, items: 0 }]));
+  const add = (spec: ModelSpec, { requests, items }: Flow) => {
+    const flow = flows.get(spec);
+    if (!flow) return;
+    flow.requests += requests * (1 - spec.hitRate);
+    flow.items += (Number.isFinite(spec.maxRows) ? items : requests) * (1 - spec.hitRate);
+  };
+  for (const { entry, flow } of entryFlows(deployment)) {
+    for (const { call } of entry.steps) if (call) add(call.callee, entry.threads ? callFlow(call, flow) : flow);
+  }
+  // Callers come after their callees, so going backwards finds each flow complete.
+  for (const [{ steps, calls }, flow] of [...flows].reverse()) {
+    for (const { model, rows } of steps) {
+      add(model, { requests: flow.requests, items: Math.max(flow.requests, flow.items * (rows?.mean ?? 1)) });
+    }
+    for (const call of calls) add(call.callee, callFlow(call, flow));
+  }
+  return flows;
+}

@@ -1,0 +1,37 @@
+import type { Repository, Scenario } from "@tritonsim/core";
+import { levelsOf } from "../client/level.ts";
+import { compile } from "../deployment/compile.ts";
+import type { ExecutionRecord, RequestRecord } from "../server/observer.ts";
+import { runLevel } from "./run.ts";
+import type { ProfileLike } from "./simulate.ts";
+
+/** What happened, in detail, during a short stretch of one simulation. */
+export interface Timeline {
+  /** By start. */
+  executions: ExecutionRecord[];
+  /** By arrival. */
+  requests: RequestRecord[];
+}
+
+/** Simulates a scenario's last load level, and keeps what ran for `requests` requests past the warm-up, or all scripted ones. */
+export function recordTimeline(
+  repository: Repository,
+  profile: ProfileLike,
+  scenario: Scenario,
+  requests = 200,
+): Timeline {
+  const all: Timeline = { executions: [], requests: [] };
+  const observer = {
+    execution: (record: ExecutionRecord) => all.executions.push(record),
+    request: (record: RequestRecord) => all.requests.push(record),
+  };
+  const deployment = compile(repository, profile, scenario);
+  for (const level of levelsOf(scenario).slice(-1)) runLevel(deployment, { ...scenario, requests }, level, 1, observer);
+  const first = scenario.arrivals ? 0 : all.requests.length - requests;
+  return {
+    executions: all.executions
+      .filter((record) => record.requests.some((id) => id >= first))
+      .sort((a, b) => a.id - b.id),
+    requests: all.requests.filter(({ id }) => id >= first).sort((a, b) => a.id - b.id),
+  };
+}

@@ -1,0 +1,72 @@
+import type { InstanceSpec } from "../deployment/deployment.ts";
+import { Fifo } from "../engine/fifo.ts";
+import { Timer } from "../engine/timer_heap.ts";
+import { type Backend, Execution, type Runner } from "./execution.ts";
+import type { Payload, PayloadMaker } from "./request.ts";
+
+/** The backend's side of a thread: it runs a payload, and says when its call has returned. */
+export interface Executor {
+  execute(payload: Payload): void;
+}
+
+/** Where a backend thread gets its payloads. */
+export interface PayloadSource {
+  woke(thread: BackendThread): void;
+  freed(thread: BackendThread): void;
+}
+
+/** A thread that takes one payload at a time and calls the backend with it. */
+export class BackendThread {
+  /** Payloads addressed to this thread's instance. */
+  readonly own = new Fifo<Payload>();
+  readonly waking: Timer;
+  readonly executor: Executor;
+  isRunning = false;
+  /** Who built the payload that it is running. */
+  maker: PayloadMaker | undefined = undefined;
+
+  constructor(
+    source: PayloadSource,
+    /** Its place among its model's threads. */
+    readonly index: number,
+    readonly instance: InstanceSpec,
+    makeExecutor: (returned: () => void) => Executor,
+  ) {
+    this.waking = new Timer(() => source.woke(this));
+    this.executor = makeExecutor(() => source.freed(this));
+  }
+}
+
+/** An instance that does one thing at a time, and is held until its last response has been handed over. */
+export class BlockingInstance implements Executor, Runner {
+  private readonly execution: Execution;
+
+  constructor(
+    private readonly backend: Backend,
+    readonly instance: InstanceSpec,
+    readonly index: number,
+    private readonly returned: () => void,
+  ) {
+    this.execution = new Execution(backend, this);
+  }
+
+  execute(payload: Payload): void {
+    this.backend.endpoint.busy.change(1);
+    this.execution.input(payload);
+  }
+
+  inputDone(execution: Execution): void {
+    execution.infer();
+  }
+
+  inferDone(execution: Execution): void {
+    execution.output();
+  }
+
+  outputDone(): void {}
+
+  responsesDone(): void {
+    this.backend.endpoint.busy.change(-1);
+    this.returned();
+  }
+}

@@ -1,0 +1,92 @@
+import type { ModelSpec } from "../deployment/deployment.ts";
+import type { Random } from "../engine/random.ts";
+import { Usage } from "../engine/resources.ts";
+import type { Request, Scheduler, Target } from "./request.ts";
+import type { World } from "./world.ts";
+
+/** Sums over the executions of one batch size. */
+export class BatchTotals {
+  executions = 0;
+  inputMs = 0;
+  inferMs = 0;
+  outputMs = 0;
+}
+
+/** Sums for one model, kept as Triton keeps its statistics: a request is charged the phases of its whole batch. */
+export class Counters {
+  requests = 0;
+  failures = 0;
+  cacheHits = 0;
+  serverMs = 0;
+  executions = 0;
+  /** The requests and items that those executions served. The times below are summed over these requests. */
+  executedRequests = 0;
+  items = 0;
+  queueMs = 0;
+  inputMs = 0;
+  inferMs = 0;
+  outputMs = 0;
+  /** The parts of `inferMs` spent waiting for the GPU, and for calls. */
+  gpuWaitMs = 0;
+  callWaitMs = 0;
+  /** The time for which calls held an instance, counted once for each execution. */
+  heldByCallsMs = 0;
+  /** By batch size, with holes. */
+  readonly batches: (BatchTotals | undefined)[] = [];
+}
+
+/** A model as its callers see it: the response cache, then its scheduler, and the statistics of both. */
+export class Endpoint implements Target {
+  counters = new Counters();
+  /** Instances that are at work. */
+  readonly busy: Usage;
+  private readonly scheduler: Scheduler;
+  private readonly cache: Random | undefined;
+  private readonly maxSize: number;
+
+  constructor(
+    private readonly world: World,
+    readonly spec: ModelSpec,
+    makeScheduler: (endpoint: Endpoint) => Scheduler,
+  ) {
+    this.busy = new Usage(world.engine);
+    this.cache = spec.hitRate > 0 ? world.stream(`cache ${spec.name}`) : undefined;
+    this.maxSize = spec.sequences ? 1 : spec.maxBatch;
+    this.scheduler = makeScheduler(this);
+  }
+
+  /** Triton never splits a request: it refuses one that is too large. */
+  enqueue(request: Request): void {
+    request.enteredAt = this.world.engine.now;
+    if (request.size > this.maxSize) this.world.settle(request, false);
+    else if (this.cache !== undefined && this.cache.uniform() < this.spec.hitRate) {
+      this.counters.cacheHits++;
+      this.world.settle(request, true, this.spec.hitMs);
+    } else this.scheduler.enqueue(request);
+  }
+
+  answer(request: Request): void {
+    const { counters, world } = this;
+    const { holder } = request;
+    if (request.ok) {
+      counters.requests++;
+      counters.serverMs += world.engine.now - request.enteredAt;
+    } else counters.failures++;
+    request.holder = undefined;
+    request.caller.answered(request);
+    world.spares.keepRequest(request);
+    holder?.released();
+  }
+
+  /** The size of a request of so many rows. A model without a batch dimension counts any request as one item. */
+  sizeOf(rows: number): number {
+    return this.spec.maxRows === Number.POSITIVE_INFINITY ? 1 : rows;
+  }
+}
+
+/** The endpoint of a model that was compiled before its caller. */
+export function endpointOf(endpoints: readonly Endpoint[], spec: ModelSpec): Endpoint {
+  const endpoint = endpoints[spec.index];
+  if (endpoint === undefined) throw new RangeError(`Cannot call "${spec.name}" before it is loaded`);
+  return endpoint;
+}

@@ -1,0 +1,151 @@
+/** How payloads reach instances, after core's `rate_limiter.cc` and `instance_queue.cc`. */
+import type { InstanceSpec, ModelSpec } from "../deployment/deployment.ts";
+import { Fifo } from "../engine/fifo.ts";
+import { BackendThread, BlockingInstance, type PayloadSource } from "./backend_thread.ts";
+import type { Backend } from "./execution.ts";
+import { LimitedModel, type RateLimiter } from "./rate_limiter.ts";
+import type { Payload, Request, Scheduler } from "./request.ts";
+import { TensorRtRotation } from "./tensorrt.ts";
+import { INSTANT_MS, type World } from "./world.ts";
+
+interface Placed {
+  instance: InstanceSpec;
+  index: number;
+}
+
+/**
+ * The instances that each backend thread serves. TensorRT's share one thread on each GPU, unless the scheduler
+ * addresses instances one by one.
+ */
+export function threadGroups(spec: ModelSpec, isLimited: boolean): Placed[][] {
+  const shares = spec.earlyRelease !== undefined && spec.sequences === undefined && !isLimited;
+  const groups = new Map<number, Placed[]>();
+  for (const [index, instance] of spec.instances.entries()) {
+    const key = shares && instance.gpu >= 0 ? -1 - instance.gpu : index;
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push({ instance, index });
+  }
+  return [...groups.values()];
+}
+
+/** A model's backend threads and the payloads that wait for them. On its own, it is Triton's default scheduler. */
+export class InstancePool implements Scheduler, PayloadSource {
+  readonly threads: BackendThread[] = [];
+  private readonly world: World;
+  private readonly spec: ModelSpec;
+  private readonly shared = new Fifo<Payload>();
+  /** Longest idle first. Unused where every payload is addressed to an instance. */
+  private readonly idle = new Fifo<BackendThread>();
+  private readonly isAddressed: boolean;
+  private readonly limited: LimitedModel | undefined;
+  private readonly mergeDelayMs: number;
+  /** Threads that want a payload, less the payloads that are on their way to them. */
+  private consumers = 0;
+
+  constructor(backend: Backend, limiter: RateLimiter | undefined) {
+    const { spec } = backend.endpoint;
+    this.world = backend.world;
+    this.spec = spec;
+    for (const group of threadGroups(spec, limiter !== undefined)) {
+      const [first] = group;
+      if (first === undefined) continue;
+      const thread = new BackendThread(this, this.threads.length, first.instance, (returned) =>
+        spec.earlyRelease
+          ? new TensorRtRotation(backend, spec.earlyRelease, group, returned)
+          : new BlockingInstance(backend, first.instance, first.index, returned),
+      );
+      this.threads.push(thread);
+      this.idle.push(thread);
+    }
+    this.consumers = this.threads.length;
+    this.isAddressed = limiter !== undefined || spec.sequences !== undefined;
+    this.limited =
+      limiter && new LimitedModel(limiter, this.threads, (thread, payload) => this.deliver(thread, payload));
+    this.mergeDelayMs = spec.maxBatch > 1 ? (spec.batcher?.delayMs ?? 0) : 0;
+  }
+
+  /** The default scheduler: each request is a payload of its own. */
+  enqueue(request: Request): void {
+    const payload = this.world.spares.payload(undefined);
+    payload.add(request);
+    // Nothing can join this payload, so an instance that wakes in no time needs no event.
+    const thread = this.isAddressed || this.world.overheads.dispatchMs > 0 ? undefined : this.idle.shift();
+    if (thread === undefined) this.offer(payload, undefined);
+    else {
+      this.consumers--;
+      this.run(thread, payload);
+    }
+  }
+
+  /** Whether a batcher may build or grow a payload now. */
+  hasSlot(prefetches: boolean): boolean {
+    return prefetches ? this.shared.length < 2 * this.spec.instances.length : this.consumers > 0;
+  }
+
+  /** Hands over a payload for any instance, or for one. It can still grow until it is taken. */
+  offer(payload: Payload, thread: BackendThread | undefined): void {
+    this.consumers--;
+    if (this.limited !== undefined) this.limited.defer(payload, thread);
+    else if (thread !== undefined) this.deliver(thread, payload);
+    else {
+      this.shared.push(payload);
+      const idle = this.idle.shift();
+      if (idle !== undefined) this.wake(idle);
+    }
+  }
+
+  woke(thread: BackendThread): void {
+    const queue = this.isAddressed ? thread.own : this.shared;
+    const payload = queue.shift();
+    if (payload === undefined) {
+      if (!this.isAddressed) this.idle.push(thread);
+      return;
+    }
+    const { maker } = payload;
+    maker?.frozen(payload);
+    if (this.mergeDelayMs > 0 && !payload.isSealed) this.merge(payload, queue);
+    this.run(thread, payload);
+    maker?.taken();
+  }
+
+  /** The thread takes its next payload before the batcher, which it has just signalled, gets to run. */
+  freed(thread: BackendThread): void {
+    const { maker } = thread;
+    this.limited?.release(thread);
+    thread.isRunning = false;
+    this.consumers++;
+    this.woke(thread);
+    maker?.executed();
+  }
+
+  private deliver(thread: BackendThread, payload: Payload): void {
+    thread.own.push(payload);
+    if (!thread.isRunning && !thread.waking.isSet) this.wake(thread);
+  }
+
+  private wake(thread: BackendThread): void {
+    this.world.engine.after(thread.waking, this.world.overheadMs(this.world.overheads.dispatchMs));
+  }
+
+  private run(thread: BackendThread, payload: Payload): void {
+    thread.isRunning = true;
+    thread.maker = payload.maker;
+    thread.executor.execute(payload);
+  }
+
+  /** Takes along the payloads behind this one that have waited out the delay. One that does not fit is left frozen. */
+  private merge(payload: Payload, queue: Fifo<Payload>): void {
+    const { spec, world } = this;
+    for (let next = queue.at(0); next !== undefined && !next.isSealed; next = queue.at(0)) {
+      if (world.engine.now - next.oldestAt < this.mergeDelayMs - INSTANT_MS) return;
+      next.maker?.frozen(next);
+      if (payload.size + next.size > spec.maxBatch) return;
+      if (spec.checksShapes && payload.first?.options.shape !== next.first?.options.shape) return;
+      payload.absorb(next);
+      queue.shift();
+      world.spares.keepPayload(next);
+      this.consumers++;
+    }
+  }
+}

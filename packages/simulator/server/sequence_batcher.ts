@@ -1,0 +1,140 @@
+/** Which sequence holds which slot, after core's `sequence_batch_scheduler.cc`. */
+import type { SequenceSpec } from "../deployment/deployment.ts";
+import { Fifo } from "../engine/fifo.ts";
+import { Timer } from "../engine/timer_heap.ts";
+import type { Request, Scheduler } from "./request.ts";
+import type { World } from "./world.ts";
+
+/** Triton looks at a backlogged sequence every 50 ms, so one that idled there has half of that left once it has a slot. */
+const BACKLOG_GRACE_MS = 25;
+
+/** How one instance runs the requests in its slots. */
+export interface SlotStrategy {
+  /** The slot may have a request that it did not have before. */
+  ready(slot: Slot): void;
+}
+
+class Sequence {
+  readonly requests = new Fifo<Request>();
+  readonly idle = new Timer(() => this.onIdle(this));
+  slot: Slot | undefined = undefined;
+  /** No more requests will come. */
+  isOver = false;
+  lastArrivalAt = Number.NaN;
+
+  constructor(
+    readonly id: number,
+    private readonly onIdle: (sequence: Sequence) => void,
+  ) {}
+}
+
+/** One instance's place for one sequence. */
+export class Slot {
+  sequence: Sequence | undefined = undefined;
+  /** Oldest-first only: one of its requests is in the instance's batcher, or running. */
+  isInFlight = false;
+
+  constructor(
+    private readonly batcher: SequenceBatcher,
+    readonly strategy: SlotStrategy,
+    /** Its row in the instance's batches. */
+    readonly row: number,
+  ) {}
+
+  peek(): Request | undefined {
+    return this.sequence?.requests.at(0);
+  }
+
+  /** Takes the next request. Taking a sequence's last one gives the slot to the next sequence. */
+  take(): Request | undefined {
+    const request = this.sequence?.requests.shift();
+    this.batcher.releaseIfOver(this);
+    return request;
+  }
+
+  released(): void {
+    this.isInFlight = false;
+    this.strategy.ready(this);
+  }
+}
+
+function isFree(slot: Slot): boolean {
+  return slot.sequence === undefined;
+}
+
+/** Gives each sequence a slot to keep, and holds whole sequences back while there is none. */
+export class SequenceBatcher implements Scheduler {
+  /** Row 0 of every instance, then row 1, and so on, which spreads sequences over instances. Made when first needed. */
+  private readonly slots: Slot[] = [];
+  private freeSlots = 0;
+  private readonly live = new Map<number, Sequence>();
+  private readonly backlog = new Fifo<Sequence>();
+  private readonly onIdle = (sequence: Sequence) => {
+    this.end(sequence);
+    if (sequence.slot !== undefined && this.releaseIfOver(sequence.slot)) sequence.slot.strategy.ready(sequence.slot);
+  };
+
+  constructor(
+    private readonly world: World,
+    private readonly spec: SequenceSpec,
+    private readonly strategies: readonly SlotStrategy[],
+  ) {}
+
+  enqueue(request: Request): void {
+    const { sequence: id, startsSequence, endsSequence } = request.options;
+    const known = this.live.get(id);
+    if (known === undefined && !startsSequence) {
+      this.world.settle(request, false);
+      return;
+    }
+    const sequence = known ?? new Sequence(id, this.onIdle);
+    request.batchedAt = this.world.engine.now;
+    sequence.lastArrivalAt = request.batchedAt;
+    sequence.requests.push(request);
+    if (endsSequence) this.end(sequence);
+    else if (known === undefined) this.live.set(id, sequence);
+    if (known === undefined) this.admit(sequence);
+    if (sequence.slot === undefined) return;
+    this.watch(sequence, this.spec.idleMs);
+    sequence.slot.strategy.ready(sequence.slot);
+  }
+
+  /** Passes the slot on if its sequence has nothing more to run, and says whether it did. */
+  releaseIfOver(slot: Slot): boolean {
+    if (!slot.sequence?.isOver || slot.sequence.requests.length > 0) return false;
+    const next = this.backlog.shift();
+    slot.sequence = next;
+    if (next === undefined) this.freeSlots++;
+    else {
+      next.slot = slot;
+      this.watch(next, Math.max(BACKLOG_GRACE_MS, next.lastArrivalAt + this.spec.idleMs - this.world.engine.now));
+    }
+    return true;
+  }
+
+  private admit(sequence: Sequence): void {
+    const { slots, strategies } = this;
+    const strategy = strategies[slots.length % strategies.length];
+    if (this.freeSlots === 0 && strategy && slots.length < strategies.length * this.spec.slotsPerInstance) {
+      slots.push(new Slot(this, strategy, Math.floor(slots.length / strategies.length)));
+      this.freeSlots++;
+    }
+    const slot = this.freeSlots > 0 ? slots.find(isFree) : undefined;
+    if (slot === undefined) this.backlog.push(sequence);
+    else {
+      this.freeSlots--;
+      slot.sequence = sequence;
+      sequence.slot = slot;
+    }
+  }
+
+  private watch(sequence: Sequence, idleMs: number): void {
+    this.world.engine.cancel(sequence.idle);
+    if (!sequence.isOver) this.world.engine.after(sequence.idle, idleMs);
+  }
+
+  private end(sequence: Sequence): void {
+    sequence.isOver = true;
+    this.live.delete(sequence.id);
+  }
+}
