@@ -1,8 +1,45 @@
-import { InputError } from "@tritonsim/core";
+import { writeAtomically } from "@tritonsim/core/files";
+import { describeLoad, recordTimeline, simulate, sloMisses, traceEvents } from "@tritonsim/simulator";
 import type { Command } from "commander";
+import { readInputs } from "../scenario/inputs.ts";
+import { addScenarioOptions, type ScenarioFlags } from "../scenario/options.ts";
+import { predictionText } from "../simulate/text.ts";
+import { EXIT, print, printJson, warn } from "../terminal/output.ts";
+
+interface Flags extends ScenarioFlags {
+  json?: boolean;
+  timeline?: string;
+}
+
+function run(paths: string[], flags: Flags): void {
+  const { repository, profile, scenario } = readInputs(paths, flags);
+  const prediction = simulate(repository, profile, scenario);
+  const { slo } = scenario;
+  const misses = prediction.points.flatMap((point) =>
+    slo ? sloMisses(point, slo).map((miss) => `With ${describeLoad(point)}, ${miss}`) : [],
+  );
+  for (const warning of prediction.warnings) warn(warning);
+  if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
+  else {
+    print(predictionText(prediction, profile));
+    if (slo)
+      print(
+        misses.length === 0
+          ? "\nThe SLO is met."
+          : `\nThe SLO is missed:\n${misses.map((miss) => `  ${miss}`).join("\n")}`,
+      );
+  }
+  if (flags.timeline !== undefined) {
+    writeAtomically(flags.timeline, JSON.stringify(traceEvents(recordTimeline(repository, profile, scenario))));
+  }
+  process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
+}
 
 export function define(command: Command): void {
-  command.allowExcessArguments().action(() => {
-    throw new InputError("This version has no simulate command", "Run tritonsim --help for the others");
-  });
+  command
+    .description("Predicts throughput, latency, batch sizes, queue times and the bottleneck of a model repository.")
+    .argument("[repository...]", "the model repositories of one server");
+  addScenarioOptions(command)
+    .option("--timeline <file>", "write a trace of the last load level, which ui.perfetto.dev opens")
+    .action(run);
 }

@@ -3,6 +3,9 @@
  *
  * @module
  */
+
+export { readArrivals } from "./arrivals.ts";
+export { readProfile, readScenario } from "./documents.ts";
 export { readBytes, withFileErrors, writeAtomically } from "./io.ts";
 export * from "./repository.ts";
 export { readRuns } from "./runs.ts";

@@ -1,2 +1,4 @@
+export { parseArrivals } from "./arrivals.ts";
 export { assertScenario, parseScenario } from "./file.ts";
 export * from "./scenario.ts";
+export { parseShape } from "./shape.ts";

@@ -1,0 +1,112 @@
+/** From flags and the files that they name to what the simulator takes. */
+import {
+  applySettings,
+  InputError,
+  type Profile,
+  type Repository,
+  type Scenario,
+  type ScenarioFile,
+} from "@tritonsim/core";
+import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
+import type { ScenarioFlags } from "./options.ts";
+
+/** All that a prediction needs. */
+export interface Inputs {
+  /** With the changes of `--set` made. */
+  repository: Repository;
+  /** As it is on disk, and where. */
+  unchanged: Repository;
+  repositoryPaths: string[];
+  /** The scenario file's changes, then those of the flags. */
+  settings: string[];
+  /** Without a file, it holds no cost. */
+  profile: Profile;
+  profilePath: string | undefined;
+  scenario: Scenario;
+  /** The scenario file's label. */
+  name: string | undefined;
+}
+
+/** `base`, with each field that `changes` gives a value. */
+function over<T extends object>(base: T | undefined, changes: T): T {
+  const result = { ...base, ...changes };
+  for (const key in changes) if (changes[key] === undefined) Reflect.deleteProperty(result, key);
+  return { ...base, ...result };
+}
+
+/** The scenario that flags describe, laid over a file's. A load in the flags replaces the file's load, whatever its kind. */
+export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenario {
+  const {
+    $schema,
+    version,
+    name,
+    repository,
+    profile,
+    set,
+    concurrency,
+    requestRate,
+    cameras,
+    fps,
+    arrivals,
+    ...rest
+  } = file ?? {};
+  const hasLoad = [flags.concurrencyRange, flags.requestRateRange, flags.cameras, flags.arrivals].some(Boolean);
+  const load = hasLoad ? { fps: flags.cameras && fps } : { concurrency, requestRate, cameras, fps };
+  const script = hasLoad ? flags.arrivals : arrivals;
+  const base: Scenario = { ...rest, ...load };
+  const host = { gpus: flags.gpus, cores: flags.hostCores, gpuMemoryMb: flags.gpuMemoryMb, linkGbps: flags.linkGbps };
+  return over<Scenario>(base, {
+    model: flags.model,
+    batchSize: flags.batchSize,
+    shape: flags.shape,
+    concurrency: flags.concurrencyRange,
+    requestRate: flags.requestRateRange,
+    distribution: flags.requestDistribution,
+    burstSize: flags.burstSize,
+    cameras: flags.cameras,
+    fps: flags.fps,
+    cameraTiming: flags.cameraTiming,
+    lateFrames: flags.lateFrames,
+    framesInFlight: flags.framesInFlight,
+    arrivals: typeof script === "string" ? readArrivals(script) : script,
+    sequenceLength: flags.sequenceLength,
+    sequenceLengthVariation: flags.sequenceLengthVariation,
+    sequences: flags.numOfSequences,
+    sharedMemory: flags.sharedMemory && flags.sharedMemory !== "none",
+    costs: flags.cost && { ...base.costs, ...flags.cost },
+    calls: flags.call && { ...base.calls, ...flags.call },
+    host: over(base.host, host),
+    rateLimit: flags.rateLimit && flags.rateLimit === "execution_count",
+    rateLimitResources: flags.rateLimitResource,
+    cacheHitRate: flags.cacheHitRate,
+    seed: flags.seed,
+    requests: flags.requests,
+    slo: flags.slo && { ...base.slo, ...flags.slo },
+  });
+}
+
+/** Reads the repository, the profile and the scenario. Without `paths`, the scenario file must name the repository. */
+export function readInputs(paths: string[], flags: ScenarioFlags): Inputs {
+  const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario);
+  const repositoryPaths = paths.length > 0 || file?.repository === undefined ? paths : [file.repository];
+  if (repositoryPaths.length === 0) {
+    throw new InputError(
+      "No model repository was given",
+      'Name its folder, or put "repository" in the --scenario file',
+    );
+  }
+  const { modelConfigName, disableAutoCompleteConfig } = flags;
+  const unchanged = readRepository(repositoryPaths, { modelConfigName, autoComplete: !disableAutoCompleteConfig });
+  const settings = [...(file?.set ?? []), ...(flags.set ?? [])];
+  const profilePath = flags.profile ?? file?.profile;
+  return {
+    repository: applySettings(unchanged, settings),
+    unchanged,
+    repositoryPaths,
+    settings,
+    profile: profilePath === undefined ? { version: 1 } : readProfile(profilePath),
+    profilePath,
+    scenario: scenarioFrom(flags, file),
+    name: file?.name,
+  };
+}

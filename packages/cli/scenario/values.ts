@@ -1,0 +1,74 @@
+/** Parsers for the flags whose values have a grammar of their own. */
+import { type Call, parseLine, parseShape, type Scenario, type Slo } from "@tritonsim/core";
+import { InvalidArgumentError } from "commander";
+import { numberFlag } from "../flags.ts";
+
+function nameAndValue(text: string, at: number, form: string): [name: string, value: string] {
+  if (at < 1 || at === text.length - 1) throw new InvalidArgumentError(`Write it as in ${form}.`);
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** `--cost MODEL=12+1.5n`, repeated. */
+export function costFlag(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [model, line] = nameAndValue(text, text.lastIndexOf("="), "detector=12+1.5n");
+  if (!parseLine(line))
+    throw new InvalidArgumentError("Write milliseconds for n items, as in 12+1.5n or 8, up to an hour.");
+  return { ...earlier, [model]: line };
+}
+
+/** `--call CALLER=CALLEE[,rate=R][,rows=N][,overlapped]`, repeated. `CALLER=none` is no call. */
+export function callFlag(text: string, earlier: Record<string, Call[]> = {}): Record<string, Call[]> {
+  const form = "postprocess=reid,rate=0.8,rows=6,overlapped";
+  const [caller, value] = nameAndValue(text, text.indexOf("="), form);
+  const [model = "", ...options] = value.split(",");
+  const call: Call = { model };
+  for (const [key, number] of options.map((option) => option.split("="))) {
+    if (key === "overlapped" && number === undefined) call.overlapped = true;
+    else if ((key === "rate" || key === "rows") && number !== undefined)
+      call[key] = numberFlag(0, key === "rate" ? 1000 : 100_000)(number);
+    else throw new InvalidArgumentError(`Write it as in ${form}.`);
+  }
+  const others = Object.hasOwn(earlier, caller) ? (earlier[caller] ?? []) : [];
+  return { ...earlier, [caller]: value === "none" ? [] : [...others, call] };
+}
+
+/** `--shape 720x1280x3`, or perf_analyzer's `NAME:720,1280,3`. Of several, the one with the most dimensions counts. */
+export function shapeFlag(text: string, earlier: Scenario["shape"] = []): Scenario["shape"] {
+  const shape = parseShape(text.slice(text.lastIndexOf(":") + 1));
+  if (!shape) throw new InvalidArgumentError('Write it as in 720x1280x3 or image:720,1280,3, or say "varying".');
+  return earlier === "varying" || (shape !== "varying" && earlier.length > shape.length) ? earlier : shape;
+}
+
+/** `--rate-limit-resource NAME:COUNT[:GPU]`, repeated. */
+export function resourceFlag(text: string, earlier: string[] = []): string[] {
+  if (!/^[^:]+:\d{1,9}(:\d{1,3})?$/.test(text)) throw new InvalidArgumentError("Write name:count or name:count:gpu.");
+  return [...earlier, text];
+}
+
+const SLO_FIELDS = new Map<string, keyof Slo>([
+  ["mean", "meanMs"],
+  ["p50", "p50Ms"],
+  ["p90", "p90Ms"],
+  ["p95", "p95Ms"],
+  ["p99", "p99Ms"],
+  ["throughput", "minThroughput"],
+  ["dropped", "maxDropped"],
+]);
+
+/** `--slo p99=150,dropped=1%,throughput=70`, repeated. */
+export function sloFlag(text: string, earlier: Slo = {}): Slo {
+  const slo = { ...earlier };
+  for (const part of text.split(",")) {
+    const [, name = "", number = "", unit] = /^\s*(\w+)\s*[<>]?[=<>]\s*([\d.e]+)\s*(ms|%)?\s*$/.exec(part) ?? [];
+    const field = SLO_FIELDS.get(name);
+    const isShare = field === "maxDropped";
+    if (!field || (unit && unit !== (isShare ? "%" : "ms")) || (isShare && !unit && Number(number) >= 1)) {
+      const names = [...SLO_FIELDS.keys()].join(", ");
+      throw new InvalidArgumentError(
+        `Write limits as in p99=150,dropped=1%, with latency in ms. The names are ${names}.`,
+      );
+    }
+    slo[field] = numberFlag(0, isShare ? 100 : 1e9)(number) / (unit === "%" ? 100 : 1);
+  }
+  return slo;
+}

@@ -1,0 +1,130 @@
+/** A prediction as text for a terminal. */
+import { formatNumber, formatPercent, type Profile } from "@tritonsim/core";
+import { describeLimit, describeLoad, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
+import { plain } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+
+/** A doubt is mentioned once it could move throughput by this share. */
+const NOTABLE_DOUBT = 0.03;
+
+/** The scripted requests that are listed. */
+const REQUESTS_SHOWN = 40;
+
+function loadColumn(point: Point): [title: string, value: string] {
+  if (point.cameras !== undefined) return ["Cameras", String(point.cameras)];
+  if (point.concurrency !== undefined) return ["Concurrency", String(point.concurrency)];
+  return point.requestRate === undefined
+    ? ["Requests", String(point.requestCount)]
+    : ["Requests/s", String(point.requestRate)];
+}
+
+function limitText({ bottleneck, overloaded }: Point): string {
+  const state = overloaded ? ": overloaded" : bottleneck.reached ? "" : ", not reached";
+  return `${describeLimit(bottleneck)} (${formatNumber(bottleneck.ceiling)}/s${state})`;
+}
+
+/** A row for each load level. */
+export function pointsTable(points: Point[]): string {
+  const hasRange = points.some(({ throughputRange: [low, high] }) => high > 1.02 * low);
+  const hasDrops = points.some(({ droppedShare }) => droppedShare > 0);
+  const titles = [...new Set(points.map((point) => loadColumn(point)[0]))];
+  const rows = points.map((point) => [
+    loadColumn(point)[1],
+    formatNumber(point.throughput),
+    ...(hasRange ? [point.throughputRange.map(formatNumber).join("-")] : []),
+    ...Object.values(point.latencyMs).map(formatNumber),
+    ...(hasDrops ? [formatPercent(point.droppedShare, 1)] : []),
+    limitText(point),
+  ]);
+  const latency = ["Mean ms", "p50", "p90", "p95", "p99"];
+  return table(
+    [
+      titles.join(),
+      "Items/s",
+      ...(hasRange ? ["90% range"] : []),
+      ...latency,
+      ...(hasDrops ? ["Dropped"] : []),
+      "Bottleneck",
+    ],
+    rows,
+  );
+}
+
+function modelsTable({ models, overloaded }: Point): string {
+  const rows = Object.entries(models)
+    .filter(([, model]) => model.instances > 0)
+    .map(([name, model]) => [
+      name,
+      String(model.instances),
+      formatPercent(model.utilization),
+      formatNumber(model.meanBatchSize),
+      overloaded && model.utilization > 0.98 ? "-" : formatNumber(model.queueMs),
+      formatNumber(model.computeMs),
+      formatNumber(model.gpuWaitMs + model.callWaitMs),
+    ]);
+  return table(["Model", "Instances", "Busy", "Batch", "Queue ms", "Compute ms", "of it waiting"], rows);
+}
+
+function kindsTable({ kinds = [] }: Point): string[] {
+  const rows = kinds.map(({ model, batchSize, priority, throughput, latencyMs, droppedShare }) => [
+    model,
+    ...[batchSize, priority].map(String),
+    ...[throughput, latencyMs.mean, latencyMs.p99].map(formatNumber),
+    formatPercent(droppedShare, 1),
+  ]);
+  return rows.length > 0 ? [table(["Kind", "Size", "Priority", "Items/s", "Mean ms", "p99", "Dropped"], rows)] : [];
+}
+
+function requestsTable({ requests = [] }: Point): string[] {
+  const rows = requests
+    .slice(0, REQUESTS_SHOWN)
+    .map(({ arrivalMs, endMs, status, execution }) => [
+      arrivalMs.toFixed(1),
+      endMs.toFixed(1),
+      String(execution ?? "-"),
+      status,
+    ]);
+  const more = requests.length > rows.length ? `\nand ${requests.length - rows.length} more, which --json lists` : "";
+  return rows.length > 0 ? [table(["Arrival ms", "End ms", "Execution", "Status"], rows) + more] : [];
+}
+
+function usageLine({ usage }: Point, memory: GpuMemory[]): string[] {
+  const { gpus, cores, cpu, link, linkGbps, client, resources = {} } = usage;
+  const parts = [
+    ...gpus.flatMap((share, gpu) => (share > 0 ? `GPU ${gpu} ${formatPercent(share)}` : [])),
+    ...(cores > 0 ? [`${formatNumber(cores)} cores${cpu === undefined ? "" : ` (${formatPercent(cpu)})`}`] : []),
+    ...(linkGbps >= 0.01 || link
+      ? [`${formatNumber(linkGbps)} Gbit/s${link === undefined ? "" : ` (${formatPercent(link)})`}`]
+      : []),
+    ...(client === undefined ? [] : [`client threads ${formatPercent(client)}`]),
+    ...Object.entries(resources).map(([name, share]) => `${name} ${formatPercent(share)}`),
+    ...memory.map(
+      ({ gpu, usedMb, limitMb }) =>
+        `GPU ${gpu} memory ${formatNumber(usedMb)}${limitMb === undefined ? "" : ` of ${formatNumber(limitMb)}`} MB`,
+    ),
+  ];
+  return parts.length > 0 ? [`In use: ${parts.join(", ")}`] : [];
+}
+
+function notes(point: Point, profile: Profile): string[] {
+  const [, next] = point.limits;
+  const [doubt] = point.doubts;
+  return [
+    ...(next ? [`Next limit: ${describeLimit(next)} (${formatNumber(next.ceiling)}/s)`] : []),
+    ...(doubt && doubt.throughput >= NOTABLE_DOUBT
+      ? [`Least certain: ${doubt.reason} (${formatPercent(doubt.throughput)} of throughput)`]
+      : []),
+    ...(profile.origin === "assumed" ? ["The profile's costs are assumed, not measured."] : []),
+  ];
+}
+
+/** Every level in a table, then the last one in detail. */
+export function predictionText({ points, memory }: Prediction, profile: Profile): string {
+  const last = points.at(-1);
+  if (!last) return "";
+  const lines = plain([...usageLine(last, memory), ...notes(last, profile)].join("\n"));
+  const details = `With ${describeLoad(last)}:\n${modelsTable(last)}`;
+  return [pointsTable(points), ...requestsTable(last), details, ...kindsTable(last), lines]
+    .filter(Boolean)
+    .join("\n\n");
+}

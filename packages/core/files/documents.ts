@@ -1,0 +1,26 @@
+import { dirname, isAbsolute, join } from "node:path";
+import { MAX_DOCUMENT_BYTES } from "../document/document.ts";
+import { parseProfile } from "../profile/file.ts";
+import type { Profile } from "../profile/profile.ts";
+import { parseScenario } from "../scenario/file.ts";
+import type { ScenarioFile } from "../scenario/scenario.ts";
+import { decodeText } from "../text.ts";
+import { readBytes } from "./io.ts";
+
+/** Reads a profile file, in YAML or JSON. */
+export function readProfile(path: string): Profile {
+  return parseProfile(decodeText(readBytes(path, MAX_DOCUMENT_BYTES)), path);
+}
+
+/** Reads a scenario file, in YAML or JSON. The paths in the result lead from the working folder. */
+export function readScenario(path: string): ScenarioFile {
+  const scenario = parseScenario(decodeText(readBytes(path, MAX_DOCUMENT_BYTES)), path);
+  const beside = (other: string) => (isAbsolute(other) ? other : join(dirname(path), other));
+  const { repository, profile, arrivals } = scenario;
+  return {
+    ...scenario,
+    repository: repository === undefined ? undefined : beside(repository),
+    profile: profile === undefined ? undefined : beside(profile),
+    arrivals: typeof arrivals === "string" ? beside(arrivals) : arrivals,
+  };
+}
