@@ -6,3 +6,4 @@
 export * from "./client/mod.ts";
 export * from "./measure/mod.ts";
 export * from "./server/mod.ts";
+export * from "./verify/mod.ts";

@@ -4,6 +4,12 @@ import { InputError } from "@tritonsim/core";
 /** Triton's words when a queue policy turns a request away (core's scheduler_utils.cc, dynamic_batch_scheduler.cc). */
 const REJECTED = /Exceeds maximum queue size|Request timeout expired/;
 
+/** Triton gives these the status of a server that cannot be reached. */
+const FIXES_BY_WORDS = [
+  [REJECTED, "Lower the load, or raise the queue's limits"],
+  [/explicit model load/, "Start the server with --model-control-mode=explicit"],
+] as const;
+
 const FIXES = new Map([
   [status.UNAVAILABLE, "Check that Triton runs, that this is its gRPC port (8001 by default), and whether it uses TLS"],
   [status.DEADLINE_EXCEEDED, "Lower the load or allow more time; if nothing answers, check the server's log"],
@@ -24,13 +30,12 @@ export class TritonError extends InputError {
   readonly rejected: boolean;
 
   constructor(action: string, code: status, details: string) {
-    const rejected = REJECTED.test(details);
-    const fix = rejected ? "Lower the load, or raise the queue's limits" : FIXES.get(code);
+    const fix = FIXES_BY_WORDS.find(([words]) => words.test(details))?.[1] ?? FIXES.get(code);
     // grpc-js appends notes of its own, mostly empty.
     const cause = details.replace(/\.? Resolution note: *$/, "") || status[code];
     super(`Cannot ${action}: ${cause}`, fix ?? "Check the server's log");
     this.code = status[code];
     this.details = details;
-    this.rejected = rejected;
+    this.rejected = REJECTED.test(details);
   }
 }

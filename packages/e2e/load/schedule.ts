@@ -59,7 +59,8 @@ function recorded(arrivals: Arrival[], sources: number): LoadLevel {
     throw new InputError("Cannot replay recorded sequences", "Leave the sequence ids out, or use cameras or a rate");
   });
   const durationMs = sends.at(-1)?.atMs ?? 0;
-  return { requestRate: (1000 * sends.length) / Math.max(1, durationMs), schedule: { sends, durationMs } };
+  const requestRate = Number(((1000 * sends.length) / Math.max(1, durationMs)).toPrecision(4));
+  return { requestRate, schedule: { sends, durationMs } };
 }
 
 /** A scenario's load levels, in its order. A closed loop's concurrency is shared among the `clients`. */
@@ -84,11 +85,4 @@ export function loadLevels(scenario: Scenario, clients: number): LoadLevel[] {
     cameras: count,
     schedule: { sends: fromCameras(count, fps, scenario.cameraTiming, random()), dropAt },
   }));
-}
-
-/** A load level in a few words. */
-export function describeLevel(level: { concurrency?: number; requestRate?: number; cameras?: number }): string {
-  if (level.cameras !== undefined) return `${level.cameras} ${level.cameras === 1 ? "camera" : "cameras"}`;
-  if (level.concurrency !== undefined) return `concurrency ${level.concurrency}`;
-  return `${Number(level.requestRate?.toPrecision(4))} requests/s`;
 }

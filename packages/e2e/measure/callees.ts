@@ -1,7 +1,7 @@
 /** Tells BLS callees from models that other clients use. The server's counters show only that both got requests. */
 import type { MeasuredPoint, Model, Repository } from "@tritonsim/core";
+import { describeLoad } from "@tritonsim/simulator";
 import type { TritonClient } from "../client/client.ts";
-import { describeLevel } from "../load/schedule.ts";
 import { servedRepository } from "./served.ts";
 
 function mayCallUnknown({ name, backend }: Model, local: Repository | undefined): boolean {
@@ -30,7 +30,7 @@ export async function placeStrangers(
   }
   point.otherTraffic = true;
   for (const name of strangers) point.models.delete(name);
-  run.warnings.push(`At ${describeLevel(point)}, other clients were using ${strangers.join(", ")}`);
+  run.warnings.push(`At ${describeLoad(point)}, other clients were using ${strangers.join(", ")}`);
 }
 
 /** The models that neither the client nor an ensemble sends to, if there are any. */

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { formatNumber, InputError, type Repository, type Run, type RunSettings, type Scenario } from "@tritonsim/core";
+import { describeLoad } from "@tritonsim/simulator";
 import type { TritonClient } from "../client/client.ts";
 import { throughputOf } from "../load/estimate.ts";
 import { type Pacing, runLevel } from "../load/level.ts";
-import { describeLevel, loadLevels } from "../load/schedule.ts";
+import { loadLevels } from "../load/schedule.ts";
 import { calleesOf, placeStrangers } from "./callees.ts";
 import { entriesOf, kindsOf, withEntry } from "./entry.ts";
 import { type ModelWorkOptions, modelWork } from "./model_work.ts";
@@ -99,7 +100,7 @@ async function measureLevels(
   };
   const [before, startMs] = [await read(), performance.now()];
   for (const [index, level] of levels.entries()) {
-    const label = `Measuring ${describeLevel(level)} (${index + 1} of ${levels.length})`;
+    const label = `Measuring ${describeLoad(level)} (${index + 1} of ${levels.length})`;
     options.onProgress?.(`${label}: warming up`);
     const result = await runLevel(level, {
       ...options,

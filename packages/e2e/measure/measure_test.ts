@@ -210,3 +210,10 @@ test("withSettings restores the configs, also after a failure", async () => {
   ).rejects.toThrow("no");
   expect(await instances()).toBe(1);
 });
+
+test("withSettings says so when it cannot restore them", async () => {
+  const { client, stop } = await testServer();
+  await expect(withSettings(client, ["m.max_batch_size=2"], async () => stop())).rejects.toThrow(
+    "configs of m are not restored",
+  );
+});

@@ -1,4 +1,3 @@
-export { describeLevel } from "../load/schedule.ts";
 export { type MeasuredRun, type MeasuredServer, type MeasureOptions, measure } from "./measure.ts";
 export { type Picture, readPictures } from "./pictures.ts";
 export { withSettings } from "./reload.ts";

@@ -1,8 +1,9 @@
 import { formatPercent, InputError, type MeasuredPoint, type ModelMeasurement } from "@tritonsim/core";
+import { describeLoad } from "@tritonsim/simulator";
 import { latencyOf, spreadOf, sum, throughputOf, typicalLatencyOf } from "../load/estimate.ts";
 import type { LevelResult } from "../load/level.ts";
 import type { Tally } from "../load/recorder.ts";
-import { describeLevel, type LoadLevel } from "../load/schedule.ts";
+import type { LoadLevel } from "../load/schedule.ts";
 import { countedBetween, gaugesOver, type Reading } from "./reading.ts";
 
 /** What a level's figures are read against. */
@@ -39,7 +40,7 @@ export function toPoint(
   const requestCount = total(windows, (window) => window.latenciesMs.length);
   if (!first || !last || requestCount === 0) {
     throw new InputError(
-      `Cannot measure ${describeLevel(level)}: the server turned every request away`,
+      `Cannot measure ${describeLoad(level)}: the server turned every request away`,
       "Raise the queue's limits",
     );
   }
@@ -83,5 +84,5 @@ export function toPoint(
     otherTraffic && `the server answered ${extra} requests from other clients`,
     ...warnings,
   ];
-  return { point, warnings: notes.flatMap((note) => (note ? [`At ${describeLevel(level)}, ${note}`] : [])) };
+  return { point, warnings: notes.flatMap((note) => (note ? [`At ${describeLoad(level)}, ${note}`] : [])) };
 }

@@ -1,12 +1,6 @@
-import { applySettings, type ModelConfig, type Repository } from "@tritonsim/core";
+import { applySettings, findModel, InputError, type Model, type Repository } from "@tritonsim/core";
 import type { TritonClient } from "../client/client.ts";
 import { servedRepository } from "./served.ts";
-
-/** Loading an ensemble loads its steps from their folders, which would undo their changes if it came later. */
-async function loadAll(client: TritonClient, configs: ModelConfig[]): Promise<void> {
-  const order = (config: ModelConfig) => (config.ensemble_scheduling ? 0 : 1);
-  for (const config of configs.toSorted((a, b) => order(a) - order(b))) await client.loadModel(config.name, { config });
-}
 
 /** The loaded models that a setting may be about. A model's name may hold dots. */
 async function namedModels(client: TritonClient, settings: readonly string[]): Promise<Repository> {
@@ -30,20 +24,31 @@ export async function withSettings<T>(
   if (settings.length === 0) return action();
   const before = await namedModels(client, settings);
   const after = applySettings(before, settings);
-  const changed = [...after.models.values()].filter(({ name, text }) => text !== before.models.get(name)?.text);
-  const restore = () =>
-    loadAll(
-      client,
-      changed.flatMap(({ name }) => before.models.get(name)?.written ?? []),
-    );
-  const result = await loadAll(
-    client,
-    changed.map(({ written }) => written),
-  )
+  // Loading an ensemble loads its steps from their folders, which would undo their changes if it came later.
+  const order = ({ backend }: Model) => (backend === "ensemble" ? 0 : 1);
+  const changed = [...after.models.values()]
+    .filter(({ name, text }) => text !== findModel(before, name).text)
+    .sort((a, b) => order(a) - order(b));
+  const reloaded: string[] = [];
+  const restore = async (earlier = "") => {
+    for (const [index, name] of reloaded.entries()) {
+      await client.loadModel(name, { config: findModel(before, name).written }).catch((error: unknown) => {
+        if (!(error instanceof InputError)) throw error;
+        const reason = `${earlier}The old configs of ${reloaded.slice(index).join(", ")} are not restored. ${error.reason}`;
+        throw new InputError(reason, "If the server still runs, reload those models");
+      });
+    }
+  };
+  const change = async () => {
+    for (const { name, written } of changed) {
+      await client.loadModel(name, { config: written });
+      reloaded.push(name);
+    }
+  };
+  const result = await change()
     .then(action)
     .catch(async (error: unknown) => {
-      // If the server is gone, the first error says so better.
-      await restore().catch(() => undefined);
+      await restore(error instanceof Error ? `${error.message}. ` : "");
       throw error;
     });
   await restore();

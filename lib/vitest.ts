@@ -1,0 +1,1 @@
+export * from "@tritonsim/e2e/vitest";
