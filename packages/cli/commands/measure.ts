@@ -1,8 +1,61 @@
-import { InputError } from "@tritonsim/core";
-import type { Command } from "commander";
+import { type Run, SCENARIO_LIMITS, shellWord } from "@tritonsim/core";
+import { measure } from "@tritonsim/e2e";
+import { type Command, Option } from "commander";
+import { collect, integerFlag } from "../flags.ts";
+import { measureOptions, readLiveInputs } from "../live/inputs.ts";
+import { addLiveOptions, type LiveFlags } from "../live/options.ts";
+import { runText } from "../live/run_text.ts";
+import { inSession, withServer } from "../live/session.ts";
+import { addLoadOptions, type ScenarioFlags } from "../scenario/options.ts";
+import { resourceFlag } from "../scenario/values.ts";
+import { print, printError, printJson, warn } from "../terminal/output.ts";
+
+interface Flags extends ScenarioFlags, LiveFlags {
+  output?: string;
+}
+
+function report(run: Run, { output, json }: Flags): void {
+  const { settings, points, warnings } = run;
+  for (const warning of warnings) warn(warning);
+  if (json) printJson({ folder: output, settings, points, warnings });
+  else {
+    print(runText(run));
+    if (output !== undefined) print(`\nSaved. Next: tritonsim calibrate ${shellWord(output)} -o profile.yaml`);
+  }
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const inputs = readLiveInputs(paths, flags);
+  const options = { ...(await measureOptions(flags)), folder: flags.output, repository: inputs.repository };
+  let measured: Run | undefined;
+  const onLevel = (soFar: Run) => {
+    measured = soFar;
+  };
+  const failure = await inSession((session) =>
+    withServer(inputs, flags, session, (server) =>
+      measure(server, inputs.scenario, { ...options, ...session, onLevel }),
+    ),
+  );
+  if (measured) report(measured, flags);
+  if (failure) printError(failure.error);
+  process.exitCode = failure?.exitCode;
+}
 
 export function define(command: Command): void {
-  command.allowExcessArguments().action(() => {
-    throw new InputError("This version has no measure command", "Run tritonsim --help for the others");
-  });
+  command
+    .description("Puts load on a live Triton, and saves a run that calibrate reads.")
+    .argument("[repository...]", "the server's models: needed to start one, and to see BLS calls");
+  addLoadOptions(command)
+    .option("--scenario <file>", "a YAML file that holds the load; flags win over it")
+    .option(
+      "--requests <n>",
+      "requests to measure at least (default: until the figures settle)",
+      integerFlag(1, SCENARIO_LIMITS.requests),
+    )
+    .option("--seed <n>", "of random arrivals (default: 1)", integerFlag(0, 2 ** 32 - 1))
+    .optionsGroup("The live server:")
+    .option("--set <model.field=value>", "measure under a changed config; repeatable", collect)
+    .addOption(new Option("--rate-limit <mode>", "its rate limiter (default: off)").choices(["off", "execution_count"]))
+    .option("--rate-limit-resource <name:count[:gpu]>", "the size of a resource pool; repeatable", resourceFlag);
+  addLiveOptions(command).option("-o, --output <folder>", "a new or empty folder to save the run in").action(run);
 }
