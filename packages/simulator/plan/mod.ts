@@ -1,0 +1,6 @@
+/**
+ * Searches for better configurations.
+ *
+ * @module
+ */
+export { type Suggestion, suggestChanges } from "./suggest.ts";
