@@ -1,1 +1,13 @@
-export * from "@tritonsim/core/files";
+/**
+ * Reads repositories, measurements, profiles and scenarios from disk.
+ *
+ * @module
+ */
+export {
+  type RepositoryOptions,
+  readArrivals,
+  readProfile,
+  readRepository,
+  readRuns,
+  readScenario,
+} from "@tritonsim/core/files";

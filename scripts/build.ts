@@ -1,4 +1,4 @@
-/** Builds `dist`: the command, its workers, the report's script, the library and the library's types. */
+/** Builds `dist`: the command, its workers, the report's script, the library, its types and licence notices. */
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
@@ -8,7 +8,13 @@ import manifest from "../package.json" with { type: "json" };
 /** Packages with native code or shared state stay outside the bundle. The rest go in, which starts faster. */
 const EXTERNAL = ["sharp", "@grpc/grpc-js", "@bufbuild/protobuf", ...Object.keys(manifest.peerDependencies)];
 
-const COMMON: BuildOptions = { bundle: true, tsconfig: "tsconfig.base.json", outdir: "dist", logLevel: "warning" };
+const COMMON: BuildOptions = {
+  bundle: true,
+  metafile: true,
+  tsconfig: "tsconfig.base.json",
+  outdir: "dist",
+  logLevel: "warning",
+};
 
 /** The sources in a folder, as entry points named after their files. */
 function entriesIn(folder: string): Record<string, string> {
@@ -42,8 +48,21 @@ function emitTypes(): void {
   }
 }
 
+/** The licences of the packages whose files went into the bundles, which ask to be passed on with their code. */
+function writeNotices(inputs: string[]): void {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    if (licence === undefined) throw new Error(`Cannot bundle ${name}: it has no licence file`);
+    return `${name} ${version}\n\n${readFileSync(join(folder, licence), "utf8").trim()}\n`;
+  });
+  const heading = "The files in this folder include code from the packages below.\n";
+  writeFileSync("dist/THIRD_PARTY_NOTICES.txt", [heading, ...notices].join(`\n${"-".repeat(80)}\n`));
+}
+
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
+const bundles = await Promise.all([
   build({ ...FOR_NODE, entryPoints: entriesIn("lib"), chunkNames: "lib-[hash]" }),
   build({
     ...COMMON,
@@ -63,3 +82,4 @@ await Promise.all([
   }),
 ]);
 emitTypes();
+writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));

@@ -1,8 +1,6 @@
 /** Parsers for the values of flags. Commander reports what they throw beside the flag's name. */
+import { SCENARIO_LIMITS } from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
-
-/** The most load levels that one range may hold. */
-const MAX_LEVELS = 1000;
 
 /** A parser for a finite number from `min` to `max`, both included. */
 export function numberFlag(min: number, max = Number.MAX_SAFE_INTEGER, { whole = false } = {}) {
@@ -26,7 +24,8 @@ export function rangeFlag(parse: (text: string) => number) {
     const [start = 1, end = start, step = 1, ...rest] = text.split(":").map(parse);
     const count = Math.floor((end - start) / step + 1e-9) + 1;
     if (rest.length > 0 || !(count >= 1)) throw new InvalidArgumentError("Write start:end:step, or a list like 1,2,4.");
-    if (count > MAX_LEVELS) throw new InvalidArgumentError(`Use a larger step: the limit is ${MAX_LEVELS} levels.`);
+    const { levels } = SCENARIO_LIMITS;
+    if (count > levels) throw new InvalidArgumentError(`Use a larger step: the limit is ${levels} levels.`);
     return Array.from({ length: count }, (_, index) => Number((start + index * step).toPrecision(12)));
   };
 }

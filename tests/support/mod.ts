@@ -2,12 +2,19 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, test } from "vitest";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const BIN = join(ROOT, "bin/tritonsim.js");
 export const SHARED = resolve(ROOT, "../shared");
+
+/** Where a program is, if it is on the PATH. */
+export function onPath(program: string): string | undefined {
+  return process.env.PATH?.split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
+}
 
 /** A test that runs when `available` is true, and otherwise skips with the reason. */
 export function testIf(available: boolean, reason: string) {

@@ -1,8 +1,6 @@
 /** Parsers for the flags that only `check` has. */
-import { type CheckOptions, isRule, RULES, type Rule, suggestName } from "@tritonsim/core";
+import { isRule, RULES, type Rule, suggestName } from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
-
-type Resources = NonNullable<CheckOptions["rateLimitResources"]>;
 
 /** A parser for a repeated `NAME=VALUE` flag. */
 export function pairsFlag<T>(parse: (value: string) => T) {
@@ -11,13 +9,6 @@ export function pairsFlag<T>(parse: (value: string) => T) {
     if (name === undefined || value === undefined) throw new InvalidArgumentError("Write NAME=VALUE, on one line.");
     return new Map(earlier).set(name, parse(value));
   };
-}
-
-/** A parser for tritonserver's repeated `name:count[:device]`. */
-export function resourcesFlag(text: string, earlier: Resources = []): Resources {
-  const [, name, count, device] = /^([^:]+):(\d+)(?::(\d+))?$/.exec(text) ?? [];
-  if (name === undefined) throw new InvalidArgumentError("Write name:count or name:count:gpu.");
-  return [...earlier, { name, count: Number(count), device: device === undefined ? undefined : Number(device) }];
 }
 
 /** A parser for a repeated list of rules. */

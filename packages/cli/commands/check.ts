@@ -1,17 +1,10 @@
-import {
-  type CheckOptions,
-  checkRepository,
-  decodeText,
-  findModel,
-  MAX_GPUS,
-  parseProfile,
-  toConfigJson,
-} from "@tritonsim/core";
-import { readBytes, readRepository } from "@tritonsim/core/files";
+import { type CheckOptions, checkRepository, findModel, MAX_GPUS, toConfigJson } from "@tritonsim/core";
+import { readProfile, readRepository } from "@tritonsim/core/files";
 import { type Command, Option } from "commander";
-import { pairsFlag, resourcesFlag, rulesFlag } from "../check/flags.ts";
+import { pairsFlag, rulesFlag } from "../check/flags.ts";
 import { asAnnotations, asSarif, asText } from "../check/formats.ts";
 import { integerFlag, numberFlag } from "../flags.ts";
+import { resourceFlag } from "../scenario/values.ts";
 import { EXIT, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends Omit<CheckOptions, "profile" | "rateLimit"> {
@@ -22,7 +15,7 @@ interface Flags extends Omit<CheckOptions, "profile" | "rateLimit"> {
   modelConfigName?: string;
   disableAutoCompleteConfig?: boolean;
   rateLimit?: "off" | "execution_count";
-  rateLimitResource?: CheckOptions["rateLimitResources"];
+  rateLimitResource?: string[];
   cacheConfig?: string;
   profile?: string;
   model?: string;
@@ -37,10 +30,7 @@ function check(paths: string[], flags: Flags): void {
   for (const name of flags.engineMaxBatch?.keys() ?? []) findModel(repository, name);
   const result = checkRepository(repository, {
     ...flags,
-    profile:
-      flags.profile === undefined
-        ? undefined
-        : parseProfile(decodeText(readBytes(flags.profile, 4 * 2 ** 20)), flags.profile),
+    profile: flags.profile === undefined ? undefined : readProfile(flags.profile),
     entry: flags.model,
     rateLimit: flags.rateLimit && flags.rateLimit === "execution_count",
     rateLimitResources: flags.rateLimitResource,
@@ -71,7 +61,7 @@ export function define(command: Command): void {
     .option("--model-config-name <name>", "use configs/NAME.pbtxt where a model has one")
     .option("--disable-auto-complete-config", "backends add nothing to the configs")
     .addOption(new Option("--rate-limit <mode>", "the server's rate limiter").choices(["off", "execution_count"]))
-    .option("--rate-limit-resource <name:count[:gpu]>", "the size of a resource pool; repeatable", resourcesFlag)
+    .option("--rate-limit-resource <name:count[:gpu]>", "the size of a resource pool; repeatable", resourceFlag)
     .option("--cache-config <setting>", "the server has a response cache")
     .option("--var <name=value>", "the value of a template's placeholder; repeatable", pairsFlag(String))
     .optionsGroup("The host:")

@@ -1,5 +1,5 @@
 /** Parsers for the flags whose values have a grammar of their own. */
-import { type Call, parseLine, parseShape, type Scenario, type Slo } from "@tritonsim/core";
+import { type Call, parseLine, parseResourcePool, parseShape, type Scenario, type Slo } from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
 import { numberFlag } from "../flags.ts";
 
@@ -41,7 +41,7 @@ export function shapeFlag(text: string, earlier: Scenario["shape"] = []): Scenar
 
 /** `--rate-limit-resource NAME:COUNT[:GPU]`, repeated. */
 export function resourceFlag(text: string, earlier: string[] = []): string[] {
-  if (!/^[^:]+:\d{1,9}(:\d{1,3})?$/.test(text)) throw new InvalidArgumentError("Write name:count or name:count:gpu.");
+  if (!parseResourcePool(text)) throw new InvalidArgumentError("Write name:count or name:count:gpu.");
   return [...earlier, text];
 }
 

@@ -1,8 +1,8 @@
-import { styleText } from "node:util";
-import type { InputError } from "@tritonsim/core";
+import { inspect, styleText } from "node:util";
+import { InputError } from "@tritonsim/core";
 
 /** What the command's exit status means. */
-export const EXIT = { done: 0, no: 1, badInput: 2, inconclusive: 3 } as const;
+export const EXIT = { done: 0, no: 1, badInput: 2, inconclusive: 3, bug: 70 } as const;
 
 type Style = "bold" | "dim" | "red" | "yellow" | "green" | "cyan";
 
@@ -37,8 +37,19 @@ export function printError(error: InputError): void {
   process.stderr.write(`${paint("red", "error", process.stderr)}: ${plain(error.message)}\n  ${plain(error.fix)}\n`);
 }
 
-/** Shows what a long task is doing: on one line in a terminal, otherwise as a line at most every two seconds. */
+/** Prints an exception that nothing expected, with what a report of it needs. */
+export function printBug(error: unknown): void {
+  const fix = "Please report it, with the command that you ran and the lines below";
+  printError(new InputError("This is a bug in tritonsim, not a fault in your input", fix));
+  process.stderr.write(`${plain(inspect(error))}\n`);
+}
+
+/**
+ * Shows what a long task is doing: on one line in a terminal, otherwise as a line at most every two seconds.
+ * `TRITONSIM_PROGRESS=off` silences it.
+ */
 export function progress(): { update: (text: string) => void; done: () => void } {
+  if (process.env.TRITONSIM_PROGRESS === "off") return { update() {}, done() {} };
   let shownAt = Number.NEGATIVE_INFINITY;
   const { isTTY } = process.stderr;
   return {

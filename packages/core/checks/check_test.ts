@@ -116,12 +116,8 @@ test.each([
   ["instance_group { gpus: 1 }", {}, { gpus: 1 }],
   ["max_batch_size: 8", { engineMaxBatch: new Map([["m", 8]]) }, { engineMaxBatch: new Map([["m", 7]]) }],
   [limited(true) + limited(false), {}, { rateLimit: true }],
-  [
-    limited(false),
-    { rateLimit: true, rateLimitResources: [{ name: "r", count: 2 }] },
-    { rateLimit: true, rateLimitResources: [{ name: "r", count: 1 }] },
-  ],
-  [limited(false), { rateLimit: true }, { rateLimit: true, rateLimitResources: [{ name: "other", count: 2 }] }],
+  [limited(false), { rateLimit: true, rateLimitResources: ["r:2"] }, { rateLimit: true, rateLimitResources: ["r:1"] }],
+  [limited(false), { rateLimit: true }, { rateLimit: true, rateLimitResources: ["other:2"] }],
 ])("%s loads with %j and not with %j", (text, good, bad) => {
   const repository = repositoryOf(`backend: "identity" ${text}`);
   expect([errorsOf(repository, good).length, errorsOf(repository, bad).length]).toEqual([0, 1]);

@@ -18,8 +18,8 @@ export interface CheckOptions {
   engineMaxBatch?: ReadonlyMap<string, number> | undefined;
   /** Whether the server runs with `--rate-limit=execution_count`. Leave it out if that is not known. */
   rateLimit?: boolean | undefined;
-  /** The server's `--rate-limit-resource` flags. */
-  rateLimitResources?: readonly { name: string; count: number; device?: number | undefined }[] | undefined;
+  /** The server's `--rate-limit-resource` values, each `name:count` or `name:count:gpu`. */
+  rateLimitResources?: readonly string[] | undefined;
   /** Whether the server runs with `--cache-config`. */
   responseCache?: boolean | undefined;
   /** The model that clients call. Default: every model that no other uses. */

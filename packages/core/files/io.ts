@@ -1,17 +1,4 @@
-import {
-  chmodSync,
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { closeSync, openSync, readSync } from "node:fs";
 import { InputError } from "../errors.ts";
 
 const CAUSES: Record<string, [cause: string, fix: string]> = {
@@ -24,6 +11,7 @@ const CAUSES: Record<string, [cause: string, fix: string]> = {
   ENOSPC: ["the disk is full", "Free some space, or choose another place"],
   EDQUOT: ["the disk quota is used up", "Free some space, or choose another place"],
   EFBIG: ["the file would pass the size limit", "Raise the limit, or choose another place"],
+  ENAMETOOLONG: ["the name is too long", "Choose a shorter one"],
   ELOOP: ["its links form a loop", "Repair the link"],
 };
 
@@ -44,8 +32,8 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
     const handle = path === "-" ? 0 : openSync(path, "r");
     try {
       const chunks: Uint8Array[] = [];
+      const chunk = Buffer.allocUnsafe(1 << 16);
       for (let total = 0; ; ) {
-        const chunk = Buffer.allocUnsafe(1 << 16);
         const length = readSync(handle, chunk);
         if (length === 0) return Buffer.concat(chunks);
         total += length;
@@ -53,34 +41,10 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
           const reason = `Cannot read it: it is larger than the limit of ${maxBytes / 2 ** 20} MiB`;
           throw new InputError(reason, "Check that it is the right file, or pass a smaller part", { file: path });
         }
-        chunks.push(chunk.subarray(0, length));
+        chunks.push(Buffer.from(chunk.subarray(0, length)));
       }
     } finally {
       if (handle !== 0) closeSync(handle);
-    }
-  });
-}
-
-/** Replaces a file in one step, so that it holds either all of its old content or all of the new. */
-export function writeAtomically(path: string, content: string | Uint8Array): void {
-  withFileErrors("write", path, () => {
-    const old = existsSync(path) ? statSync(path) : undefined;
-    // A device or a pipe cannot be replaced, only written to.
-    if (old && !old.isFile()) return writeFileSync(path, content);
-    const target = old ? realpathSync(path) : path;
-    const temporary = join(dirname(target), `.${basename(target)}.${process.pid}.tmp`);
-    const handle = openSync(temporary, "w");
-    try {
-      try {
-        writeFileSync(handle, content);
-        fsyncSync(handle);
-      } finally {
-        closeSync(handle);
-      }
-      if (old) chmodSync(temporary, old.mode);
-      renameSync(temporary, target);
-    } finally {
-      rmSync(temporary, { force: true });
     }
   });
 }

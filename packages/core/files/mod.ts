@@ -6,6 +6,7 @@
 
 export { readArrivals } from "./arrivals.ts";
 export { readProfile, readScenario } from "./documents.ts";
-export { readBytes, withFileErrors, writeAtomically } from "./io.ts";
+export { readBytes, withFileErrors } from "./io.ts";
 export * from "./repository.ts";
 export { readRuns } from "./runs.ts";
+export { writeAllAtomically, writeAtomically } from "./write.ts";

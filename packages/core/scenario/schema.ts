@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { between, described, field, fields, whole } from "../document/schema.ts";
 import { parseLine } from "../profile/curve.ts";
 import { callSchema, costFields, hostSchema } from "../profile/schema.ts";
+import { RESOURCE_POOL } from "./resource.ts";
 import { SCENARIO_LIMITS as LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
 
 function levels<T extends z.ZodMiniType>(level: T) {
@@ -20,7 +21,7 @@ function scenarioFields() {
   const line = z
     .string()
     .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
-  const resource = z.string().check(z.regex(/^[^:]+:\d{1,9}(:\d{1,3})?$/, "Write name:count or name:count:gpu"));
+  const resource = z.string().check(z.regex(RESOURCE_POOL, "Write name:count or name:count:gpu"));
   const arrival = fields({ ...kind, arrivalMs: between(0, 1e13), sequenceId: z.optional(z.string()) });
   return {
     ...kind,

@@ -1,7 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { InputError } from "../errors.ts";
-import { withFileErrors, writeAtomically } from "../files/io.ts";
+import { withFileErrors } from "../files/io.ts";
+import { writeAtomically } from "../files/write.ts";
 import { encodeOnnx } from "./onnx.ts";
 import { detectorStandIn, reidStandIn } from "./stand_ins.ts";
 

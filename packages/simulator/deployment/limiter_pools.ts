@@ -1,4 +1,4 @@
-import { InputError, type Instance, type Model, placeOf, shellWord } from "@tritonsim/core";
+import { InputError, type Instance, type Model, parseResourcePool, placeOf, shellWord } from "@tritonsim/core";
 import type { InstanceSpec, LimiterPool } from "./deployment.ts";
 
 /** The rate limiter's resource pools, sized as Triton sizes them (core's `rate_limiter.cc`, `ResourceManager`). */
@@ -9,9 +9,8 @@ export class LimiterPools {
   private readonly given = new Map<string, number>();
 
   constructor(resources: readonly string[]) {
-    for (const resource of resources) {
-      const [name, count, device = ""] = resource.split(":");
-      this.given.set(`${name}:${device}`, Number(count));
+    for (const { name, count, device = "" } of resources.flatMap((text) => parseResourcePool(text) ?? [])) {
+      this.given.set(`${name}:${device}`, count);
     }
   }
 

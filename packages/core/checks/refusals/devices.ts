@@ -1,8 +1,10 @@
 /** Instance groups and their resources: `ValidateInstanceGroup` and the rate limiter's `ResourceManager`. */
+
 import { quoted } from "../../config/fault.ts";
 import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/instances.ts";
 import type { Model } from "../../repository/model.ts";
 import type { Repository } from "../../repository/repository.ts";
+import { parseResourcePool } from "../../scenario/resource.ts";
 import { type Finding, finder } from "../finding.ts";
 import { type CheckOptions, gpuCountFor } from "../options.ts";
 
@@ -61,7 +63,8 @@ function* checkResources(
         `The resource ${quoted(name)} is global here and per device in ${quoted(rival.name)}${condition}`,
         "Set global the same way in both",
       );
-    const pools = options.rateLimit ? (options.rateLimitResources ?? []) : [];
+    const pools =
+      (options.rateLimit && options.rateLimitResources?.flatMap((text) => parseResourcePool(text) ?? [])) || [];
     const poolSize = (device: number) =>
       Math.max(
         0,

@@ -1,0 +1,34 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+
+interface Entry {
+  summary: string;
+  load: () => Promise<{ define: (command: Command) => void }>;
+}
+
+const COMMANDS: Record<string, Entry> = {
+  check: { summary: "say whether Triton would load a repository", load: () => import("./commands/check.ts") },
+  explain: { summary: "say what limits a measured deployment", load: () => import("./commands/explain.ts") },
+  calibrate: { summary: "fit a cost profile to measurements", load: () => import("./commands/calibrate.ts") },
+  simulate: { summary: "predict throughput, latency and the bottleneck", load: () => import("./commands/simulate.ts") },
+  compare: { summary: "put set-ups side by side, or gate on an SLO", load: () => import("./commands/compare.ts") },
+  plan: { summary: "search for the best configuration", load: () => import("./commands/plan.ts") },
+  measure: { summary: "measure a live Triton", load: () => import("./commands/measure.ts") },
+  verify: { summary: "hold predictions against a live Triton", load: () => import("./commands/verify.ts") },
+};
+
+/**
+ * The `tritonsim` command. Only the commands that are `needed` get their code and flags, so that `simulate` never pays
+ * for gRPC or sharp.
+ */
+export async function createProgram(needed: (name: string) => boolean): Promise<Command> {
+  const program = new Command("tritonsim").description(manifest.description).version(manifest.version).exitOverride();
+  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(summary);
+    if (!needed(name)) continue;
+    (await load()).define(command);
+    command.option("--json", "print one JSON object instead of text");
+    command.showHelpAfterError(`Run "tritonsim ${name} --help" for the options`);
+  }
+  return program;
+}
