@@ -13,7 +13,11 @@ const GAP = "...";
  * only figures change. If the words have changed too, it is all of `actual`.
  */
 export function abridge(actual: string[], shown: string[]): string[] {
-  const words = (line = "") => line.replace(/[\d.]+/g, "0").replace(/\s+/g, " ").trim();
+  const words = (line = "") =>
+    line
+      .replace(/[\d.]+/g, "0")
+      .replace(/\s+/g, " ")
+      .trim();
   const align = (from: number, at: number, same: (a?: string, b?: string) => boolean): string[] | undefined => {
     if (at === shown.length) return from === actual.length ? [] : undefined;
     const line = shown[at] === GAP ? GAP : actual[from];
@@ -41,14 +45,18 @@ function run(command: string, folder: string): string[] {
 export function withFreshOutputs(page: string): string {
   const folder = mkdtempSync(join(tmpdir(), "tritonsim-page-"));
   try {
-    for (const name of ["examples", "model_repository"]) cpSync(join(ROOT, name), join(folder, name), { recursive: true });
+    for (const name of ["examples", "model_repository"])
+      cpSync(join(ROOT, name), join(folder, name), { recursive: true });
     mkdirSync(join(folder, ".bin"));
     symlinkSync(join(ROOT, "bin/tritonsim.js"), join(folder, ".bin/tritonsim"));
     return page.replace(/(?<=^```console\n).*?(?=^```$)/gms, (block) =>
-      block.replace(/^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*?)(?=\n*(?:^\$ |(?![\s\S])))/gm, (_, command: string, shown: string) => {
-        const output = abridge(run(command, folder), shown.split("\n").slice(0, -1));
-        return [`$ ${command}`, ...output, ""].join("\n");
-      }),
+      block.replace(
+        /^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*?)(?=\n*(?:^\$ |(?![\s\S])))/gm,
+        (_, command: string, shown: string) => {
+          const output = abridge(run(command, folder), shown.split("\n").slice(0, -1));
+          return [`$ ${command}`, ...output, ""].join("\n");
+        },
+      ),
     );
   } finally {
     rmSync(folder, { recursive: true, force: true });

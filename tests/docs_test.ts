@@ -21,12 +21,21 @@ test.each([...PAGES].filter(([, page]) => /^```console|pnpm refresh`, from/m.tes
 test.each(codeExamples())("the example at %s holds", (_, code) => {
   // Inside the checkout, the name "tritonsim" leads to the built package.
   const input = transformSync(code, { loader: "ts" }).code;
-  const { status, stderr } = spawnSync(process.execPath, ["--input-type=module"], { cwd: ROOT, input, encoding: "utf8" });
+  const { status, stderr } = spawnSync(process.execPath, ["--input-type=module"], {
+    cwd: ROOT,
+    input,
+    encoding: "utf8",
+  });
   expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
 });
 
 function anchors(page) {
-  return [...page.matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
+  return [...page.matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
 }
 
 test("every link within the manual leads somewhere", () => {
@@ -41,6 +50,8 @@ test("every link within the manual leads somewhere", () => {
 });
 
 test("the README lists every page", () => {
-  const unlisted = [...PAGES.keys()].filter((path) => path.startsWith("docs/") && !PAGES.get("README.md").includes(`(${path})`));
+  const unlisted = [...PAGES.keys()].filter(
+    (path) => path.startsWith("docs/") && !PAGES.get("README.md").includes(`(${path})`),
+  );
   expect(unlisted).toEqual([]);
 });
