@@ -29,7 +29,7 @@ export function bullet(text: string): string {
 }
 
 /** A command stays on one line, so that it can be copied. */
-function commandLine(command: string): string {
+export function commandLine(command: string): string {
   return `      ${paint("cyan", plain(command))}`;
 }
 
@@ -50,6 +50,11 @@ function graphLine({ model, graph }: Explanation): string[] {
   return parts.length > 0 ? [wrap(`${model} uses ${parts.join(", ")}`, "", "  ")] : [];
 }
 
+/** A model's name in a table, set under its caller's if it has one. */
+export function stageLabel({ model, calledBy }: Pick<Stage, "model" | "calledBy">): string {
+  return `${calledBy === undefined ? "" : "  calls "}${model ?? "(entry model)"}`;
+}
+
 function stageTable(stages: Stage[], timed: boolean): string[] {
   if (stages.length === 0) return [];
   const optional = (value: number | undefined) => (value === undefined ? "-" : formatNumber(value));
@@ -58,7 +63,7 @@ function stageTable(stages: Stage[], timed: boolean): string[] {
     // Without the execution count, the instances cannot be told from the batch size.
     const counted = stage.meanBatchSize !== undefined;
     return [
-      `${stage.calledBy === undefined ? "" : "  calls "}${stage.model ?? "(entry model)"}`,
+      stageLabel(stage),
       counted ? `${stage.instances}${stage.instancesKnown ? "" : "+"}` : "-",
       optional(stage.meanBatchSize),
       formatNumber(stage.queueMs),

@@ -1,4 +1,4 @@
-import { InputError, type Run } from "@tritonsim/core";
+import type { Run } from "@tritonsim/core";
 import { measurementsOf, nextLimitOf, willNotHelpOf } from "./advice.ts";
 import { linkLimit, loadLimit, senderLimit } from "./client_limit.ts";
 import { cpuLimit, engineLimit, gpuLimit } from "./device_limit.ts";
@@ -66,9 +66,13 @@ function verdictOf(situation: Situation): Verdict | undefined {
  */
 export function explain(runs: Run[], options: ExplainOptions = {}): Explanation {
   const situation = situationOf(runs, options);
-  if (!situation) throw new InputError("Cannot explain without a run", "Pass what parseRuns or readRuns gives");
+
+  return explanationOf(situation, verdictOf(situation));
+}
+
+/** A verdict with all that follows from it. */
+export function explanationOf(situation: Situation, verdict: Verdict | undefined): Explanation {
   const { run, entry, point, timed, stages } = situation;
-  const verdict = verdictOf(situation);
   const findings = [...findingsOf(situation, verdict), ...suspicionsOf(situation)];
   return {
     bottleneck: verdict?.limit,

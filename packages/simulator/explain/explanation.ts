@@ -1,12 +1,5 @@
 import type { Latency } from "@tritonsim/core";
-
-/** A resource and the most items a second that it lets through. */
-export interface Limit {
-  kind: "instances" | "gpu" | "cpu" | "link" | "client";
-  /** The model that it holds back, where there is one and its name is known. */
-  model?: string | undefined;
-  ceiling: number;
-}
+import type { Limit } from "../predict/prediction.ts";
 
 /** One model that does work of its own, at the load that is explained. Times are means per request to that model. */
 export interface Stage {

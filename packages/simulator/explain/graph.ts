@@ -36,7 +36,7 @@ export function walk(repository: Repository | undefined, entry: string): Node[] 
 }
 
 /** The models that nothing else in a repository uses. */
-export function entriesOf(repository: Repository): string[] {
+function entriesOf(repository: Repository): string[] {
   const used = new Set([...repository.models.values()].flatMap((model) => [...stepsOf(model), ...model.callees]));
   return [...repository.models.keys()].filter((name) => !used.has(name));
 }
@@ -46,7 +46,12 @@ export function entryOf({ settings, repository, totals, points }: Run): string |
   if (settings.model !== undefined) return settings.model;
   const steps = points.at(-1)?.models;
   const counted = [...totals].filter(([name]) => !steps?.has(name));
-  const roots = repository ? entriesOf(repository).filter((name) => !steps?.has(name)) : [];
+  const leadsToSteps = (root: string) => walk(repository, root).filter(({ name }) => steps?.has(name)).length;
+  const all = repository ? entriesOf(repository).filter((name) => !steps?.has(name)) : [];
+  // Of several pipelines, the one that was measured leads to most of the steps, and to the fewest others.
+  const fit = (root: string) => (steps?.size ? 2 * leadsToSteps(root) - walk(repository, root).length : 0);
+  const best = highest(all.map(fit), (score) => score);
+  const roots = all.filter((root) => fit(root) === best);
   const countedRoots = counted.filter(([name]) => roots.includes(name));
   // The entry's requests contain all the others, so it has spent the most time in the server.
   const time = ([, model]: [string, ModelMeasurement]) => (model.requests ?? 0) * (model.serverMs ?? 0);

@@ -1,2 +1,10 @@
 export { explain } from "./explain.ts";
 export type * from "./explanation.ts";
+export {
+  disagreements,
+  explainPrediction,
+  measuredSetup,
+  saturatingConcurrency,
+  type TimeSpent,
+  timeSpent,
+} from "./predicted.ts";

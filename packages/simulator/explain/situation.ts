@@ -101,9 +101,9 @@ function timeOutsideStages(level: Level, stages: StageFacts[], latencyMs: number
 }
 
 /** Gathers the facts about the highest load among some runs. */
-export function situationOf(runs: Run[], options: ExplainOptions): Situation | undefined {
+export function situationOf(runs: Run[], options: ExplainOptions): Situation {
   const run = chooseRun(runs);
-  if (!run) return undefined;
+  if (!run) throw new InputError("Cannot explain without a run", "Pass what parseRuns or readRuns gives");
   const entry = entryOf(run);
   const known = [
     ...run.totals.keys(),

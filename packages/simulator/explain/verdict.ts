@@ -1,4 +1,4 @@
-import type { Limit } from "./explanation.ts";
+import type { Limit } from "../predict/prediction.ts";
 import { loadOf, type Situation } from "./situation.ts";
 import type { StageFacts } from "./stages.ts";
 import { amount, highest, perSecond } from "./words.ts";

@@ -1,0 +1,88 @@
+/** What a profile adds to an explanation, and its text. */
+import { formatNumber, formatPercent, InputError, shellWord } from "@tritonsim/core";
+import { describeLimit, describeLoad, type Point, simulate } from "@tritonsim/simulator";
+import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/simulator/explain";
+import { type Suggestion, suggestChanges } from "@tritonsim/simulator/plan";
+import type { Inputs } from "../scenario/inputs.ts";
+import { warn } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+import { bullet, commandLine, section, stageLabel } from "./text.ts";
+
+/** The prediction for the highest load, where its time goes, and the changes that help most. */
+export interface Outlook {
+  point: Point;
+  timeSpent: TimeSpent[];
+  changes: Suggestion[];
+}
+
+/** Simulates the inputs, and gives the last load level. */
+export function predict({ repository, profile, scenario }: Inputs): Point {
+  const { points, warnings } = simulate(repository, profile, scenario);
+  for (const warning of warnings) warn(warning);
+  const point = points.at(-1);
+  if (!point) throw new InputError("Cannot predict without a load level", "Give one, as in --concurrency-range 8");
+  return point;
+}
+
+/** Divides up a prediction's time, and simulates each change worth trying. */
+export function outlookOf({ repository, profile, scenario }: Inputs, point: Point, explanation: Explanation): Outlook {
+  return { point, timeSpent: timeSpent(point, explanation), changes: suggestChanges(repository, profile, scenario) };
+}
+
+function withRange(value: number, [low, high]: [number, number], unit: string): string {
+  return `${formatNumber(value)}${unit}${high > 1.02 * low ? ` (${formatNumber(low)}-${formatNumber(high)})` : ""}`;
+}
+
+function figures({ throughput, throughputRange, latencyMs, latencyRangeMs, overloaded }: Point): string {
+  const latency = overloaded ? "overloaded" : `p95 ${withRange(latencyMs.p95, latencyRangeMs.p95, " ms")}`;
+  return `${withRange(throughput, throughputRange, "/s")}, ${latency}`;
+}
+
+/** The rows of "where the time goes", in milliseconds for one request. */
+export function timeTable({ point, timeSpent }: Outlook): { heading: string; header: string[]; rows: string[][] } {
+  const row = (name: string, ...times: number[]) => {
+    const total = times.reduce((sum, time) => sum + time, 0);
+    return [
+      name,
+      ...times.map((time) => (time > 0 ? formatNumber(time) : "-")),
+      formatPercent(total / point.latencyMs.mean),
+    ];
+  };
+  const outside = point.transportMs + point.clientMs;
+  return {
+    heading: `Where a request's time goes, predicted at ${describeLoad(point)}: ${figures(point)}`,
+    header: ["Part", "Queue ms", "Work ms", "GPU wait ms", "Calls ms", "Of the mean"],
+    rows: [
+      ...timeSpent.map((part) => row(stageLabel(part), part.queueMs, part.workMs, part.gpuWaitMs, part.callWaitMs)),
+      ...(outside > 0 ? [row("transport and client", 0, outside, 0, 0)] : []),
+    ],
+  };
+}
+
+/** Each change as a sentence, with the flags that try it in `simulate`. */
+export function changeItems({ changes }: Outlook): { text: string; command?: string }[] {
+  if (changes.length === 0) {
+    return [{ text: "No single change to instances or batching gains 2%. tritonsim plan tries them together." }];
+  }
+  return changes.map(({ description, settings, point, improves, gain }) => {
+    const effect =
+      improves === "throughput" ? `${formatPercent(gain)} more throughput` : `${formatPercent(gain)} less latency`;
+    return {
+      text: `${description}: ${figures(point)}. That is ${effect}; the limit is then ${describeLimit(point.bottleneck)}.`,
+      command: settings.map((setting) => `--set ${shellWord(setting)}`).join(" "),
+    };
+  });
+}
+
+/** The outlook's paragraphs. An overloaded server has no mean latency to divide up. */
+export function formatOutlook(outlook: Outlook): string[] {
+  const { heading, header, rows } = timeTable(outlook);
+  const items = changeItems(outlook).flatMap(({ text, command }) => [
+    bullet(text),
+    ...(command ? [commandLine(command)] : []),
+  ]);
+  return [
+    ...section(heading, outlook.point.overloaded ? [] : [table(header, rows)]),
+    ...section("Best changes", items),
+  ];
+}
