@@ -42,6 +42,8 @@ export class Client {
   readonly uplink: TurnQueue | undefined;
   readonly downlink: TurnQueue | undefined;
   readonly linkMsPerMb: number;
+  /** Whether the way to the server or back takes any time. */
+  readonly hasTransport: boolean;
   /** The host's cores that a client's own work keeps busy. */
   readonly ownCores: number;
   private readonly entries: EntrySpec[];
@@ -66,6 +68,8 @@ export class Client {
     this.linkMsPerMb = linkMsPerMb(host.linkGbps);
     this.uplink = this.linkMsPerMb > 0 ? new TurnQueue(engine) : undefined;
     this.downlink = this.linkMsPerMb > 0 ? new TurnQueue(engine) : undefined;
+    const { requestMs, replyMs, megabyteMs } = world.overheads;
+    this.hasTransport = requestMs + replyMs + megabyteMs + this.linkMsPerMb > 0;
     this.ownCores = host.clientOnHost ? 1 : 0;
   }
 

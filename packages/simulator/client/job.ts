@@ -64,7 +64,11 @@ export class Job implements Caller {
     if (request.execution >= 0) this.execution = request.execution;
     this.serverMs += now - this.legStartAt;
     this.legStartAt = now;
-    this.frontEnd(FRONT_END_OUT, this.client.world.overheads.replyMs, this.replyMb());
+    if (this.client.hasTransport) this.frontEnd(FRONT_END_OUT, this.client.world.overheads.replyMs, this.replyMb());
+    else {
+      this.client.tally.receivedMb += this.replyMb();
+      this.endCall();
+    }
   }
 
   private beginStep(index: number): void {
@@ -98,7 +102,8 @@ export class Job implements Caller {
     const mb = this.requestMb();
     this.legStartAt = client.world.engine.now;
     client.tally.sentMb += mb;
-    this.cross(UPLINK, client.uplink, mb);
+    if (client.hasTransport) this.cross(UPLINK, client.uplink, mb);
+    else this.submit();
   }
 
   private cross(stage: number, link: Resource | undefined, mb: number): void {
@@ -117,18 +122,18 @@ export class Job implements Caller {
 
   private advance(): void {
     const { client } = this;
-    const call = this.step?.call;
     switch (this.stage) {
       case OWN_WORK:
         this.threads?.release();
-        if (call === undefined) this.beginStep(this.stepIndex + 1);
+        if (this.step?.call === undefined) this.beginStep(this.stepIndex + 1);
         else this.transmit();
         break;
       case UPLINK:
         this.frontEnd(FRONT_END_IN, client.world.overheads.requestMs, this.requestMb());
         break;
       case FRONT_END_IN:
-        if (call !== undefined) this.submit(call);
+        this.endLeg();
+        this.submit();
         break;
       case FRONT_END_OUT:
         client.tally.receivedMb += this.replyMb();
@@ -136,15 +141,21 @@ export class Job implements Caller {
         break;
       default:
         this.endLeg();
-        if (this.threads !== undefined && this.ok && call !== undefined) this.nextCall(call);
-        else client.finish(this);
+        this.endCall();
     }
   }
 
-  private submit({ callee }: CallSpec): void {
+  private endCall(): void {
+    const call = this.step?.call;
+    if (this.threads !== undefined && this.ok && call !== undefined) this.nextCall(call);
+    else this.client.finish(this);
+  }
+
+  private submit(): void {
     const { world, endpoints } = this.client;
+    const callee = this.step?.call?.callee;
+    if (callee === undefined) return;
     const target = endpointOf(endpoints, callee);
-    this.endLeg();
     target.enqueue(world.spares.request(target, this, this.options, target.sizeOf(this.rows), this.id));
   }
 

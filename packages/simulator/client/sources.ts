@@ -1,5 +1,6 @@
 /** The loads: what makes the client send, and when. */
 import type { Load } from "@tritonsim/core";
+import { Activity } from "../engine/activity.ts";
 import { Fifo } from "../engine/fifo.ts";
 import { Timer } from "../engine/timer_heap.ts";
 import type { World } from "../server/world.ts";
@@ -32,25 +33,25 @@ export function sequenceLengths(world: World, load: Load, level: Level): () => n
 function closedLoop(client: Client, concurrency: number): Stop {
   const { world } = client;
   const { engine } = world;
-  const ready = new Fifo<Timer>();
+  const ready = new Fifo<Activity>();
   // A refused worker waits for the next good reply. Otherwise it would be refused again without end.
-  const refused = new Fifo<Timer>();
+  const refused = new Fifo<Activity>();
   let isStopped = false;
   const next: Timer = new Timer(() => {
     const sending = ready.shift();
     if (ready.length > 0) engine.last(next);
-    sending?.action();
+    sending?.timer.action();
   });
-  const resume = (sending: Timer | undefined) => {
+  const resume = (sending: Activity | undefined) => {
     if (sending === undefined) return;
-    if (world.overheads.turnaroundMs > 0) engine.after(sending, world.overheadMs(world.overheads.turnaroundMs));
+    if (world.overheads.turnaroundMs > 0) sending.run(world.overheadMs(world.overheads.turnaroundMs), client.ownCores);
     else {
       ready.push(sending);
       if (!next.isSet) engine.last(next);
     }
   };
   for (let worker = 0; worker < concurrency; worker++) {
-    const sending = new Timer(() => isStopped || client.send(sender));
+    const sending = new Activity(engine, world.cores, () => isStopped || client.send(sender));
     const sender = new Sender((_, ok) => {
       if (ok) resume(sending);
       else refused.push(sending);
@@ -71,10 +72,13 @@ function atRate(client: Client, load: Load, requestRate: number): Stop {
   const together = distribution === "bursty" ? burstSize : 1;
   const gapMs = (1000 * together) / requestRate;
   const senders = Array.from({ length: sequences }, () => new Sender());
+  const isRandom = distribution !== "constant";
+  let turn = 0;
   const timer: Timer = new Timer(() => {
-    engine.after(timer, distribution === "constant" ? gapMs : gapMs * random.exponential());
+    engine.after(timer, isRandom ? gapMs * random.exponential() : gapMs);
     for (let left = together; left > 0; left--) {
-      const sender = senders[client.sent % senders.length];
+      const sender = senders[turn];
+      turn = turn + 1 < sequences ? turn + 1 : 0;
       if (sender !== undefined) client.send(sender);
     }
   });

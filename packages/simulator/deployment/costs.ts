@@ -6,7 +6,7 @@ const KEPT_SIZES = 1024;
 
 /** A phase's time for n items, ready to be drawn in the event loop. */
 export class PhaseTime {
-  private readonly isFree: boolean;
+  readonly isFree: boolean;
   private readonly curve: (n: number) => number;
   private readonly kept: number[] = [];
   private readonly sigma: number;
@@ -21,14 +21,18 @@ export class PhaseTime {
   }
 
   meanMs(n: number): number {
-    if (n > KEPT_SIZES || !Number.isInteger(n)) return this.curve(n);
-    while (this.kept.length <= n) this.kept.push(this.curve(this.kept.length));
-    return this.kept[n] ?? 0;
+    return n > KEPT_SIZES || !Number.isInteger(n) ? this.curve(n) : this.keptMs(n);
   }
 
   drawMs(n: number, random: Random): number {
-    if (this.isFree) return 0;
-    return this.meanMs(n) * (this.exponential ? random.exponential() : random.lognormal(this.sigma));
+    const meanMs = n < this.kept.length ? (this.kept[n] ?? 0) : this.meanMs(n);
+    if (this.exponential) return meanMs * random.exponential();
+    return this.sigma === 0 ? meanMs : meanMs * random.lognormal(this.sigma);
+  }
+
+  private keptMs(n: number): number {
+    while (this.kept.length <= n) this.kept.push(this.curve(this.kept.length));
+    return this.kept[n] ?? 0;
   }
 }
 

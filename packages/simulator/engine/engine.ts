@@ -26,6 +26,12 @@ export class Engine {
     this.heap.add(timer);
   }
 
+  /** Whether nothing else is set to happen at this instant, so that a step of no length needs no event. */
+  get isQuiet(): boolean {
+    const next = this.heap.peek();
+    return next === undefined || next.at > this.now;
+  }
+
   cancel(timer: Timer): void {
     if (timer.slot >= 0) this.heap.remove(timer);
   }
@@ -35,18 +41,17 @@ export class Engine {
     this.running = false;
   }
 
-  /** Fires timers until `pause` is called, `events` reaches `maxEvents` or none is left. Says whether any is left. */
+  /** Fires timers until `pause` is called, `events` reaches `maxEvents` or none is left. It gives false if none is. */
   run(maxEvents = Number.POSITIVE_INFINITY): boolean {
     const { heap } = this;
     this.running = true;
     while (this.running && this.events < maxEvents) {
-      const timer = heap.peek();
-      if (timer === undefined) break;
-      heap.remove(timer);
+      const timer = heap.take();
+      if (timer === undefined) return false;
       this.now = timer.at;
       this.events++;
       timer.action();
     }
-    return heap.size > 0;
+    return true;
   }
 }

@@ -1,7 +1,7 @@
 const BITS_PER_OCTAVE = 8;
 const LOWEST_EXPONENT = -14;
 const OCTAVES = 48;
-const BUCKETS = OCTAVES << BITS_PER_OCTAVE;
+const BUCKETS_PER_OCTAVE = 1 << BITS_PER_OCTAVE;
 
 /**
  * Quantiles of any number of values in a fixed space. A bucket is at most 0.4% wide and stands for the mean of what fell
@@ -10,9 +10,8 @@ const BUCKETS = OCTAVES << BITS_PER_OCTAVE;
 export class Histogram {
   count = 0;
   sum = 0;
-  /** A count and a sum for each bucket. */
-  private readonly cells = new Float64Array(2 * BUCKETS);
-  private lowest = BUCKETS;
+  /** A count and a sum for each bucket, by octave. Most runs touch only a few, so each is made when first needed. */
+  private readonly octaves: (Float64Array | undefined)[] = new Array(OCTAVES).fill(undefined);
   /** A float's exponent and leading digits, read as an integer, are a logarithmic scale. */
   private readonly float = new Float32Array(1);
   private readonly bits = new Int32Array(this.float.buffer);
@@ -20,11 +19,11 @@ export class Histogram {
   add(value: number): void {
     this.float[0] = value;
     const scaled = ((this.bits[0] ?? 0) >> (23 - BITS_PER_OCTAVE)) - ((127 + LOWEST_EXPONENT) << BITS_PER_OCTAVE);
-    const bucket = Math.min(Math.max(scaled, 0), BUCKETS - 1);
-    const { cells } = this;
-    cells[2 * bucket] = (cells[2 * bucket] ?? 0) + 1;
-    cells[2 * bucket + 1] = (cells[2 * bucket + 1] ?? 0) + value;
-    if (bucket < this.lowest) this.lowest = bucket;
+    const bucket = Math.min(Math.max(scaled, 0), OCTAVES * BUCKETS_PER_OCTAVE - 1);
+    const cells = this.octaves[bucket >> BITS_PER_OCTAVE] ?? this.open(bucket >> BITS_PER_OCTAVE);
+    const cell = 2 * (bucket & (BUCKETS_PER_OCTAVE - 1));
+    cells[cell] = (cells[cell] ?? 0) + 1;
+    cells[cell + 1] = (cells[cell + 1] ?? 0) + value;
     this.count++;
     this.sum += value;
   }
@@ -32,11 +31,19 @@ export class Histogram {
   /** The value that perf_analyzer would report for a share from 0 to 1: the nearest rank, not interpolated. */
   quantile(share: number): number {
     let left = Math.round(share * (this.count - 1));
-    for (let bucket = this.lowest; bucket < BUCKETS; bucket++) {
-      const count = this.cells[2 * bucket] ?? 0;
-      if (left < count) return (this.cells[2 * bucket + 1] ?? 0) / count;
-      left -= count;
+    for (const cells of this.octaves) {
+      for (let cell = 0; cells !== undefined && cell < cells.length; cell += 2) {
+        const count = cells[cell] ?? 0;
+        if (left < count) return (cells[cell + 1] ?? 0) / count;
+        left -= count;
+      }
     }
     return Number.NaN;
+  }
+
+  private open(octave: number): Float64Array {
+    const cells = new Float64Array(2 * BUCKETS_PER_OCTAVE);
+    this.octaves[octave] = cells;
+    return cells;
   }
 }

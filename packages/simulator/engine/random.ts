@@ -10,28 +10,30 @@ function scramble(value: number): number {
  * by name, so a change to one model leaves the arrivals and every other model's draws as they were.
  */
 export class Random {
-  private readonly state = new Int32Array(4);
+  private a: number;
+  private b: number;
+  private c: number;
+  private d: number;
   private spareNormal = Number.NaN;
 
   constructor(seed: number, name: string) {
     let hash = scramble(seed);
     for (let index = 0; index < name.length; index++) hash = scramble(hash ^ name.charCodeAt(index)) + index;
-    for (let word = 0; word < 4; word++) this.state[word] = scramble(hash + Math.imul(word + 1, 0x9e3779b9));
+    const word = (index: number) => scramble(hash + Math.imul(index, 0x9e3779b9));
+    [this.a, this.b, this.c, this.d] = [word(1), word(2), word(3), word(4)];
   }
 
   /** Between 0 and 1, both excluded. */
   uniform(): number {
-    const { state } = this;
-    const a = state[0] ?? 0;
-    const b = state[1] ?? 0;
-    const c = (state[2] ?? 0) ^ a;
-    const d = (state[3] ?? 0) ^ b;
-    state[0] = a ^ d;
-    state[1] = b ^ c;
-    state[2] = c ^ (b << 9);
-    state[3] = (d << 11) | (d >>> 21);
+    const { a, b } = this;
+    const c = this.c ^ a;
+    const d = this.d ^ b;
+    this.a = a ^ d;
+    this.b = b ^ c;
+    this.c = c ^ (b << 9);
+    this.d = (d << 11) | (d >>> 21);
     const times5 = Math.imul(b, 5);
-    return ((Math.imul((times5 << 7) | (times5 >>> 25), 9) >>> 0) + 0.5) / 2 ** 32;
+    return ((Math.imul((times5 << 7) | (times5 >>> 25), 9) >>> 0) + 0.5) * 2 ** -32;
   }
 
   /** With a mean of 1. */

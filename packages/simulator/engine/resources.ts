@@ -69,7 +69,8 @@ export class SharedPool implements Resource {
     done.width = width;
     this.jobs.add(done);
     this.demand += width;
-    this.setNext();
+    // With capacity to spare, work that ends later than the first changes nothing for it.
+    if (this.demand > this.capacity || done.slot === 0) this.setNext();
   }
 
   private get speed(): number {
@@ -89,11 +90,10 @@ export class SharedPool implements Resource {
   }
 
   private finish(): void {
-    const job = this.jobs.peek();
+    const job = this.jobs.take();
     if (job === undefined) return;
     this.catchUp();
-    this.jobs.remove(job);
-    this.demand = this.jobs.size > 0 ? this.demand - job.width : 0;
+    this.demand = this.jobs.peek() === undefined ? 0 : this.demand - job.width;
     this.setNext();
     job.action();
   }

@@ -22,27 +22,44 @@ function precedes(a: Timer, b: Timer): boolean {
 /** A binary heap of timers, earliest first, from which any timer can be removed. */
 export class TimerHeap {
   private readonly timers: Timer[] = [];
-
-  get size(): number {
-    return this.timers.length;
-  }
+  /** Most timers set another as they fire, so the top is left empty for it to sink from. That halves the work. */
+  private isTopEmpty = false;
 
   peek(): Timer | undefined {
+    if (this.isTopEmpty) this.fillTop();
     return this.timers.length > 0 ? this.timers[0] : undefined;
   }
 
   add(timer: Timer): void {
-    this.timers.push(timer);
-    this.rise(timer, this.timers.length - 1);
+    if (this.isTopEmpty) {
+      this.isTopEmpty = false;
+      this.sink(timer, 0);
+    } else this.rise(timer, this.timers.push(timer) - 1);
+  }
+
+  /** Removes the earliest timer, and gives it. */
+  take(): Timer | undefined {
+    const timer = this.peek();
+    if (timer === undefined) return undefined;
+    timer.slot = -1;
+    this.isTopEmpty = true;
+    return timer;
   }
 
   remove(timer: Timer): void {
+    if (this.isTopEmpty) this.fillTop();
     const { slot } = timer;
     const last = this.timers.pop();
     timer.slot = -1;
     if (last === undefined || last === timer) return;
     this.sink(last, slot);
     if (slot > 0 && last.slot === slot) this.rise(last, slot);
+  }
+
+  private fillTop(): void {
+    const last = this.timers.pop();
+    this.isTopEmpty = false;
+    if (last !== undefined && this.timers.length > 0) this.sink(last, 0);
   }
 
   private rise(timer: Timer, from: number): void {

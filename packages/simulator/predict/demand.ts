@@ -93,9 +93,10 @@ export function modelDemand(spec: ModelSpec, flow: Flow, isLimited: boolean, obs
 }
 
 /** What the clients ask of the link, the front end's cores and their own threads, for an average request. */
-export function clientDemand(deployment: Deployment) {
-  const { requestMs, replyMs, megabyteMs, cores } = deployment.overheads;
-  const demand = { sentMb: 0, receivedMb: 0, coreMs: 0, threads: new Map<ThreadsSpec, number>() };
+export function clientDemand(deployment: Deployment, isClosed: boolean) {
+  const { requestMs, replyMs, megabyteMs, cores, turnaroundMs } = deployment.overheads;
+  const coreMs = isClosed && deployment.host.clientOnHost ? turnaroundMs : 0;
+  const demand = { sentMb: 0, receivedMb: 0, coreMs, threads: new Map<ThreadsSpec, number>() };
   for (const { entry, flow } of entryFlows(deployment)) {
     for (const { work, call, requestMb, replyMb } of entry.steps) {
       const sent =

@@ -29,9 +29,9 @@ class Demand {
 
 /**
  * Every limit of a deployment, the bottleneck first. Without `heldByCalls`, a BLS call is taken to last no longer than
- * its callee's own work, which makes each ceiling a bound that no load can pass.
+ * its callee's own work, which makes each ceiling a bound that no load can pass. Only a closed loop has a turnaround.
  */
-export function limitsOf(deployment: Deployment, heldByCalls?: HeldByCalls): Limit[] {
+export function limitsOf(deployment: Deployment, heldByCalls?: HeldByCalls, isClosed = false): Limit[] {
   const { host, limiterPools } = deployment;
   const items = itemsPerRequest(deployment);
   const ceiling = (capacity: number, demandMs: number) => (1000 * items * capacity) / demandMs;
@@ -51,7 +51,7 @@ export function limitsOf(deployment: Deployment, heldByCalls?: HeldByCalls): Lim
     if (!gpus.includes(-1))
       limits.push({ kind: "gpu", model: demand.heaviest, gpus, ceiling: ceiling(gpus.length, demand.totalMs) });
   }
-  const client = clientDemand(deployment);
+  const client = clientDemand(deployment, isClosed);
   const cores = models.reduce(
     (sum, { spec, coreMs }) => sum.add(spec.name, coreMs),
     new Demand().add(undefined, client.coreMs),

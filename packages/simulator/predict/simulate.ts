@@ -108,5 +108,8 @@ export function capacityLimits(
   { trusted = false } = {},
 ): Limit[] {
   if (!trusted) assertScenario(scenario);
-  return limitsOf(compile(repository, profile, scenario, trusted)).sort((a, b) => a.ceiling - b.ceiling);
+  const isClosed = (scenario.requestRate ?? scenario.cameras ?? scenario.arrivals) === undefined;
+  return limitsOf(compile(repository, profile, scenario, trusted), undefined, isClosed).sort(
+    (a, b) => a.ceiling - b.ceiling,
+  );
 }

@@ -4,7 +4,7 @@ import type { Level } from "../client/level.ts";
 import type { Tally } from "../client/tally.ts";
 import type { Endpoint } from "../server/endpoint.ts";
 import { itemsPerRequest } from "./flows.ts";
-import { limitsOf } from "./limits.ts";
+import { type HeldByCalls, limitsOf } from "./limits.ts";
 import type { ModelPrediction, Point, Usage } from "./prediction.ts";
 import { rangesAround } from "./ranges.ts";
 import type { Sampling } from "./sampling.ts";
@@ -12,6 +12,9 @@ import type { Simulation } from "./simulation.ts";
 
 /** A limit counts as reached from this share of its ceiling. */
 const REACHED = 0.9;
+
+/** The share of a closed loop's time that its finished cycles must cover to stand for all of it. */
+const STARVING = 0.97;
 
 function share(part: number, whole: number): number {
   return whole > 0 ? Math.max(0, part / whole) : 0;
@@ -90,7 +93,11 @@ function usageOf(simulation: Simulation): Usage {
 function throughputOf({ client, deployment, windowMs }: Simulation, level: Level, overloaded: boolean): number {
   const { items, cycleMs, ended, latency } = client.tally;
   if (level.kind === "arrivals" || overloaded) return share(1000 * items, windowMs);
-  if (level.kind === "concurrency") return share(1000 * items * level.concurrency, cycleMs);
+  if (level.kind === "concurrency") {
+    // A worker whose request starves completes no cycle, and Little's law would count it as one that keeps pace.
+    const isStarving = cycleMs < STARVING * level.concurrency * windowMs;
+    return isStarving ? share(1000 * items, windowMs) : share(1000 * items * level.concurrency, cycleMs);
+  }
   return level.requestRate * (latency.count === ended ? itemsPerRequest(deployment) : share(items, ended));
 }
 
@@ -101,10 +108,11 @@ export function summarize(simulation: Simulation, level: Level, sampling: Sampli
   const { overloaded } = sampling;
   const throughput = throughputOf(simulation, level, overloaded);
   const latencyMs = latencyOf(tally, overloaded);
-  const limits = limitsOf(deployment, ({ index }) => {
+  const heldByCalls: HeldByCalls = ({ index }) => {
     const counters = server.endpoints[index]?.counters;
     return counters?.items ? counters.heldByCallsMs / counters.items : undefined;
-  });
+  };
+  const limits = limitsOf(deployment, heldByCalls, level.kind === "concurrency");
   // With no cost anywhere, only the load itself limits throughput.
   const [lowest = { kind: "client", ceiling: Number.POSITIVE_INFINITY }] = limits;
   const kinds = deployment.entries.flatMap(({ index, name, size, priority }) => {

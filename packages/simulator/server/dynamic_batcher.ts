@@ -58,6 +58,8 @@ export class DynamicBatcher implements Scheduler, PayloadMaker {
   private readonly timer = new Timer(() => this.timedOut());
   private readonly maxPreferred: number;
   private readonly preferred: Set<number>;
+  /** It has no delay, priority or queue policy, so a request that finds a slot never waits in the queue. */
+  private readonly isEager: boolean;
   private awaits = REQUESTS;
   private asleepSince = 0;
   /** The payload that can still grow, once it has a request. */
@@ -83,10 +85,12 @@ export class DynamicBatcher implements Scheduler, PayloadMaker {
     this.queue = new PriorityQueue(spec);
     this.maxPreferred = spec.preferred.at(-1) ?? 0;
     this.preferred = new Set(spec.preferred);
+    this.isEager = spec.prefetches && spec.delayMs === 0;
   }
 
   enqueue(request: Request): void {
     request.batchedAt = this.world.engine.now;
+    if (this.isEager && this.queue.length === 0 && this.hasSlot() && this.joinAtOnce(request)) return;
     this.queuedItems += request.size;
     if (!this.queue.push(request, request.batchedAt)) this.world.settle(request, false);
     else if (this.hasSlot() && (this.checksShapes || this.isClosed || this.queuedItems >= this.neededItems)) this.run();
@@ -98,6 +102,7 @@ export class DynamicBatcher implements Scheduler, PayloadMaker {
   }
 
   taken(): void {
+    if (this.isEager && this.queue.length === 0) return;
     if (this.awaits !== SLOT || this.hasSlot()) this.run();
   }
 
@@ -109,9 +114,25 @@ export class DynamicBatcher implements Scheduler, PayloadMaker {
     return this.pool.hasSlot(this.spec.prefetches);
   }
 
+  /** The commonest case of {@link run}, without the queue: a lone request that fits. Says whether it did. */
+  private joinAtOnce(request: Request): boolean {
+    const held = this.isClosed ? undefined : this.current;
+    if (held !== undefined) {
+      if (held.size + request.size > this.maxPreferred) return false;
+      if (this.checksShapes && request.options.shape !== held.first?.options.shape) return false;
+    }
+    const payload = held ?? this.world.spares.payload(this);
+    payload.add(request);
+    this.current = payload;
+    this.isClosed = payload.size >= this.maxPreferred || this.isPreferred(payload.size);
+    if (held === undefined) this.pool.offer(payload, this.thread);
+    return true;
+  }
+
   /** Sets the timer for the thread's next poll, but only if that poll could do something. */
   private poll(): void {
-    if (this.timer.isSet || !(this.awaits === SLOT ? this.queue.mayTimeOut : this.awaits === REQUESTS)) return;
+    if (this.isEager || this.timer.isSet || !(this.awaits === SLOT ? this.queue.mayTimeOut : this.awaits === REQUESTS))
+      return;
     const { engine } = this.world;
     engine.after(this.timer, POLL_MS - ((engine.now - this.asleepSince + INSTANT_MS) % POLL_MS) + INSTANT_MS);
   }

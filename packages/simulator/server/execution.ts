@@ -1,3 +1,4 @@
+import type { PhaseTime } from "../deployment/costs.ts";
 import type { InstanceSpec } from "../deployment/deployment.ts";
 import { Activity } from "../engine/activity.ts";
 import type { Random } from "../engine/random.ts";
@@ -72,7 +73,7 @@ export class Execution {
     this.payload = payload;
     this.id = this.world.executions++;
     this.startAt = this.world.engine.now;
-    this.copy(INPUT, this.runner.instance.phases.input.drawMs(payload.size, this.backend.times));
+    if (!this.copy(INPUT, this.runner.instance.phases.input)) this.endInput();
   }
 
   /** The host's part comes first: launching kernels, or a Python model's own code and calls. Then the device's. */
@@ -90,64 +91,66 @@ export class Execution {
   }
 
   output(): void {
-    this.copy(OUTPUT, this.runner.instance.phases.output.drawMs(this.payload.size, this.backend.times));
+    if (!this.copy(OUTPUT, this.runner.instance.phases.output)) this.endOutput();
   }
 
-  /** A copy runs on one thread, however many the model computes on. */
-  private copy(stage: number, ms: number): void {
+  /** Starts a copy, which runs on one thread however many the model computes on. It gives false if there is none. */
+  private copy(stage: number, phase: PhaseTime): boolean {
+    if (phase.isFree) return false;
     this.stage = stage;
-    if (ms > 0) this.activity.run(ms, Math.min(1, this.endpoint.spec.cores));
-    else this.advance();
+    this.activity.run(phase.drawMs(this.payload.size, this.backend.times), Math.min(1, this.endpoint.spec.cores));
+    return true;
+  }
+
+  private advance(): void {
+    const { stage } = this;
+    if (stage === HOST) this.useDevice();
+    else if (stage === RESPONSE) this.respond();
+    else if (stage === DEVICE) this.endInfer();
+    else if (stage === INPUT) this.endInput();
+    else this.endOutput();
+  }
+
+  private endInput(): void {
+    this.inputEndAt = this.world.engine.now;
+    this.runner.inputDone(this);
   }
 
   private useDevice(): void {
     const { gpu, world } = this;
     this.stage = DEVICE;
     this.deviceStartAt = world.engine.now;
-    if (gpu === undefined || this.deviceMs === 0) this.advance();
+    if (gpu === undefined || this.deviceMs === 0) this.endInfer();
     else gpu.use(this.activity.timer, gpu.isBusy ? this.deviceMs * (1 + world.gpuSwitchCost) : this.deviceMs);
   }
 
-  private advance(): void {
-    switch (this.stage) {
-      case INPUT:
-        this.inputEndAt = this.world.engine.now;
-        this.runner.inputDone(this);
-        break;
-      case HOST:
-        this.useDevice();
-        break;
-      case DEVICE:
-        this.inferEndAt = this.world.engine.now;
-        this.runner.inferDone(this);
-        break;
-      case OUTPUT:
-        this.count();
-        this.stage = RESPONSE;
-        this.runner.outputDone(this);
-        if (this.endpoint.spec.responseMs > 0) this.awaitResponse();
-        else this.respond();
-        break;
-      default:
-        this.respond();
-    }
+  private endInfer(): void {
+    this.inferEndAt = this.world.engine.now;
+    this.runner.inferDone(this);
+  }
+
+  private endOutput(): void {
+    this.count();
+    this.stage = RESPONSE;
+    this.runner.outputDone(this);
+    if (this.endpoint.spec.responseMs > 0) this.awaitResponse();
+    else this.respond();
   }
 
   /**
-   * Responses leave one at a time, each in an event of its own even if it takes no time. An idle instance downstream
-   * therefore starts on the first before the others arrive, as it does in Triton.
+   * Responses leave one at a time, and what each sets off happens before the next even if they take no time. An idle
+   * instance downstream therefore starts on the first before the others arrive, as it does in Triton.
    */
   private respond(): void {
     const { payload, record, world } = this;
-    const request = payload.first;
-    if (request !== undefined) {
+    for (let request = payload.first; request !== undefined; request = payload.first) {
       payload.first = request.next;
       request.execution = this.id;
       this.endpoint.answer(request);
-    }
-    if (payload.first !== undefined) {
-      this.awaitResponse();
-      return;
+      if (payload.first !== undefined && (this.endpoint.spec.responseMs > 0 || !world.engine.isQuiet)) {
+        this.awaitResponse();
+        return;
+      }
     }
     if (record !== undefined) world.observer?.execution?.({ ...record, endMs: world.engine.now });
     world.spares.keepPayload(payload);
@@ -166,7 +169,6 @@ export class Execution {
     const inferMs = this.inferEndAt - this.inferStartAt;
     // TensorRT times input and infer on the device and gives the rest to output, waiting behind another batch included.
     const outputMs = this.world.engine.now - this.inferEndAt + (this.inferStartAt - this.inputEndAt);
-    const waitedMs = this.callLoop === undefined ? 0 : this.callLoop.waitedMs;
     for (let request = payload.first; request !== undefined; request = request.next) {
       counters.queueMs += startAt - request.enteredAt;
       counters.items += request.size;
@@ -176,9 +178,11 @@ export class Execution {
     counters.inputMs += requests * inputMs;
     counters.inferMs += requests * inferMs;
     counters.outputMs += requests * outputMs;
-    counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - this.deviceMs);
-    counters.callWaitMs += requests * waitedMs;
-    counters.heldByCallsMs += waitedMs;
+    if (this.gpu !== undefined) counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - this.deviceMs);
+    if (this.callLoop !== undefined) {
+      counters.callWaitMs += requests * this.callLoop.waitedMs;
+      counters.heldByCallsMs += this.callLoop.waitedMs;
+    }
     let batch = counters.batches[payload.size];
     if (batch === undefined) {
       batch = new BatchTotals();
