@@ -1,0 +1,42 @@
+/** The built command on the case study: its time beside Node's own start-up, and its memory as a run grows. */
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { CASE_STUDY, leastInTurns, ROOT, report } from "./harness.ts";
+
+const ROUNDS = 15;
+
+const SIMULATE = [
+  ...[join(ROOT, "bin/tritonsim.js"), "simulate", CASE_STUDY.repository],
+  ...["-m", CASE_STUDY.model, "--profile", CASE_STUDY.profile, "--concurrency-range", "8"],
+];
+
+/** Makes a process print its peak memory, in KiB, as its last line. */
+const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
+
+function wallMs(args: string[]): number {
+  const start = performance.now();
+  execFileSync(process.execPath, args);
+  return performance.now() - start;
+}
+
+function peakMib(requests: number): number {
+  const args = ["--import", PRINT_PEAK, ...SIMULATE, "--requests", String(requests)];
+  return Number(execFileSync(process.execPath, args, { encoding: "utf8" }).trim().split("\n").at(-1)) / 1024;
+}
+
+/** Prints both. */
+export function benchCommand(): void {
+  const [short, long] = [peakMib(200_000), peakMib(2_000_000)];
+  report(
+    `Peak memory: ${short.toFixed(0)} MiB for 200,000 requests, ${long.toFixed(0)} MiB for 2,000,000`,
+    "no growth, within 10%",
+    long <= 1.1 * short,
+  );
+  const [ours = 0, node = 0] = leastInTurns(ROUNDS, [() => wallMs(SIMULATE), () => wallMs(["-e", "0"])]);
+  const limit = 3 * node + 100;
+  report(
+    `One operating point by the command: ${ours.toFixed(0)} ms; node -e 0: ${node.toFixed(0)} ms`,
+    `under 3x plus 100 ms, here ${limit.toFixed(0)} ms`,
+    ours < limit,
+  );
+}

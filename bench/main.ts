@@ -1,0 +1,21 @@
+/** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
+import { benchCommand } from "./command.ts";
+import { benchPreprocess } from "./preprocess.ts";
+import { benchScaling } from "./scaling.ts";
+import { benchSimpy } from "./simpy.ts";
+
+const BENCHMARKS = new Map<string, () => unknown>([
+  ["simpy", benchSimpy],
+  ["scaling", benchScaling],
+  ["command", benchCommand],
+  ["preprocess", benchPreprocess],
+]);
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS.keys()) {
+  const bench = BENCHMARKS.get(name);
+  if (bench) await bench();
+  else {
+    console.error(`There is no benchmark "${name}". Choose from: ${[...BENCHMARKS.keys()].join(", ")}`);
+    process.exitCode = 2;
+  }
+}
