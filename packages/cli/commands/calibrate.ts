@@ -1,8 +1,60 @@
-import { InputError } from "@tritonsim/core";
+import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } from "@tritonsim/core";
+import { readRuns, writeAtomically } from "@tritonsim/core/files";
+import { calibrate } from "@tritonsim/simulator/calibrate";
 import type { Command } from "commander";
+import { calibrationText } from "../calibrate/text.ts";
+import { integerFlag, numberFlag } from "../flags.ts";
+import { callFlag } from "../scenario/values.ts";
+import { plain, print, printJson, progress, warn } from "../terminal/output.ts";
+
+interface Flags {
+  json?: boolean;
+  output: string;
+  model?: string;
+  batchSize?: number;
+  hostCores?: number;
+  gpus?: number;
+  call?: Record<string, Call[]>;
+}
+
+function run(paths: string[], { json, output, model, batchSize, hostCores, gpus, call }: Flags): void {
+  const runs = readRuns(paths, { model, batchSize });
+  const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
+  for (const warning of warnings) warn(warning);
+  const shown = progress();
+  const onProgress = (share: number) => shown.update(`Fitting by simulating the runs: ${formatPercent(share)}`);
+  const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });
+  shown.done();
+  writeAtomically(output, formatProfile(calibration.profile, output));
+  if (json) printJson({ output, ...calibration, warnings });
+  else print(`${calibrationText(calibration)}\n\nWrote ${plain(output)}`);
+}
 
 export function define(command: Command): void {
-  command.allowExcessArguments().action(() => {
-    throw new InputError("This version has no calibrate command", "Run tritonsim --help for the others");
-  });
+  command
+    .description(
+      "Fits a profile of what work costs to one or two measured runs, so that other configurations can be predicted.",
+    )
+    .argument(
+      "<run...>",
+      "a folder with model_repository and what was saved, or such files and a repository; - is stdin",
+    )
+    .requiredOption("-o, --output <file>", "the profile to write: YAML, or JSON if the name ends in .json")
+    .option(
+      "-m, --model <name>",
+      "the model that got the requests (default: the files', or the one that nothing calls)",
+    )
+    .option(
+      "-b, --batch-size <n>",
+      "items in a request (default: the files', or 1)",
+      integerFlag(1, SCENARIO_LIMITS.batchSize),
+    )
+    .option("--host-cores <n>", "the CPU cores of the measured host", numberFlag(0.1, 4096))
+    .option("--gpus <n>", "its GPUs (default: those in the metrics, or 1)", integerFlag(1, MAX_GPUS))
+    .option(
+      "--call <caller=callee>",
+      "a BLS callee in place of those in the Python files, or caller=none; repeatable",
+      callFlag,
+    )
+    .action(run);
 }

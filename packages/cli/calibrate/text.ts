@@ -1,0 +1,90 @@
+/** A calibration as text for a terminal. */
+import {
+  type Curve,
+  formatNumber,
+  formatPercent,
+  type ModelCost,
+  meanRows,
+  phaseDetail,
+  shellWord,
+} from "@tritonsim/core";
+import { describeLoad } from "@tritonsim/simulator";
+import type { Calibration, NextRun } from "@tritonsim/simulator/calibrate";
+import { plain } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+
+/** A fit whose median point is off by more than this is not to be trusted. */
+const POOR_FIT = 0.1;
+
+function signed(share: number | undefined): string {
+  return share === undefined || !Number.isFinite(share) ? "-" : `${share < 0 ? "" : "+"}${formatPercent(share, 1)}`;
+}
+
+function curveText(curve: Curve): string {
+  if (typeof curve !== "object") return String(curve);
+  return Object.entries(curve)
+    .map(([size, ms]) => `${size}: ${formatNumber(ms)}`)
+    .join(", ");
+}
+
+function costsTable(models: Record<string, ModelCost>): string {
+  const rows = Object.entries(models).flatMap(([name, { infer, origin, calls = [] }]) => {
+    const called = calls.map(
+      ({ model, rate = 1, rows: count }) => `${model} x${rate}, ${formatNumber(meanRows(count))} rows`,
+    );
+    return infer === undefined
+      ? []
+      : [[name, origin?.infer ?? "", ` ${curveText(phaseDetail(infer).ms)}`, called.join("; ")]];
+  });
+  return table(["Model", "Origin", " Infer ms for n items", ...(rows.some((row) => row[3]) ? ["Calls"] : [])], rows);
+}
+
+function fitText({ points, throughputError, latencyError }: Calibration["fit"]): string {
+  if (throughputError === undefined)
+    return "The runs have no load level, so the profile could not be held against one.";
+  const rows = points.map((point) => {
+    const { measured, predicted, latencyFigure: figure } = point;
+    const latency = figure
+      ? [figure, ...[measured, predicted].map(({ latencyMs }) => formatNumber(latencyMs[figure] ?? Number.NaN))]
+      : ["", "", ""];
+    const throughput = [measured, predicted].map((figures) => formatNumber(figures.throughput));
+    return [
+      point.run,
+      describeLoad(point),
+      ...throughput,
+      signed(point.throughputError),
+      ...latency,
+      signed(point.latencyError),
+    ];
+  });
+  const errors = `${formatPercent(throughputError, 1)} in throughput${latencyError === undefined ? "" : ` and ${formatPercent(latencyError, 1)} in latency`}`;
+  const verdict =
+    throughputError > POOR_FIT
+      ? "\nThat is a poor fit: check that the configs, -b and --host-cores are those of the runs."
+      : "";
+  const header = ["Run", "Load", "Items/s", "Fitted", "Error", "Latency", "ms", "Fitted", "Error"];
+  return `${table(header, rows)}\n\nOn its own runs the profile is off by a median of ${errors}.${verdict}`;
+}
+
+function list(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [`${title}:\n${lines.map((line) => `  ${line}`).join("\n")}`] : [];
+}
+
+function nextRunText({ reason, settings, command }: NextRun): string[] {
+  const change =
+    settings.length > 0 ? [`Serve the repository with ${settings.map(shellWord).join(" and ")}, then:`] : [];
+  return list(`The run that would help most, to settle ${reason}`, [...change, command]);
+}
+
+/** The costs, the fit, what was assumed or set aside, and what to measure next. */
+export function calibrationText({ profile, fit, assumptions, setAside, nextRun }: Calibration): string {
+  const notes = [
+    ...list(
+      "Set aside",
+      setAside.map(({ run, load, reason }) => `${run}${load ? `, ${load}` : ""}: ${reason}`),
+    ),
+    ...list("Assumed", assumptions),
+    ...(nextRun ? nextRunText(nextRun) : []),
+  ];
+  return [costsTable(profile.models ?? {}), fitText(fit), ...notes.map(plain)].join("\n\n");
+}

@@ -1,0 +1,50 @@
+/** What the runs show of their host: its GPUs, their memory, and where the client ran. */
+import type { Costs, GpuMeasurement, Host, Run } from "@tritonsim/core";
+import { fitLine } from "./curves.ts";
+import type { Evidence } from "./evidence.ts";
+import type { Problem } from "./problem.ts";
+import { tidy } from "./statistics.ts";
+
+const BYTES_PER_MB = 1e6;
+
+function readings({ gpus = [], points }: Run): GpuMeasurement[] {
+  return [...gpus, ...points.flatMap((point) => point.gpus ?? [])];
+}
+
+/** perf_analyzer talks to its own host unless it is given another. */
+function isLocal({ settings: { command } }: Run): boolean {
+  const address = command === undefined ? undefined : (/\s(?:-u|--url)[\s=]+(\S+)/.exec(command)?.[1] ?? "localhost");
+  return address !== undefined && /^'?(\w+:\/\/)?(localhost|127\.|0\.0\.0\.0|\[::1\])/.test(address);
+}
+
+/** The host as far as it was measured or given. */
+export function measuredHost(evidence: readonly Evidence[], given: Pick<Host, "cores" | "gpus">): Host {
+  const runs = evidence.map(({ run }) => run);
+  const gpus = given.gpus ?? Math.max(...runs.map((run) => new Set(readings(run).map(({ id }) => id)).size));
+  const totalBytes = runs.flatMap(readings).find(({ memoryTotalBytes }) => memoryTotalBytes)?.memoryTotalBytes;
+  return {
+    ...(gpus > 0 && { gpus }),
+    ...(given.cores !== undefined && { cores: given.cores }),
+    ...(totalBytes && { gpuMemoryMb: Math.round(totalBytes / BYTES_PER_MB) }),
+    ...(runs.every(isLocal) && { clientOnHost: true }),
+  };
+}
+
+/** The footprint of an instance, from the peak use of a GPU against the instances on it. A gauge cannot tell models apart. */
+export function memoryCosts(problem: Problem): Costs {
+  const peakMb = (gpus: GpuMeasurement[] = []) =>
+    gpus.reduce((peak, { memoryUsedBytes = 0 }) => Math.max(peak, memoryUsedBytes), 0) / BYTES_PER_MB;
+  const idleMb = peakMb(problem.evidence.flatMap(({ run }) => run.idleGpus ?? []));
+  const timings = problem.evidence.flatMap((evidence) => {
+    const instances = problem.instancesIn(evidence, ({ onGpu }) => Number(onGpu)) / (problem.host.gpus ?? 1);
+    const usedMb = peakMb(readings(evidence.run)) || (evidence.run.engine?.memoryBytes ?? 0) / BYTES_PER_MB;
+    return instances > 0 && usedMb > idleMb ? { size: instances, ms: usedMb - idleMb, weight: 1 } : [];
+  });
+  if (timings.length === 0) return {};
+  const { base, perItem } = fitLine(timings);
+  const onGpu = problem.models.filter(({ estimate }) => estimate.onGpu);
+  return {
+    host: { baseMemoryMb: tidy(idleMb + base) },
+    models: Object.fromEntries(onGpu.map(({ estimate }) => [estimate.name, { instanceMemoryMb: tidy(perItem) }])),
+  };
+}

@@ -1,0 +1,113 @@
+/** The overheads as a function of the unknowns, each starting from the figure of the runs that shows it best. */
+import { findModel, type Overheads, tensorBytes } from "@tritonsim/core";
+import type { Evidence, TrustedPoint } from "./evidence.ts";
+import { clamp, median, sumOf, tidy } from "./statistics.ts";
+import type { Handle, Unknowns, Values } from "./unknowns.ts";
+
+/** What is usual between a client and a Triton on one host. Each is only where a fit starts, with a wide prior. */
+const USUAL = { transportMs: 0.5, megabyteMs: 1, dispatchMs: 0.08, responseMs: 0.08, stepMs: 0.04, turnaroundMs: 0.05 };
+
+/** Requests smaller than this, in megabytes, show nothing of the cost of bytes. */
+const LEAST_MB = 0.05;
+
+/** The lightest point of each run, where overheads are not hidden by queues. */
+function lightest(evidence: readonly Evidence[]): TrustedPoint[] {
+  return evidence.flatMap(({ points }) => points.filter(({ isInferred }) => !isInferred).slice(0, 1));
+}
+
+function requestMb({ repository, scenario }: Evidence): number {
+  if (scenario.sharedMemory) return 0;
+  if (scenario.overrides) return Number.POSITIVE_INFINITY;
+  const { input, output } = findModel(repository, scenario.model).config;
+  const bytes =
+    sumOf([...input, ...output], (tensor) => tensorBytes(tensor) ?? 0) +
+    (Array.isArray(scenario.shape) ? scenario.shape.reduce((a, b) => a * b, 1) : 0);
+  return (scenario.batchSize * bytes) / 1e6;
+}
+
+/** The spread of execution times that the lightest points' percentiles suggest. */
+export function likelySpread(evidence: readonly Evidence[]): number {
+  const spreads = lightest(evidence).map(({ latencyMs: { p50, p90 } }) =>
+    p50 && p90 ? Math.log(p90 / p50) / 1.28 : undefined,
+  );
+  return clamp(median(spreads) ?? 0.03, 0.01, 1);
+}
+
+/** The unknowns of the time spent around the models. */
+export class OverheadUnknowns {
+  /** Those that the runs can say something about. */
+  readonly free: Handle[];
+  private readonly transport: Handle;
+  private readonly megabyte: Handle;
+  private readonly dispatch: Handle;
+  private readonly response: Handle;
+  private readonly step: Handle;
+  private readonly turnaround: Handle;
+  private readonly spread: Handle;
+
+  constructor(evidence: readonly Evidence[], unknowns: Unknowns) {
+    const points = lightest(evidence);
+    const mb = Math.max(...evidence.map(requestMb));
+    const outside = median(
+      points.map(({ latencyMs, entry }) => (latencyMs.mean ?? Number.NaN) - (entry?.serverMs ?? Number.NaN)),
+    );
+    const usualMs = USUAL.transportMs + (Number.isFinite(mb) ? mb : 0) * USUAL.megabyteMs;
+    const scale = outside !== undefined && outside > 0 && Number.isFinite(mb) ? clamp(outside / usualMs, 0.1, 20) : 1;
+    const idleQueues = points
+      .filter(({ concurrency }) => concurrency === 1)
+      .flatMap(({ entry, models }) => (models.size > 0 ? [...models.values()] : [entry]));
+    const dispatchMs = median(
+      idleQueues.map((figures) => (figures?.queueMs && figures.queueMs < 0.5 ? figures.queueMs : undefined)),
+    );
+    // By Little's law, a closed loop's workers spend what latency leaves of their time between reply and request.
+    const gaps = evidence.flatMap(({ points: [point], scenario }) =>
+      point?.concurrency && point.latencyMs.mean && !point.isInferred
+        ? (1000 * point.concurrency * scenario.batchSize) / point.throughput - point.latencyMs.mean
+        : [],
+    );
+    this.transport = unknowns.scale(USUAL.transportMs * scale, 1, 0.4);
+    this.megabyte = unknowns.scale(USUAL.megabyteMs * scale, 1, 0.4);
+    this.dispatch = unknowns.scale(dispatchMs ?? USUAL.dispatchMs, 0.5);
+    this.response = unknowns.scale(USUAL.responseMs, 1);
+    this.step = unknowns.scale(USUAL.stepMs, 1);
+    this.turnaround = unknowns.scale(Math.max(median(gaps) ?? 0, USUAL.turnaroundMs), 0.7);
+    this.spread = unknowns.scale(0.5, 0.6);
+    const hasSteps = evidence.some(({ repository }) =>
+      [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
+    );
+    const fromClient = [this.transport, this.turnaround, this.spread, ...(mb >= LEAST_MB ? [this.megabyte] : [])];
+    this.free = [this.response, ...(hasSteps ? [this.step] : []), ...(points.length > 0 ? fromClient : [])];
+  }
+
+  overheads(values: Values): Overheads {
+    const read = (handle: Handle) => tidy(handle.read(values));
+    const halfMs = tidy(this.transport.read(values) / 2);
+    return {
+      requestMs: halfMs,
+      replyMs: halfMs,
+      megabyteMs: read(this.megabyte),
+      cores: 1,
+      dispatchMs: read(this.dispatch),
+      responseMs: read(this.response),
+      stepMs: read(this.step),
+      turnaroundMs: read(this.turnaround),
+      spread: read(this.spread),
+    };
+  }
+
+  /** Where each overhead came from. */
+  origins(isFitted: (handle: Handle) => boolean): NonNullable<Overheads["origin"]> {
+    const of = (handle: Handle) => (isFitted(handle) ? "fitted" : "assumed");
+    return {
+      requestMs: of(this.transport),
+      replyMs: of(this.transport),
+      megabyteMs: of(this.megabyte),
+      cores: "assumed",
+      dispatchMs: Math.abs(this.dispatch.read([]) - USUAL.dispatchMs) < 1e-9 ? "assumed" : "measured",
+      responseMs: of(this.response),
+      stepMs: of(this.step),
+      turnaroundMs: of(this.turnaround),
+      spread: of(this.spread),
+    };
+  }
+}

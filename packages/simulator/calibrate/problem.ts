@@ -1,0 +1,139 @@
+/** One calibration as a fitting problem: its unknowns, the costs that they make, and the misses of those costs. */
+import { type Costs, type Host, lookUp, overrideCosts } from "@tritonsim/core";
+import type { Evidence, TrustedPoint } from "./evidence.ts";
+import { loss } from "./least_squares.ts";
+import { batchMisses, pointMisses, replay } from "./misses.ts";
+import { ModelUnknowns } from "./model_costs.ts";
+import { likelySpread, OverheadUnknowns } from "./overheads.ts";
+import { sumOf, tidy } from "./statistics.ts";
+import { batchTimes, estimateModels, type Placement, placementsOf } from "./timings.ts";
+import type { Traffic } from "./traffic.ts";
+import { type Handle, Unknowns, type Values } from "./unknowns.ts";
+
+/** The most points that are simulated in each evaluation. Of more, an even selection is taken. */
+const MAX_POINTS = 24;
+/** The effort of those simulations. */
+const EFFORT = 0.25;
+/** The cores that are tried where the host's are unknown, and so the most that one instance may keep busy there. */
+export const MOST_GUESSED_CORES = 8;
+
+export class Problem {
+  readonly unknowns = new Unknowns();
+  readonly models: ModelUnknowns[];
+  readonly overheads: OverheadUnknowns;
+  /** The spread of execution times: one for Python models and one for the others, since runs cannot tell more apart. */
+  readonly spreads: Handle[];
+  readonly gpuSwitchCost: Handle;
+  readonly placements: Placement[];
+  readonly points: { evidence: Evidence; point: TrustedPoint }[];
+  /** Models whose curve is taken as it was measured. */
+  readonly measured = new Set<ModelUnknowns>();
+  /** Requests to models that have been simulated: a measure of time that needs no clock. */
+  work = 0;
+  private readonly base: Costs;
+
+  constructor(
+    readonly evidence: readonly Evidence[],
+    readonly traffic: Traffic,
+    /** The choices that are not numbers change as the fit goes on. */
+    public host: Host,
+    private readonly evaluated: () => void,
+  ) {
+    const { unknowns } = this;
+    this.placements = evidence.flatMap((one) => placementsOf(one, traffic, host.gpus ?? 1));
+    const spreads = new Map<boolean, Handle>();
+    this.models = estimateModels(this.placements, traffic).map((estimate) => {
+      const isPython = estimate.model.backend === "python";
+      const spread = spreads.get(isPython) ?? unknowns.scale(likelySpread(evidence), 1, 0.4);
+      spreads.set(isPython, spread);
+      return new ModelUnknowns(estimate, unknowns, spread, host.cores ?? MOST_GUESSED_CORES);
+    });
+    this.spreads = [...spreads.values()];
+    this.overheads = new OverheadUnknowns(evidence, unknowns);
+    this.gpuSwitchCost = unknowns.share(0, 0.1);
+    this.base = evidence.reduce<Costs>((costs, { scenario }) => overrideCosts(costs, scenario.overrides), {});
+    const all = evidence.flatMap((one) => one.points.map((point) => ({ evidence: one, point })));
+    const kept = (index: number) => Math.floor((index * MAX_POINTS) / all.length);
+    this.points = all.filter((_, index) => index === 0 || kept(index) > kept(index - 1));
+  }
+
+  /** Whether some run had more than one instance on a GPU, and so shows how they share it. */
+  get showsGpuSharing(): boolean {
+    return this.points.some(
+      ({ evidence }) => this.instancesIn(evidence, ({ onGpu }) => Number(onGpu)) > (this.host.gpus ?? 1),
+    );
+  }
+
+  /** A run's instances, each with a weight. */
+  instancesIn(evidence: Evidence, weight: (placement: Placement) => number): number {
+    return sumOf(this.placements, (placement) =>
+      placement.evidence === evidence ? placement.instances * weight(placement) : 0,
+    );
+  }
+
+  costs(values: Values): Costs {
+    const gpuSwitchCost = tidy(this.gpuSwitchCost.read(values));
+    const costs = {
+      ...this.base,
+      host: { ...this.host, ...(gpuSwitchCost > 0 && { gpuSwitchCost }) },
+      overheads: this.overheads.overheads(values),
+      models: Object.fromEntries(this.models.map((model) => [model.estimate.name, model.cost(values)])),
+    };
+    return overrideCosts(costs, { models: this.traffic });
+  }
+
+  readonly misses = (values: Values): number[] => {
+    const costs = this.costs(values);
+    const replayed = this.points.flatMap(({ evidence, point }) => {
+      const simulated = replay(evidence, point, costs, EFFORT, this.work > 0);
+      return simulated ? { evidence, point, simulated } : [];
+    });
+    this.work +=
+      1 +
+      sumOf(
+        replayed,
+        ({ simulated }) =>
+          simulated.requestCount * sumOf(Object.values(simulated.models), (model) => model.requestsPerEntry),
+      );
+    this.evaluated();
+    const ofCurves = this.models
+      .filter((model) => !this.measured.has(model))
+      .flatMap((model) => {
+        const { name, placements } = model.estimate;
+        const ofRuns = placements.flatMap((placement) => {
+          const own = replayed.filter(({ evidence }) => evidence === placement.evidence);
+          // Each point was measured for about as long, so it adds executions in proportion to its throughput.
+          const simulated = own.flatMap(({ simulated: { models, simulatedSeconds } }) =>
+            (lookUp(models, name)?.batches ?? []).map((batch) => ({
+              ...batch,
+              executions: (5 * batch.executions) / (simulatedSeconds || 1),
+            })),
+          );
+          // A run that is not simulated has the time in its calls taken out, since nothing here puts it in.
+          const measured = batchTimes(placement, own.length > 0 ? {} : this.traffic);
+          return batchMisses(measured, lookUp(costs.models, name) ?? {}, simulated);
+        });
+        return [...ofRuns, ...model.shapeMisses(values)];
+      });
+    return [
+      ...replayed.flatMap(({ evidence, point, simulated }) => pointMisses(evidence, point, simulated)),
+      ...ofCurves,
+      ...this.cpuMisses(replayed),
+    ];
+  };
+
+  loss(values: Values): number {
+    return loss(this.unknowns.list, values, this.misses(values));
+  }
+
+  /** The host's CPU gauge also counts other programs, so it only says what the simulation may not exceed. */
+  private cpuMisses(
+    replayed: { evidence: Evidence; point: TrustedPoint; simulated: { usage: { cpu?: number } } }[],
+  ): number[] {
+    return replayed.flatMap(({ evidence, point, simulated }) => {
+      const gauge =
+        point.cpuUtilization ?? (point === evidence.points.at(-1) ? evidence.run.cpuUtilization : undefined);
+      return gauge === undefined ? [] : Math.max(0, (simulated.usage.cpu ?? 0) - gauge) / 0.1;
+    });
+  }
+}
