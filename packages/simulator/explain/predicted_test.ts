@@ -22,7 +22,7 @@ function predict(load) {
 
 test("a prediction is explained by the simulator's own limits, and its time adds up", () => {
   const { point, explanation } = predict({ concurrency: 4 });
-  const near = expect.closeTo;
+  const near = (value, digits) => expect.closeTo(value, digits);
   expect(explanation.bottleneck).toMatchObject({ kind: "instances", model: "caller", ceiling: near(100, 0) });
   expect(explanation.nextLimit).toMatchObject({ model: "callee", ceiling: near(250, 0) });
   // Each request waits for the three before it, then takes 6 ms of its own and 4 ms in the callee.
