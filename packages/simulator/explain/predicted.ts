@@ -112,7 +112,8 @@ export function explainPrediction(
   scenario: Scenario,
   predicted: Point,
 ): Explanation {
-  const model = scenario.model ?? usedModels(repository, profile, scenario)[0]?.name;
+  // A model is listed after all that it uses.
+  const model = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name;
   const settings = { model, batchSize: scenario.batchSize ?? 1, sharedMemory: scenario.sharedMemory, async: true };
   const points = [asMeasured(predicted, model)];
   const run: Run = { name: "Predicted", repository, settings, points, totals: new Map(), warnings: [] };
