@@ -27,13 +27,14 @@ export interface ModelOptions extends CallOptions {
 export class TritonClient {
   /** As `host:port`. */
   readonly url: string;
-  readonly #options: ClientOptions;
+  /** What it was made with, from which another connection can be made. */
+  readonly options: ClientOptions;
   readonly #connection: Connection;
 
   constructor(url: string, options: ClientOptions = {}) {
     this.url = url;
-    this.#options = { ...options, headers: [...(options.headers ?? [])] };
-    this.#connection = new Connection(url, this.#options);
+    this.options = { ...options, headers: [...(options.headers ?? [])] };
+    this.#connection = new Connection(url, this.options);
   }
 
   async #ask<T>(method: Method, request: JsonObject, action: string, shape: z.ZodMiniType<T>, options?: CallOptions) {
@@ -121,21 +122,12 @@ export class TritonClient {
   }
 
   async infer(request: InferRequest, options?: CallOptions): Promise<InferResult> {
-    return decodeResult(await this.inferEncoded(request.model, encodeRequest(request), options));
-  }
-
-  /** Sends the bytes of a request and gives those of the response, so that a load generator encodes only once. */
-  inferEncoded(model: string, request: Uint8Array, options?: CallOptions): Promise<Uint8Array> {
-    return this.#connection.call("ModelInfer", request, `run "${model}" at ${this.url}`, options);
+    const action = `run "${request.model}" at ${this.url}`;
+    return decodeResult(await this.#connection.call("ModelInfer", encodeRequest(request), action, options));
   }
 
   openStream(): InferStream {
     return new InferStream(this.#connection);
-  }
-
-  /** Another client like this one, with a new connection. */
-  clone(): TritonClient {
-    return new TritonClient(this.url, this.#options);
   }
 
   close(): void {

@@ -10,6 +10,7 @@ import { echoConfig, serveBytes, testClient, testServer } from "../testdata/mod.
 import { TritonClient } from "./client.ts";
 import { encode } from "./codec.ts";
 import { decodeResult } from "./inference.ts";
+import { frameRequest, Repeater } from "./repeater.ts";
 import { createRegion } from "./shared_memory.ts";
 import { bytesTensor, numericTensor, tensorElements, tensorValues } from "./tensor.ts";
 
@@ -19,6 +20,25 @@ const request = (...values) => ({
 });
 const answer = (result) => [...tensorValues(result.outputs.get("OUT"), "FP32")];
 const never = () => new Promise(() => {});
+
+function testRepeater(url, options = {}) {
+  const repeater = new Repeater(url, options);
+  onTestFinished(() => repeater.close());
+  return repeater;
+}
+
+test("a repeater reports a refusal, a missed deadline and a lost server as the client does", async () => {
+  const server = await testServer();
+  const send = (options, ...values) => testRepeater(server.url, options).send("m", frameRequest(request(...values)));
+  await send({}, 1, 2, 3, 4);
+  const { message, code } = await server.client.infer(request(1)).catch((error) => error);
+  await expect(send({}, 1)).rejects.toMatchObject({ message, code });
+  server.onRequest = never;
+  await expect(send({ timeoutMs: 50 }, 1)).rejects.toMatchObject({ code: "DEADLINE_EXCEEDED" });
+  server.onRequest = server.stop;
+  await expect(send({}, 1)).rejects.toMatchObject({ code: "UNAVAILABLE" });
+  await expect(send({}, 1)).rejects.toThrow("ECONNREFUSED");
+});
 
 test("a tensor of more than 4 MiB travels both ways", async () => {
   const { client } = await testServer({ m: echoConfig("", { dims: "[3, 640, 640]" }) });
@@ -125,6 +145,9 @@ testIf(spawnSync("openssl", ["version"]).status === 0, "openssl is needed to mak
     expect(await isLive({ rootCertificates: pem, privateKey, certificateChain: pem })).toBe(true);
     await expect(isLive({ privateKey, certificateChain: pem })).rejects.toThrow("self-signed");
     await expect(isLive({ rootCertificates: pem })).rejects.toMatchObject({ code: "UNAVAILABLE" });
+    const repeat = (tls) => testRepeater(`localhost:${port}`, { tls }).send("m", frameRequest(request(1, 2, 3, 4)));
+    await repeat({ rootCertificates: pem, privateKey, certificateChain: pem });
+    await expect(repeat({ privateKey, certificateChain: pem })).rejects.toThrow("self-signed");
     await expect(isLive(undefined)).rejects.toMatchObject({ code: "UNAVAILABLE" });
   },
 );

@@ -3,8 +3,11 @@ import { InputError } from "@tritonsim/core";
 import { TritonError } from "./errors.ts";
 import type { Method } from "./messages.ts";
 
-const SERVICE = "/inference.GRPCInferenceService";
-const DEFAULT_TIMEOUT_MS = 60_000;
+export const SERVICE = "/inference.GRPCInferenceService";
+export const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** With HTTP/2's 64 KiB, a large reply would wait for a round trip after every piece. */
+export const WINDOW_BYTES = 2 ** 24;
 
 const CHANNEL = {
   // The default of 4 MiB is less than one 3x640x640 float tensor.
@@ -18,8 +21,7 @@ const CHANNEL = {
   "grpc.enable_channelz": 0,
   "grpc.initial_reconnect_backoff_ms": 100,
   "grpc.max_reconnect_backoff_ms": 1000,
-  // With HTTP/2's 64 KiB, a large reply would wait for a round trip after every piece.
-  "grpc-node.flow_control_window": 2 ** 24,
+  "grpc-node.flow_control_window": WINDOW_BYTES,
 };
 
 /** Certificates and keys, as PEM. */
@@ -57,11 +59,13 @@ function checkAddress(url: string): void {
   );
 }
 
+export function pemBuffers({ rootCertificates, privateKey, certificateChain }: TlsOptions) {
+  return [rootCertificates, privateKey, certificateChain].map((pem) => pem && Buffer.from(pem));
+}
+
 function credentialsFor(tls: TlsOptions | undefined) {
   if (!tls) return credentials.createInsecure();
-  const [roots, key, chain] = [tls.rootCertificates, tls.privateKey, tls.certificateChain].map(
-    (pem) => pem && Buffer.from(pem),
-  );
+  const [roots, key, chain] = pemBuffers(tls);
   try {
     return credentials.createSsl(roots, key, chain);
   } catch (error) {

@@ -31,10 +31,11 @@ export class TritonError extends InputError {
 
   constructor(action: string, code: status, details: string) {
     const fix = FIXES_BY_WORDS.find(([words]) => words.test(details))?.[1] ?? FIXES.get(code);
+    const name = status[code] ?? "UNKNOWN";
     // grpc-js appends notes of its own, mostly empty.
-    const cause = details.replace(/\.? Resolution note: *$/, "") || status[code];
+    const cause = details.replace(/\.? Resolution note: *$/, "") || name;
     super(`Cannot ${action}: ${cause}`, fix ?? "Check the server's log");
-    this.code = status[code];
+    this.code = name;
     this.details = details;
     this.rejected = REJECTED.test(details);
   }

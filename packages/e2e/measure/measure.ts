@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { formatNumber, InputError, type Repository, type Run, type RunSettings, type Scenario } from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
-import type { TritonClient } from "../client/client.ts";
+import { TritonClient } from "../client/client.ts";
 import { throughputOf } from "../load/estimate.ts";
 import { type Pacing, runLevel } from "../load/level.ts";
 import { loadLevels } from "../load/schedule.ts";
@@ -81,7 +81,7 @@ async function measureLevels(
     throw new InputError(`Cannot keep more than ${maxInFlight} such requests in flight`, "Lower the concurrency");
   }
   // The load has connections of its own, so that readings do not queue behind its tensors.
-  const clients = Array.from({ length: clientCount }, () => client.clone());
+  const clients = Array.from({ length: clientCount }, () => new TritonClient(client.url, client.options));
   for (const each of clients) defer(() => each.close());
   const read = () => readServer(client, server.metricsUrl, signal);
   const isDirect = !twoCall && kindsOf(scenario).every(({ model = scenario.model }) => model === scenario.model);

@@ -1,6 +1,8 @@
 import { randomInt } from "node:crypto";
 import { InputError, type ModelConfig, type RequestKind } from "@tritonsim/core";
 import { cumulativeShares, Random } from "@tritonsim/simulator/engine";
+import type { TritonClient } from "../client/client.ts";
+import { Repeater } from "../client/repeater.ts";
 import type { InferStream } from "../client/stream.ts";
 import type { Sender } from "../load/drivers.ts";
 import { type Prepared, prepareRequests, type RequestOptions } from "./requests.ts";
@@ -78,24 +80,30 @@ export async function modelWork(context: WorkContext, options: ModelWorkOptions)
 
   // One for each sender, because Triton answers a stream's requests in order: a waiting one would hold up the rest.
   const streams = new Map<number, InferStream>();
-  const closeStreams = () => {
-    for (const stream of streams.values()) stream.close();
+  const repeaters = new Map<TritonClient, Repeater>();
+  const closeAll = () => {
+    for (const channel of [...streams.values(), ...repeaters.values()]) channel.close();
   };
-  signal.addEventListener("abort", closeStreams);
-  defer(closeStreams);
+  signal.addEventListener("abort", closeAll);
+  defer(closeAll);
+  const sendingBy = (send: (prepared: Prepared) => Promise<unknown>): Sender => ({
+    async send(kind) {
+      const prepared = next(kind);
+      await send(prepared);
+      return prepared.items;
+    },
+  });
   return {
-    requestBytes: requests.all.reduce((most, { encoded }) => Math.max(most, encoded.length), 0),
+    requestBytes: requests.all.reduce((most, { frame }) => Math.max(most, frame.length), 0),
     open(client, index) {
-      const stream = streaming || stateful ? (streams.get(index) ?? client.openStream()) : undefined;
-      if (stream) streams.set(index, stream);
-      if (stream && stateful) return sequenceSender(stream, next, begin);
-      return {
-        async send(kind) {
-          const { request, encoded, items } = next(kind);
-          await (stream ? stream.infer(request) : client.inferEncoded(request.model, encoded, { signal }));
-          return items;
-        },
-      };
+      if (streaming || stateful) {
+        const stream = streams.get(index) ?? client.openStream();
+        streams.set(index, stream);
+        return stateful ? sequenceSender(stream, next, begin) : sendingBy(({ request }) => stream.infer(request));
+      }
+      const repeater = repeaters.get(client) ?? new Repeater(client.url, client.options);
+      repeaters.set(client, repeater);
+      return sendingBy(({ request, frame }) => repeater.send(request.model, frame));
     },
   };
 }

@@ -1,5 +1,6 @@
 import { findModel, InputError, type ModelConfig, type RequestKind, tensorBytes } from "@tritonsim/core";
-import { encodeRequest, type InferRequest } from "../client/inference.ts";
+import type { InferRequest } from "../client/inference.ts";
+import { frameRequest } from "../client/repeater.ts";
 import { createRegion } from "../client/shared_memory.ts";
 import type { WireTensor } from "../client/tensor.ts";
 import { sum } from "../load/estimate.ts";
@@ -20,7 +21,7 @@ export interface RequestOptions extends InputOptions {
 /** A request that is ready to send. */
 export interface Prepared {
   request: InferRequest;
-  encoded: Uint8Array;
+  frame: Uint8Array;
   config: ModelConfig;
   items: number;
 }
@@ -93,7 +94,7 @@ export async function prepareRequests(
         parameters,
         ...(scenario.sharedMemory ? await share(inputs, outputSizes, context) : { inputs }),
       };
-      variants.push({ request, encoded: encodeRequest(request), config, items: batchSize });
+      variants.push({ request, frame: frameRequest(request), config, items: batchSize });
     }
     prepared.set(key, variants);
   }
