@@ -1,8 +1,54 @@
 import { InputError } from "@tritonsim/core";
-import type { Command } from "commander";
+import { compare } from "@tritonsim/simulator/compare";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { readSetups, type SetupFlags } from "../compare/setups.ts";
+import { comparisonAnnotations, comparisonText } from "../compare/text.ts";
+import { collect, numberFlag } from "../flags.ts";
+import { addScenarioOptions } from "../scenario/options.ts";
+import { EXIT, print, printJson, warn } from "../terminal/output.ts";
+
+interface Flags extends SetupFlags {
+  maxRegression?: number;
+  format: "text" | "github";
+  json?: boolean;
+}
+
+function percentFlag(text: string): number {
+  if (!text.endsWith("%")) throw new InvalidArgumentError("Write a percentage, as in 10%.");
+  return numberFlag(0, 10_000)(text.slice(0, -1)) / 100;
+}
+
+function run(sources: string[], flags: Flags): void {
+  const setups = readSetups(sources, flags);
+  const hasSlo = setups.some(({ scenario }) => scenario.slo);
+  const { maxRegression } = flags;
+  if (setups.length === 1 && (!hasSlo || maxRegression !== undefined)) {
+    const fix =
+      "Name a second repository or scenario file, repeat -m, or add --variant; --slo alone gates a single one";
+    throw new InputError("Cannot compare one set-up with nothing", fix);
+  }
+  const comparison = compare(setups, { maxRegression });
+  for (const warning of comparison.warnings) warn(warning);
+  const asText = flags.format === "github" ? comparisonAnnotations : comparisonText;
+  if (flags.json) printJson(comparison);
+  else print(asText(comparison, hasSlo || maxRegression !== undefined));
+  process.exitCode = { passed: EXIT.done, failed: EXIT.no, inconclusive: EXIT.inconclusive }[comparison.verdict];
+}
 
 export function define(command: Command): void {
-  command.allowExcessArguments().action(() => {
-    throw new InputError("This version has no compare command", "Run tritonsim --help for the others");
-  });
+  command
+    .description("Puts set-ups side by side under the same arrivals. The first is the baseline; gates hold the others.")
+    .argument("[source...]", "model repositories or scenario files, each a set-up of its own")
+    .optionsGroup("The comparison:")
+    .option(
+      "--variant <settings>",
+      'a set-up with these changes, as in "a.max_batch_size=8;b.x=1"; repeatable',
+      collect,
+    )
+    .option("--max-regression <percent>", "fail if throughput, p50 or p99 is this much worse, as in 10%", percentFlag);
+  addScenarioOptions(command)
+    .addOption(new Option("--format <format>", "how to print failures").choices(["text", "github"]).default("text"))
+    .action(run);
+  const model = command.options.find(({ long }) => long === "--model");
+  if (model) model.argParser<string[]>(collect).description += "; repeat it to compare layouts";
 }

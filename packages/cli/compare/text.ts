@@ -1,0 +1,73 @@
+/** A comparison as text, and as annotations of a pull request. */
+import { formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
+import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
+import { type Comparison, matchingPoint } from "@tritonsim/simulator/compare";
+import { annotation } from "../terminal/annotation.ts";
+import { plain } from "../terminal/output.ts";
+import { table } from "../terminal/table.ts";
+
+/** A figure with its change from the baseline's, where that shows. */
+function against(value: number, base: number | undefined): string {
+  const change = value / (base ?? value) - 1;
+  const shown = Number.isFinite(change) && change > -1 && Math.abs(change) >= 0.005;
+  return formatNumber(value) + (shown ? ` (${change > 0 ? "+" : ""}${formatPercent(change)})` : "");
+}
+
+/** A row for each set-up at each load. */
+export function comparisonTable({ setups }: Comparison): { header: string[]; rows: string[][] } {
+  const points = setups.flatMap(({ label, points }) => points.map((point) => ({ label, point })));
+  const loads = [...new Set(points.map(({ point }) => describeLoad(point)))];
+  const drops = (cell: string) => (points.some(({ point }) => point.droppedShare > 0) ? [cell] : []);
+  const row = (label: string, point: Point) => {
+    const base = matchingPoint(setups[0], point);
+    return [
+      describeLoad(point),
+      label,
+      against(point.throughput, base?.throughput),
+      point.throughputRange.map(formatNumber).join("-"),
+      against(point.latencyMs.p50, base?.latencyMs.p50),
+      against(point.latencyMs.p99, base?.latencyMs.p99),
+      ...drops(formatPercent(point.droppedShare, 1)),
+      describeLimit(point.bottleneck) + (point.overloaded ? ": overloaded" : ""),
+    ];
+  };
+  return {
+    header: ["Load", "Set-up", "Items/s", "90% range", "p50 ms", "p99 ms", ...drops("Dropped"), "Lowest limit"],
+    rows: loads.flatMap((load) =>
+      points.filter(({ point }) => describeLoad(point) === load).map(({ label, point }) => row(label, point)),
+    ),
+  };
+}
+
+/** The verdict in a sentence. */
+export function verdictText({ verdict, setups }: Comparison): string {
+  const failed = setups.filter(({ failures }) => failures.length > 0).map(({ label }) => label);
+  return {
+    passed: "The gate is passed.",
+    failed: setups.length > 1 ? `The gate is failed by: ${failed.join(" and ")}` : "The gate is failed.",
+    inconclusive: "Inconclusive: there is no baseline under the same load to look for a regression against.",
+  }[verdict];
+}
+
+/** The table, then each failure with its config lines. */
+export function comparisonText(comparison: Comparison, hasGate: boolean): string {
+  const { header, rows } = comparisonTable(comparison);
+  const failures = comparison.setups
+    .filter(({ failures }) => failures.length > 0)
+    .map(({ label, failures, causes }) => {
+      const lines = [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${cause.message}`)];
+      return plain([`${label}:`, ...lines].join("\n  "));
+    });
+  const verdict = hasGate || failures.length > 0 ? [plain(verdictText(comparison))] : [];
+  return [...(rows.length > 0 ? [table(header, rows)] : []), ...failures, ...verdict].join("\n\n");
+}
+
+/** The text, in which nothing of the user's can pose as a workflow command, then an error at each line to blame. */
+export function comparisonAnnotations(comparison: Comparison, hasGate: boolean): string {
+  const annotations = comparison.setups.flatMap(({ failures, causes }) =>
+    failures.length === 0
+      ? []
+      : causes.map((cause) => annotation("error", cause, "performance-gate", [cause.message, ...failures].join("\n"))),
+  );
+  return [comparisonText(comparison, hasGate).replace(/^(\s*):(?=:)/gm, "$1: "), ...annotations].join("\n");
+}
