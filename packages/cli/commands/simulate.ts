@@ -9,10 +9,12 @@ import { EXIT, print, printJson, warn } from "../terminal/output.ts";
 interface Flags extends ScenarioFlags {
   json?: boolean;
   timeline?: string;
+  html?: string;
 }
 
-function run(paths: string[], flags: Flags): void {
-  const { repository, profile, scenario } = readInputs(paths, flags);
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const inputs = readInputs(paths, flags);
+  const { repository, profile, scenario } = inputs;
   const prediction = simulate(repository, profile, scenario);
   const { slo } = scenario;
   const misses = prediction.points.flatMap((point) =>
@@ -32,6 +34,10 @@ function run(paths: string[], flags: Flags): void {
   if (flags.timeline !== undefined) {
     writeAtomically(flags.timeline, JSON.stringify(traceEvents(recordTimeline(repository, profile, scenario))));
   }
+  if (flags.html !== undefined) {
+    const { writeReport } = await import("../report/mod.ts");
+    writeReport(flags.html, { command: "simulate", setups: [{ ...inputs, label: inputs.name, flags }] });
+  }
   process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
 }
 
@@ -41,5 +47,6 @@ export function define(command: Command): void {
     .argument("[repository...]", "the model repositories of one server");
   addScenarioOptions(command)
     .option("--timeline <file>", "write a trace of the last load level, which ui.perfetto.dev opens")
+    .option("--html <file>", "write a page with charts and sliders, which works offline")
     .action(run);
 }

@@ -1,0 +1,23 @@
+/** The report's script: it draws the page from the data beside it. */
+import "./page/style.css";
+import type { PageData } from "../report/page_data.ts";
+import { html } from "./page/dom.ts";
+import { explorer } from "./page/explorer.ts";
+import { banner, fixedSections } from "./page/sections.ts";
+import { Predictor } from "./whatif/predictor.ts";
+
+function embedded(id: string): string {
+  return document.getElementById(id)?.textContent ?? "";
+}
+
+const data: PageData = JSON.parse(embedded("report"));
+const headline = html("h1", {}, data.headline ?? "Simulating…");
+const main = html("main", {}, headline, ...fixedSections(data));
+if (data.setups.length > 0) {
+  const predictor = new Predictor(JSON.parse(embedded("worker")));
+  const ownHeadline = data.headline === undefined ? headline : html("h2", { class: "headline" }, "Simulating…");
+  if (ownHeadline !== headline) main.append(ownHeadline);
+  main.append(explorer(data, predictor, ownHeadline));
+}
+document.title = [`tritonsim ${data.command}`, data.setups[0]?.label].filter(Boolean).join(": ");
+document.body.append(banner(data.command), main);

@@ -1,0 +1,4 @@
+/** The report's worker, which simulates while the page stays responsive. */
+import { answer, type Question } from "./whatif/answer.ts";
+
+addEventListener("message", ({ data }: MessageEvent<Question>) => postMessage(answer(data)));

@@ -1,0 +1,55 @@
+/** What a command hands over to be shown as a page. */
+import type { MeasuredPoint } from "@tritonsim/core";
+import type { Inputs } from "../scenario/inputs.ts";
+import type { ScenarioFlags } from "../scenario/options.ts";
+
+/** One measured load level. */
+export type Measurement = Pick<MeasuredPoint, "concurrency" | "requestRate" | "cameras" | "throughput" | "latencyMs">;
+
+/** A deployment under a load, which the page simulates and lets the reader change. */
+export interface Setup
+  extends Pick<Inputs, "unchanged" | "repositoryPaths" | "settings" | "profile" | "profilePath" | "scenario"> {
+  /** Default: the entry model. */
+  label?: string;
+  /** Default: the points of the profile's runs that were measured under the same configs. */
+  measured?: Measurement[];
+  /** The flags that the equivalent command needs and a scenario does not record. */
+  flags?: Pick<ScenarioFlags, "modelConfigName" | "disableAutoCompleteConfig" | "arrivals">;
+}
+
+/** A list of plain sentences under a heading. */
+export interface Findings {
+  heading: string;
+  items: { text: string; command?: string }[];
+}
+
+/** Cells of plain text. */
+export interface Table {
+  heading: string;
+  header: string[];
+  rows: string[][];
+}
+
+/** The candidates that no other beats on both axes. The axes' labels carry their units. */
+export interface Front {
+  xLabel: string;
+  yLabel: string;
+  points: { x: number; y: number; label: string; chosen?: boolean }[];
+}
+
+/** Everything on a page. All text is shown as text. */
+export interface Report {
+  /** The command that made it, as in `plan`. */
+  command: string;
+  /** The answer, in a sentence. Default: the selected set-up's prediction. */
+  headline?: string;
+  /** The first is selected when the page opens. */
+  setups?: Setup[];
+  /** Measurements that belong to no set-up. */
+  measured?: { label: string; points: Measurement[] }[];
+  findings?: Findings[];
+  tables?: Table[];
+  /** A unified diff. */
+  diff?: string;
+  front?: Front;
+}
