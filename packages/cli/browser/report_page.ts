@@ -1,5 +1,4 @@
 /** The report's script: it draws the page from the data beside it. */
-import "./page/style.css";
 import type { PageData } from "../report/page_data.ts";
 import { html } from "./page/dom.ts";
 import { explorer } from "./page/explorer.ts";

@@ -9,6 +9,9 @@ import { writeAtomically } from "@tritonsim/core/files";
 import { pageData } from "./page_data.ts";
 import { pathShortener } from "./paths.ts";
 import type { Report } from "./report.ts";
+import { BASE_CSS } from "./style/base.ts";
+import { CHARTS_CSS } from "./style/charts.ts";
+import { LAYOUT_CSS } from "./style/layout.ts";
 
 export type * from "./report.ts";
 
@@ -40,7 +43,7 @@ export function writeReport(file: string, report: Report): void {
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <link rel="icon" href="data:,">
 <title>tritonsim</title>
-<style>${asset("report_page.css")}</style>
+<style>${BASE_CSS}${LAYOUT_CSS}${CHARTS_CSS}</style>
 </head>
 <body>
 <noscript>This report draws itself with JavaScript. It makes no network request.</noscript>

@@ -1,6 +1,5 @@
-@import "./layout.css";
-@import "../charts/charts.css";
-
+/** The page's colours in both themes, and the look of its text and tables. */
+export const BASE_CSS = /* css */ `
 :root {
   color-scheme: light dark;
   --page: light-dark(#f4f5f7, #101318);
@@ -15,9 +14,7 @@
   --bad: light-dark(#cc3333, #ff7a70);
 }
 
-* {
-  box-sizing: border-box;
-}
+* { box-sizing: border-box; }
 
 body {
   max-width: 1360px;
@@ -32,39 +29,12 @@ body {
   overflow-wrap: anywhere;
 }
 
-h1,
-h2,
-h3,
-p,
-ul,
-dl,
-dd,
-figure,
-pre {
-  margin: 0;
-  padding: 0;
-}
+h1, h2, h3, p, ul, dl, dd, figure, pre { margin: 0; padding: 0; }
+h1, .headline { font-size: clamp(19px, 2.1vw, 26px); font-weight: 650; line-height: 1.25; }
+h2, summary { font-size: 15px; font-weight: 650; }
+h2.headline { margin-top: 18px; font-size: 19px; }
 
-h1,
-.headline {
-  font-size: clamp(19px, 2.1vw, 26px);
-  font-weight: 650;
-  line-height: 1.25;
-}
-
-h2,
-summary {
-  font-size: 15px;
-  font-weight: 650;
-}
-
-h2.headline {
-  margin-top: 18px;
-  font-size: 19px;
-}
-
-button,
-select {
+button, select {
   min-height: 30px;
   padding: 3px 12px;
   border: 1px solid var(--border);
@@ -76,18 +46,9 @@ select {
   overflow-wrap: normal;
 }
 
-button:hover {
-  background: var(--well);
-}
-
-summary {
-  cursor: pointer;
-}
-
-:focus-visible {
-  outline: 2px solid var(--accent);
-  outline-offset: 2px;
-}
+button:hover { background: var(--well); }
+summary { cursor: pointer; }
+:focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 
 pre {
   padding: 8px 10px;
@@ -98,16 +59,8 @@ pre {
     monospace;
 }
 
-.command {
-  max-height: 20em;
-  overflow-y: auto;
-  white-space: pre-wrap;
-}
-
-.note {
-  color: var(--muted);
-  font-size: 12.5px;
-}
+.command { max-height: 20em; overflow-y: auto; white-space: pre-wrap; }
+.note { color: var(--muted); font-size: 12.5px; }
 
 .notice {
   --tone: var(--muted);
@@ -116,12 +69,8 @@ pre {
   border-radius: 4px;
   background: color-mix(in srgb, var(--tone) 10%, var(--card));
 
-  &.bad {
-    --tone: var(--bad);
-  }
-  &.good {
-    --tone: var(--good);
-  }
+  &.bad { --tone: var(--bad); }
+  &.good { --tone: var(--good); }
 }
 
 .findings {
@@ -129,9 +78,7 @@ pre {
   gap: 8px;
   padding-left: 18px;
 
-  pre {
-    margin-top: 4px;
-  }
+  pre { margin-top: 4px; }
 }
 
 .diff span {
@@ -139,40 +86,21 @@ pre {
   width: max-content;
   min-width: 100%;
 
-  &.place {
-    color: var(--muted);
-  }
-  &.added {
-    background: color-mix(in srgb, var(--good) 22%, transparent);
-  }
-  &.removed {
-    background: color-mix(in srgb, var(--bad) 22%, transparent);
-  }
+  &.place { color: var(--muted); }
+  &.added { background: color-mix(in srgb, var(--good) 22%, transparent); }
+  &.removed { background: color-mix(in srgb, var(--bad) 22%, transparent); }
 }
 
-.scroll {
-  overflow-x: auto;
-}
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; overflow-wrap: normal; }
 
-table {
-  width: 100%;
-  border-collapse: collapse;
-  overflow-wrap: normal;
-}
-
-th,
-td {
+th, td {
   padding: 5px 10px;
   border-bottom: 1px solid var(--border);
   text-align: left;
 
-  &.number {
-    text-align: right;
-    white-space: nowrap;
-  }
+  &.number { text-align: right; white-space: nowrap; }
 }
 
-th {
-  color: var(--muted);
-  font-size: 12.5px;
-}
+th { color: var(--muted); font-size: 12.5px; }
+`;

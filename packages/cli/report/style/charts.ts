@@ -1,124 +1,54 @@
+/** The look of the charts and their legends. */
+export const CHARTS_CSS = /* css */ `
 /* A class sets --tone, which a mark, a bar and a legend's swatch all take their colour from. */
-.series-0,
-.work {
-  --tone: var(--accent);
-}
-.series-1 {
-  --tone: light-dark(#d2600a, #ffa057);
-}
-.series-2,
-.load-low {
-  --tone: var(--good);
-}
-.series-3,
-.call-wait {
-  --tone: light-dark(#9450c9, #c795f5);
-}
-.series-4 {
-  --tone: light-dark(#c22f7c, #ff85bd);
-}
-.series-5,
-.neutral {
-  --tone: var(--muted);
-}
-.load-middle,
-.gpu-wait {
-  --tone: var(--middle);
-}
-.load-high,
-.queue {
-  --tone: var(--bad);
-}
-.copy {
-  --tone: light-dark(#9db4d1, #566c8c);
-}
-
-svg {
-  display: block;
-  overflow: visible;
-}
+.series-0, .work { --tone: var(--accent); }
+.series-1 { --tone: light-dark(#d2600a, #ffa057); }
+.series-2, .load-low { --tone: var(--good); }
+.series-3, .call-wait { --tone: light-dark(#9450c9, #c795f5); }
+.series-4 { --tone: light-dark(#c22f7c, #ff85bd); }
+.series-5, .neutral { --tone: var(--muted); }
+.load-middle, .gpu-wait { --tone: var(--middle); }
+.load-high, .queue { --tone: var(--bad); }
+.copy { --tone: light-dark(#9db4d1, #566c8c); }
+svg { display: block; overflow: visible; }
 
 text {
   fill: var(--muted);
   font-size: 11.5px;
 
-  &.title {
-    fill: var(--text);
-    font-size: 12px;
-  }
+  &.title { fill: var(--text); font-size: 12px; }
   &.halo {
     fill: var(--bad);
     stroke: var(--card);
     stroke-width: 3;
     paint-order: stroke;
   }
-  &.on-work {
-    fill: var(--card);
-    font-weight: 600;
-  }
+  &.on-work { fill: var(--card); font-weight: 600; }
 }
 
 .chart {
   min-width: 0;
 
-  svg {
-    position: absolute;
-  }
-  rect {
-    fill: var(--tone);
-  }
-  .grid {
-    stroke: var(--border);
-  }
-  .axis {
-    stroke: var(--muted);
-  }
-  .rule {
-    stroke: var(--bad);
-    stroke-dasharray: 2 3;
-    stroke-width: 1.5;
-  }
-  .shade {
-    fill: var(--bad);
-    opacity: 0.1;
-  }
-  .band {
-    fill: var(--tone);
-    opacity: 0.15;
-  }
+  svg { position: absolute; }
+  rect { fill: var(--tone); }
+  .grid { stroke: var(--border); }
+  .axis { stroke: var(--muted); }
+  .rule { stroke: var(--bad); stroke-dasharray: 2 3; stroke-width: 1.5; }
+  .shade { fill: var(--bad); opacity: 0.1; }
+  .band { fill: var(--tone); opacity: 0.15; }
   .line {
     fill: none;
     stroke: var(--tone);
     stroke-width: 2;
     stroke-linejoin: round;
   }
-  .line.dashed {
-    stroke-dasharray: 5 4;
-  }
-  .dot {
-    fill: var(--tone);
-  }
-  .dot.measured {
-    stroke: var(--text);
-    stroke-width: 1.25;
-  }
-  .dot.measured.dashed {
-    fill: var(--card);
-    stroke: var(--tone);
-    stroke-width: 2;
-  }
-  .ring {
-    fill: none;
-    stroke: var(--text);
-    stroke-width: 2;
-  }
-  .idle {
-    fill: var(--well);
-  }
-  .outline {
-    fill: none;
-    stroke: var(--card);
-  }
+  .line.dashed { stroke-dasharray: 5 4; }
+  .dot { fill: var(--tone); }
+  .dot.measured { stroke: var(--text); stroke-width: 1.25; }
+  .dot.measured.dashed { fill: var(--card); stroke: var(--tone); stroke-width: 2; }
+  .ring { fill: none; stroke: var(--text); stroke-width: 2; }
+  .idle { fill: var(--well); }
+  .outline { fill: none; stroke: var(--card); }
 }
 
 .legend {
@@ -129,11 +59,7 @@ text {
   font-size: 12px;
   list-style: none;
 
-  li {
-    display: flex;
-    align-items: center;
-    gap: 6px;
-  }
+  li { display: flex; align-items: center; gap: 6px; }
 }
 
 .swatch {
@@ -150,18 +76,9 @@ text {
     border-radius: 0;
     background: none;
   }
-  &.dashed {
-    border-top-style: dashed;
-  }
-  &.band {
-    width: 18px;
-    opacity: 0.25;
-  }
-  &.dot {
-    width: 6px;
-    height: 6px;
-    border-radius: 50%;
-  }
+  &.dashed { border-top-style: dashed; }
+  &.band { width: 18px; opacity: 0.25; }
+  &.dot { width: 6px; height: 6px; border-radius: 50%; }
   &.ring {
     width: 13px;
     height: 13px;
@@ -184,14 +101,8 @@ text {
   font-size: 13px;
   list-style: none;
 
-  li {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr) auto;
-    gap: 1px 10px;
-  }
-  b {
-    font-weight: 600;
-  }
+  li { display: grid; grid-template-columns: minmax(0, 1fr) auto; gap: 1px 10px; }
+  b { font-weight: 600; }
 }
 
 .track {
@@ -202,15 +113,10 @@ text {
   border-radius: 3px;
   background: var(--well);
 
-  i {
-    background: var(--tone);
-  }
+  i { background: var(--tone); }
 }
 
-.card:has(> .graph) {
-  display: flex;
-  flex-direction: column;
-}
+.card:has(> .graph) { display: flex; flex-direction: column; }
 
 .graph {
   position: relative;
@@ -226,17 +132,9 @@ text {
     width: 100%;
     height: 100%;
   }
-  .edge {
-    fill: none;
-    stroke: var(--muted);
-    stroke-width: 1.5;
-  }
-  .edge.dashed {
-    stroke-dasharray: 4 3;
-  }
-  .head {
-    fill: var(--muted);
-  }
+  .edge { fill: none; stroke: var(--muted); stroke-width: 1.5; }
+  .edge.dashed { stroke-dasharray: 4 3; }
+  .head { fill: var(--muted); }
 }
 
 .layer {
@@ -258,9 +156,7 @@ text {
   background: color-mix(in srgb, var(--tone, var(--muted)) 14%, var(--card));
   text-align: center;
 
-  span {
-    font-size: 12.5px;
-  }
+  span { font-size: 12.5px; }
   em {
     position: absolute;
     top: -10px;
@@ -281,16 +177,8 @@ text {
   align-items: end;
   gap: 14px 22px;
 
-  figcaption {
-    margin-bottom: 4px;
-    color: var(--muted);
-    font-size: 12.5px;
-  }
-  b {
-    display: block;
-    color: var(--text);
-    font-weight: 600;
-  }
+  figcaption { margin-bottom: 4px; color: var(--muted); font-size: 12.5px; }
+  b { display: block; color: var(--text); font-weight: 600; }
 }
 
 .timeline {
@@ -307,7 +195,6 @@ text {
     font-size: 12px;
   }
 
-  @media (min-width: 700px) {
-    grid-template-columns: fit-content(25%) minmax(0, 1fr);
-  }
+  @media (min-width: 700px) { grid-template-columns: fit-content(25%) minmax(0, 1fr); }
 }
+`;

@@ -1,3 +1,5 @@
+/** Where the page's parts lie, from a phone's width up. */
+export const LAYOUT_CSS = /* css */ `
 header {
   display: flex;
   align-items: center;
@@ -5,21 +7,10 @@ header {
   padding: 12px 0 8px;
   color: var(--muted);
 
-  strong {
-    color: var(--accent);
-  }
+  strong { color: var(--accent); }
 }
 
-main,
-.results,
-.details,
-.stack,
-.summary,
-.explorer {
-  display: grid;
-  grid-template-columns: minmax(0, 1fr);
-  gap: 12px;
-}
+main, .results, .details, .stack, .summary, .explorer { display: grid; grid-template-columns: minmax(0, 1fr); gap: 12px; }
 
 .card {
   position: relative;
@@ -29,9 +20,7 @@ main,
   border-radius: 10px;
   background: var(--card);
 
-  > * + * {
-    margin-top: 8px;
-  }
+  > * + * { margin-top: 8px; }
 }
 
 .pairs {
@@ -39,31 +28,16 @@ main,
   grid-template-columns: repeat(auto-fit, minmax(min(100%, max(360px, 40%)), 1fr));
   gap: 12px;
 
-  > .note {
-    grid-column: 1 / -1;
-  }
-  &:empty {
-    display: none;
-  }
+  > .note { grid-column: 1 / -1; }
+  &:empty { display: none; }
 }
 
-.tiles {
-  display: grid;
-  grid-template-columns: 1fr 1fr;
-  gap: 12px;
-}
+.tiles { display: grid; grid-template-columns: 1fr 1fr; gap: 12px; }
 
 .tile {
-  dt {
-    color: var(--muted);
-  }
-  dd {
-    margin: 0;
-  }
-  .figure b {
-    font-size: 28px;
-    line-height: 1.25;
-  }
+  dt { color: var(--muted); }
+  dd { margin: 0; }
+  .figure b { font-size: 28px; line-height: 1.25; }
   .words {
     display: grid;
     align-items: center;
@@ -114,10 +88,7 @@ fieldset {
   border: 0;
 }
 
-legend {
-  padding: 0;
-  font-weight: 600;
-}
+legend { padding: 0; font-weight: 600; }
 
 .slider {
   display: grid;
@@ -134,37 +105,20 @@ legend {
     accent-color: var(--accent);
     scroll-margin-top: 60px;
   }
-  .value {
-    color: var(--text);
-    text-align: right;
-  }
-  .changed {
-    color: var(--accent);
-    font-weight: 700;
-  }
+  .value { color: var(--text); text-align: right; }
+  .changed { color: var(--accent); font-weight: 700; }
 }
 
 /* Curves lag behind the sliders, and fade if they do so for long. */
-[aria-busy="true"] .curves {
-  opacity: 0.55;
-  transition: opacity 0.2s 0.3s;
-}
+[aria-busy="true"] .curves { opacity: 0.55; transition: opacity 0.2s 0.3s; }
 
 .refused {
-  output {
-    color: var(--bad);
-  }
-  .curves,
-  .details,
-  details {
-    display: none;
-  }
+  output { color: var(--bad); }
+  .curves, .details, details { display: none; }
 }
 
 @media (min-width: 700px) {
-  .tiles {
-    grid-template-columns: 1fr 1fr 1fr 1.4fr;
-  }
+  .tiles { grid-template-columns: 1fr 1fr 1fr 1.4fr; }
 }
 
 @media (min-width: 1000px) {
@@ -182,7 +136,6 @@ legend {
     overflow-y: auto;
   }
 
-  .panel .brief {
-    top: -12px;
-  }
+  .panel .brief { top: -12px; }
 }
+`;
