@@ -1,8 +1,73 @@
-import { InputError } from "@tritonsim/core";
+import { availableParallelism } from "node:os";
+import { encodeConfig } from "@tritonsim/core";
+import { writeAtomically } from "@tritonsim/core/files";
+import { type Plan, plan } from "@tritonsim/simulator/plan";
 import type { Command } from "commander";
+import { diffOf, editsOf, writeEdits } from "../plan/apply.ts";
+import { recordFlags, type TypedFlag, verifyCommand } from "../plan/confirm.ts";
+import { addPlanOptions, type PlanFlags } from "../plan/options.ts";
+import { Pool } from "../plan/pool.ts";
+import { planContent, planText } from "../plan/text.ts";
+import { type Inputs, readInputs } from "../scenario/inputs.ts";
+import { addScenarioOptions, type ScenarioFlags } from "../scenario/options.ts";
+import { EXIT, print, printJson, progress, warn } from "../terminal/output.ts";
+
+/** A round of the search has too few jobs to keep more threads busy. */
+const MOST_USEFUL_WORKERS = 8;
+
+interface Flags extends ScenarioFlags, PlanFlags {
+  write?: boolean;
+  diff?: string;
+  json?: boolean;
+}
+
+async function search({ repository, profile, scenario }: Inputs, flags: Flags): Promise<Plan> {
+  const { gpu, workers = Math.min(availableParallelism(), MOST_USEFUL_WORKERS) } = flags;
+  const asked = gpu === undefined ? scenario : { ...scenario, host: { ...scenario.host, gpu } };
+  const pool = new Pool(workers);
+  const status = progress();
+  try {
+    return await plan(repository, profile, asked, {
+      ...flags,
+      evaluator: workers > 1 ? (study) => pool.evaluator(study) : undefined,
+      onProgress: (simulated) => status.update(`Searching: ${simulated} simulations so far`),
+    });
+  } finally {
+    status.done();
+    await pool.close();
+  }
+}
+
+async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<void> {
+  const inputs = readInputs(paths, flags);
+  const found = await search(inputs, flags);
+  const edits = found.met ? editsOf(inputs.unchanged, [...inputs.settings, ...found.finalists[0].settings]) : [];
+  const diff = diffOf(edits);
+  const isWritten = flags.write === true && edits.length > 0;
+  if (flags.diff !== undefined) writeAtomically(flags.diff, encodeConfig(diff));
+  if (isWritten) writeEdits(edits, readInputs(paths, flags).unchanged);
+  const written = isWritten ? edits.map(({ after }) => after.file) : [];
+  // The settings of the runners-up count from the configs as they were.
+  const confirmable = found.met ? found.finalists.slice(0, isWritten ? 1 : undefined) : [];
+  const commands = confirmable.map((candidate) => verifyCommand(paths, typed, candidate, isWritten));
+  for (const warning of found.warnings) warn(warning);
+  if (flags.json) printJson({ ...found, diff, written, commands });
+  else {
+    print(planText(planContent(found, commands, inputs.profile.host?.gpu), diff));
+    if (flags.write) print(`\n${isWritten ? `Wrote ${written.length} of the configs.` : "Nothing was written."}`);
+  }
+  process.exitCode = found.met ? EXIT.done : EXIT.no;
+}
 
 export function define(command: Command): void {
-  command.allowExcessArguments().action(() => {
-    throw new InputError("This version has no plan command", "Run tritonsim --help for the others");
-  });
+  command
+    .description(
+      "Searches instance counts and batching for the best configs within an SLO. Exits with 1 if none meets it.",
+    )
+    .argument("[repository...]", "the model repositories of one server");
+  const typed = recordFlags(addPlanOptions(command), addScenarioOptions);
+  command
+    .option("--write", "apply the answer to the configs: all of them, or none")
+    .option("--diff <file>", "save the answer as a patch, which patch -p0 applies")
+    .action((paths: string[], flags: Flags) => run(paths, flags, typed));
 }

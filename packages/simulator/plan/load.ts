@@ -9,5 +9,18 @@ export function atLastLevel(scenario: Scenario): Scenario {
 
 /** The requests for a run of about `least`, and more where that would give each sender only a few turns. */
 export function runLength(least: number, { concurrency, cameras }: Scenario): number {
-  return Math.ceil(least * Math.max(1, Math.max(...[concurrency ?? 1, cameras ?? 1].flat()) / 32));
+  return Math.ceil(least * Math.max(1, Math.max(...[concurrency ?? 1, cameras ?? 1].flat()) / 64));
 }
+
+/** Whole numbers from 1 to `most`, each above the last by the share `step`, or by 1 where that is more. */
+export function ladder(most: number, step: number): number[] {
+  const rungs = [];
+  for (let rung = 1; rung < most; rung += Math.max(1, Math.floor(rung * step))) rungs.push(rung);
+  return [...rungs, most];
+}
+
+/** The concurrencies that are tried unless others are given: all up to 16, then four for each doubling. */
+export const CONCURRENCIES = [
+  ...ladder(16, 0),
+  ...[4, 8, 16, 32, 64, 128].flatMap((quarter) => [5, 6, 7, 8].map((quarters) => quarters * quarter)),
+];

@@ -1,6 +1,16 @@
 /**
- * Searches for better configurations.
+ * Searches for better configurations. The search is pure: it hands its simulations to an evaluator, which may spread
+ * them over threads.
  *
  * @module
  */
+export type { Assumption } from "./assumptions.ts";
+export { type Evaluator, type Job, jobRunner, localEvaluator, type Outcome, type Study } from "./evaluate.ts";
+export type { Candidate } from "./finalists.ts";
+export type { Hardware, Sizing } from "./fleet.ts";
+export { instancesIn } from "./front.ts";
+export { GOALS, type GoalName } from "./goal.ts";
+export { type Plan, type PlanOptions, plan } from "./plan.ts";
+export { KNOBS } from "./space.ts";
 export { type Suggestion, suggestChanges } from "./suggest.ts";
+export type { Sweep, SweepPoint } from "./sweep.ts";

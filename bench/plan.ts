@@ -1,0 +1,107 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { formatNumber, formatPercent } from "@tritonsim/core";
+import { readProfile, readRepository } from "@tritonsim/core/files";
+import { Random } from "@tritonsim/simulator/engine";
+import { jobRunner, type Plan, type Study } from "@tritonsim/simulator/plan";
+import { CONCURRENCIES, runLength } from "../packages/simulator/plan/load.ts";
+import { buildSpace } from "../packages/simulator/plan/space.ts";
+import { drawPipeline } from "../packages/simulator/plan/testdata/pipelines.ts";
+
+const ROOT = join(import.meta.dirname, "..");
+const RANDOM_CANDIDATES = 2000;
+
+/** A short run may be this far above the limit, or behind the best, and its candidate still gets a full one. */
+const BENEFIT_OF_DOUBT = 1.05;
+
+interface Case {
+  name: string;
+  repository: string;
+  profile: string;
+  model: string;
+  p99Ms: number;
+  engineMaxBatch: Map<string, number>;
+}
+
+/** The most throughput within the limits among random configurations, each at its own best concurrency. */
+function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
+  const random = new Random(1, "candidates");
+  const space = buildSpace(study, { engineMaxBatch });
+  const run = jobRunner(study);
+  let best = 0;
+  for (let drawn = 0; drawn < RANDOM_CANDIDATES; drawn++) {
+    const edits = space.map(({ options }) => options[Math.floor(options.length * random.uniform())]?.settings ?? []);
+    // By Little's law, fewer requests in flight could not beat the best even at half of the latency that is allowed.
+    const levels = CONCURRENCIES.filter((count) => count >= (best * p99Ms) / 2000);
+    for (const concurrency of levels) {
+      const scenario = { concurrency, requests: runLength(400, { concurrency }) };
+      const short = run({ edits, scenario, neededThroughput: best }).point;
+      // Batches that fill can shorten a queue delay, so a miss ends the climb only once the server is busy.
+      const isMiss = !short || short.latencyMs.p99 > BENEFIT_OF_DOUBT * p99Ms;
+      if (!short || (isMiss && (short.bottleneck.reached || short.latencyMs.p99 > 1.25 * p99Ms))) break;
+      if (isMiss || BENEFIT_OF_DOUBT * short.throughput < best) continue;
+      const full = run({ edits, scenario: { concurrency } }).point;
+      if (full && full.latencyMs.p99 <= p99Ms) best = Math.max(best, full.throughput);
+    }
+  }
+  return best;
+}
+
+function benchCase(one: Case): void {
+  const { name, repository, profile, model, p99Ms, engineMaxBatch } = one;
+  const limits = [...engineMaxBatch].flatMap(([engine, size]) => ["--engine-max-batch", `${engine}=${size}`]);
+  const args = ["plan", repository, "-m", model, "--profile", profile, "--slo", `p99=${p99Ms}`, ...limits];
+  const start = performance.now();
+  const output = execFileSync(process.execPath, [join(ROOT, "bin/tritonsim.js"), ...args, "--workers", "2", "--json"], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "ignore"],
+    maxBuffer: 2 ** 28,
+  });
+  const seconds = (performance.now() - start) / 1000;
+  const { finalists, searched }: Plan = JSON.parse(output);
+  const found = finalists[0].point.throughput;
+  const scenario = { model, slo: { p99Ms } };
+  const rival = bestOfRandom(
+    { repository: readRepository([repository]), profile: readProfile(profile), scenario },
+    one,
+  );
+  const against =
+    rival > 0 ? `${formatNumber(rival)} (${formatPercent(found / rival, 1)} of it)` : "none that meets it";
+  console.log(
+    `Plan, ${name}: ${searched.configurations.toPrecision(2)} configurations in ${formatNumber(seconds)} s on two threads. ` +
+      `At p99 ${p99Ms} ms it finds ${formatNumber(found)} items/s; ${RANDOM_CANDIDATES} random ones find ${against}`,
+  );
+}
+
+/** Writes a twelve-model ensemble and its profile into a folder. */
+export function twelveModels(folder: string): Case {
+  const { configs, models } = drawPipeline(new Random(1, "twelve"), 12, 16);
+  for (const [name, text] of Object.entries(configs)) {
+    mkdirSync(join(folder, "models", name), { recursive: true });
+    writeFileSync(join(folder, "models", name, "config.pbtxt"), text);
+  }
+  const profile = join(folder, "profile.json");
+  writeFileSync(profile, JSON.stringify({ version: 1, host: { cores: 16, gpuMemoryMb: 24_000 }, models }));
+  const repository = join(folder, "models");
+  return { name: "twelve models", repository, profile, model: "pipeline", p99Ms: 250, engineMaxBatch: new Map() };
+}
+
+/** Times the built command on the case study and on twelve models, and holds each answer against random candidates. */
+export async function benchPlan(): Promise<void> {
+  benchCase({
+    name: "the case study",
+    repository: join(ROOT, "model_repository"),
+    profile: join(ROOT, "examples/case_study.profile.yaml"),
+    model: "ensemble_python",
+    p99Ms: 100,
+    engineMaxBatch: new Map([["rt-detr", 8]]),
+  });
+  const folder = mkdtempSync(join(tmpdir(), "tritonsim-"));
+  try {
+    benchCase(twelveModels(folder));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,53 @@
+/** The flags that only `plan` has. */
+import { suggestName } from "@tritonsim/core";
+import { GOALS, KNOBS, type PlanOptions } from "@tritonsim/simulator/plan";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { pairsFlag } from "../check/flags.ts";
+import { collect, integerFlag, numberFlag } from "../flags.ts";
+
+/** What {@link addPlanOptions} gives. */
+export interface PlanFlags extends Omit<PlanOptions, "evaluator" | "onProgress"> {
+  gpu?: string;
+  workers?: number;
+}
+
+function knobsFlag(text: string): (typeof KNOBS)[number][] {
+  if (text === "none") return [];
+  return text.split(",").map((name) => {
+    const knob = KNOBS.find((other) => other === name);
+    if (!knob) throw new InvalidArgumentError(suggestName(name, [...KNOBS, "none"]));
+    return knob;
+  });
+}
+
+/** Adds the flags that say what to search for, and what may change. */
+export function addPlanOptions(command: Command): Command {
+  const goal = "most throughput, lowest latency, most cameras, fewest gpus or least cost (default: from the load)";
+  return command
+    .optionsGroup("The search:")
+    .addOption(new Option("--goal <goal>", goal).choices(GOALS))
+    .option("--vary <settings>", `any of ${KNOBS.join(",")} (default: all), or none for a sweep alone`, knobsFlag)
+    .option("--keep <model>", "leave a model's config as it is; repeatable", collect)
+    .option(
+      "--engine-max-batch <model=n>",
+      "the largest batch that an engine was built for; repeatable",
+      pairsFlag(integerFlag(1, 65_536)),
+    )
+    .option("--max-instances <n>", "in one group (default: 4 on a GPU, else twice the cores)", integerFlag(1, 128))
+    .option("--effort <factor>", "search longer or shorter (default: 1)", numberFlag(0.1, 100))
+    .option(
+      "--workers <n>",
+      "threads, which do not change the answer (default: the cores, up to 8)",
+      integerFlag(1, 64),
+    )
+    .optionsGroup("For the goals gpus and cost:")
+    .option("--spare-gpus <n>", "GPUs that may be down (default: 1)", integerFlag(0, 1000))
+    .option(
+      "--peak-rows <model=n>",
+      "rows for each item that a called model gets at peak; repeatable",
+      pairsFlag(numberFlag(0, 100_000)),
+    )
+    .option("--gpu <name>", "the card to buy, which must be the one in the profile")
+    .option("--gpu-price <n>", "of one GPU", numberFlag(0))
+    .option("--core-price <n>", "of one core, in the same unit", numberFlag(0));
+}

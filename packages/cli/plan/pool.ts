@@ -1,0 +1,33 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import type { Evaluator, Outcome, Study } from "@tritonsim/simulator/plan";
+
+/** Threads that do a study's jobs. */
+export class Pool {
+  private workers: Worker[] = [];
+
+  constructor(private readonly size: number) {}
+
+  /** Starts the threads. Each takes the next job when it is free, and outcomes keep the order of their jobs. */
+  evaluator(study: Study): Evaluator {
+    const entry = new URL("./plan_worker.js", import.meta.url);
+    this.workers = Array.from({ length: this.size }, () => new Worker(entry, { workerData: study }));
+    return async (jobs) => {
+      const outcomes: Outcome[] = [];
+      const queue = jobs.entries();
+      const work = async (worker: Worker) => {
+        for (const [index, job] of queue) {
+          worker.postMessage(job);
+          [outcomes[index]] = await once(worker, "message");
+        }
+      };
+      await Promise.all(this.workers.map(work));
+      return outcomes;
+    };
+  }
+
+  /** Stops the threads. */
+  async close(): Promise<void> {
+    await Promise.all(this.workers.map((worker) => worker.terminate()));
+  }
+}

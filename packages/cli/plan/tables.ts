@@ -1,0 +1,113 @@
+/** A plan's figures, as cells of text. */
+import { formatNumber, formatPercent } from "@tritonsim/core";
+import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
+import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/simulator/plan";
+
+/** A table under a heading. */
+export interface Table {
+  heading: string;
+  header: string[];
+  rows: string[][];
+}
+
+/** Names a load. A rate that was divided among servers is rounded. */
+export function loadText(point: Point): string {
+  return describeLoad({ ...point, requestRate: point.requestRate && Number(point.requestRate.toPrecision(4)) });
+}
+
+function rangeText([low, high]: [number, number]): string {
+  return Number.isFinite(high) && high > 1.02 * low ? `${formatNumber(low)}-${formatNumber(high)}` : "-";
+}
+
+/** The finalists, and the configs as they are. */
+export function finalistsTable({ finalists, present, figure, met, fleet }: Plan): Table {
+  const labelled = finalists.map((candidate, index): [string, Candidate] => [
+    met ? `Plan ${index + 1}` : "Nearest",
+    candidate,
+  ]);
+  if (present && finalists[0].settings.length > 0) labelled.push(["As it is", present]);
+  const drops = (cell: string) => (labelled.some(([, { point }]) => point.droppedShare > 0) ? [cell] : []);
+  const memory = (cell: string) => (finalists[0].memory.length > 0 ? [cell] : []);
+  return {
+    heading: fleet ? "One server" : "Finalists",
+    header: [
+      "Configs",
+      "Load",
+      "Items/s",
+      "90% range",
+      `${figure} ms`,
+      "90% range",
+      ...drops("Dropped"),
+      ...memory("GPU MB"),
+      "Lowest limit",
+    ],
+    rows: labelled.map(([label, { point, misses, memory: gpus }]) => [
+      label + (met && misses.length > 0 ? " (misses)" : ""),
+      loadText(point),
+      formatNumber(point.throughput),
+      rangeText(point.throughputRange),
+      formatNumber(point.latencyMs[figure]),
+      rangeText(point.latencyRangeMs[figure]),
+      ...drops(formatPercent(point.droppedShare, 1)),
+      ...memory(formatNumber(Math.max(...gpus.map(({ usedMb }) => usedMb)))),
+      describeLimit(point.bottleneck),
+    ]),
+  };
+}
+
+/** Names the conditions of a sizing, as in `peak, synchronized`. */
+export function conditionsText({ isPeak, cameraTiming }: Sizing): string {
+  return [isPeak ? "peak" : "usual", cameraTiming].filter(Boolean).join(", ");
+}
+
+/** The hardware under each of the conditions. */
+export function fleetTable({ fleet, figure }: Plan): Table[] {
+  if (!fleet) return [];
+  const priced = (cell: string) => (fleet.sizings.some(({ hardware }) => hardware?.cost !== undefined) ? [cell] : []);
+  const rows = fleet.sizings.map((sizing) => {
+    const { hardware, server } = sizing;
+    if (!hardware) return [conditionsText(sizing), "-", "-", "-", ...priced("-"), `none will do: ${server.misses[0]}`];
+    const { gpus, cores, linkGbps, coresPerServer, linkGbpsPerServer, cost = 0 } = hardware;
+    const each = `${loadText(server.point)}, ${coresPerServer} core${coresPerServer === 1 ? "" : "s"}`;
+    return [
+      conditionsText(sizing),
+      ...[gpus, cores].map(String),
+      formatNumber(linkGbps),
+      ...priced(formatNumber(cost)),
+      `${each}, ${formatNumber(linkGbpsPerServer)} Gbit/s`,
+      formatNumber(server.point.latencyMs[figure]),
+      describeLimit(server.point.bottleneck),
+    ];
+  });
+  const header = ["Load", "GPUs", "Cores", "Gbit/s", ...priced("Cost"), "Each server", `${figure} ms`, "Lowest limit"];
+  return [{ heading: "Hardware, each row with its own best configs", header, rows }];
+}
+
+/** The Pareto front, where there is a choice to make. */
+export function frontTable({ front, figure, finalists: [best] }: Plan): Table[] {
+  const isBest = ({ settings, point }: Candidate) =>
+    settings.join() === best.settings.join() && loadText(point) === loadText(best.point);
+  const rows = front.map((candidate) => [
+    formatNumber(candidate.point.latencyMs[figure]),
+    formatNumber(candidate.point.throughput),
+    loadText(candidate.point),
+    String(instancesIn(candidate)),
+    candidate.misses.length > 0 ? "missed" : isBest(candidate) ? "met: plan 1" : "met",
+  ]);
+  const header = [`${figure} ms`, "Items/s", "Load", "Instances", "SLO"];
+  return rows.length > 1
+    ? [{ heading: "Trade-offs among the configs tried (--json has their settings)", header, rows }]
+    : [];
+}
+
+/** The answer's configs in a closed loop. */
+export function sweepTable({ sweep, figure }: Plan): Table[] {
+  const rows = sweep.points.map(({ point, region, meetsSlo }) => [
+    String(point.concurrency),
+    formatNumber(point.throughput),
+    formatNumber(point.latencyMs[figure]),
+    region + (point.concurrency === sweep.concurrency ? ": run here" : meetsSlo ? "" : ", misses the SLO"),
+  ]);
+  const header = ["Concurrency", "Items/s", `${figure} ms`, "Region"];
+  return rows.length > 0 ? [{ heading: "The same configs with more and fewer requests in flight", header, rows }] : [];
+}
