@@ -69,7 +69,7 @@ export interface Calibration {
 
 function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
   return points.flatMap(({ evidence, point }) => {
-    const predicted = replay(evidence, point, costs, 1);
+    const predicted = replay(evidence, point, costs);
     if (!predicted) return [];
     const { concurrency, requestRate, throughput, latencyMs } = point;
     const latencyFigure = (["p95", "p99", "p90", "mean", "p50"] as const).find((figure) => latencyMs[figure]);

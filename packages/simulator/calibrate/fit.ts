@@ -2,7 +2,7 @@
 import type { Host } from "@tritonsim/core";
 import { fitLeastSquares } from "./least_squares.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
-import { MOST_GUESSED_CORES, type Problem } from "./problem.ts";
+import type { Problem } from "./problem.ts";
 import { clamp } from "./statistics.ts";
 import type { Handle, Values } from "./unknowns.ts";
 
@@ -22,21 +22,19 @@ export interface Fit {
   otherCores: Map<ModelUnknowns, number[]>;
 }
 
-/** The cores that a model might keep busy: none if it only waits, one thread, or all that there are. */
-function coreChoices({ cores = MOST_GUESSED_CORES }: Host, { estimate }: ModelUnknowns): number[] {
-  // The Python interpreter's lock, and the launching of kernels, keep an instance to one thread at most.
-  const threaded = estimate.onGpu || estimate.model.backend === "python" ? [] : [Math.max(1, cores)];
-  return [...new Set([0, 0.5, 1, ...threaded])];
+/** The cores that a model might keep busy: none if it only waits, part of one, one, or what its backend would take. */
+function coreChoices({ usualCores }: ModelUnknowns): number[] {
+  return [...new Set([0, 0.5, 1, usualCores])];
 }
 
 /** The loss is flat in a model's cores until the host runs short, so they are chosen by trial, and not by slope. */
 function chooseCores(problem: Problem, start: Values): Pick<Fit, "values" | "otherCores"> {
-  const { models, host } = problem;
+  const { models } = problem;
   const allIdle = models.reduce((values, { cores }) => values.with(cores.index, 0), start);
   let values = problem.loss(allIdle) < problem.loss(start) ? allIdle : start;
   const otherCores = new Map<ModelUnknowns, number[]>();
   for (const model of models) {
-    const tried = coreChoices(host, model).map((cores) => ({
+    const tried = coreChoices(model).map((cores) => ({
       cores,
       loss: problem.loss(values.with(model.cores.index, cores)),
     }));
@@ -119,7 +117,7 @@ export function fit(problem: Problem): Fit {
     chooseHost(
       problem,
       values,
-      [1, 2, 3, 4, 6, MOST_GUESSED_CORES].map((cores) => ({ cores })),
+      [1, 2, 3, 4, 6, 8].map((cores) => ({ cores })),
     );
   }
   const chosen = problem.host.cores === undefined ? undefined : chooseCores(problem, values);

@@ -31,13 +31,13 @@ export function replay(
   { repository, scenario }: Evidence,
   point: TrustedPoint,
   costs: Costs,
-  effort: number,
+  requests?: number,
   trusted = true,
 ): Point | undefined {
   const { concurrency, requestRate, cameras } = point;
   const load =
     cameras && requestRate ? { cameras, fps: requestRate / cameras } : concurrency ? { concurrency } : { requestRate };
-  return simulate(repository, costs, { ...scenario, ...load }, { effort, trusted, ranges: false }).points[0];
+  return simulate(repository, costs, { ...scenario, ...load, requests }, { trusted, ranges: false }).points[0];
 }
 
 function miss(simulated: number, measured: number, error: number): number {
@@ -61,7 +61,7 @@ export function pointMisses(evidence: Evidence, measured: TrustedPoint, simulate
     if (!figures) continue;
     // A time is only worth matching to within a small share of the whole latency.
     const floorMs = 0.05 * (latencyMs.mean ?? latencyMs.p50 ?? latencyMs.p95 ?? latencyMs.p99 ?? 1);
-    const doubt = isCold ? 3 : 1;
+    const doubt = isCold ? 1.5 : 1;
     if (figures.computeMs)
       misses.push(miss(model.computeMs + floorMs, figures.computeMs + floorMs, doubt * ERROR.compute));
     if (figures.queueMs !== undefined)

@@ -1,7 +1,7 @@
 /** A model's cost as a function of the unknowns, and what is believed of those before any run is seen. */
-import { type Curve, curveFunction, type ModelCost } from "@tritonsim/core";
+import { type Curve, curveFunction, type Model, type ModelCost } from "@tritonsim/core";
 import { curveThrough, type Knot, tableCurve } from "./curves.ts";
-import { tidy } from "./statistics.ts";
+import { clamp, tidy } from "./statistics.ts";
 import type { Estimate } from "./timings.ts";
 import type { Handle, Unknowns, Values } from "./unknowns.ts";
 
@@ -11,6 +11,14 @@ const TIME_SIGMA = { batches: 0.6, means: 0.6, client: 0.8 };
 /** How far a knot may lie off the line between its neighbours, as the sigma of its logarithm. */
 const BEND_SIGMA = 0.12;
 
+/** Backends whose CPU instances each start a thread for every core, unless their config says otherwise. */
+const THREADED_BACKENDS = new Set(["onnxruntime", "pytorch", "tensorflow", "openvino"]);
+
+function usualThreads({ config }: Model, hostCores = 1): number {
+  const set = [...config.parameters].find(([key]) => /intra.*thread|num_threads/i.test(key));
+  return clamp(Number(set?.[1].string_value) || hostCores, 1, Math.max(1, hostCores));
+}
+
 /** The unknowns of one model. */
 export class ModelUnknowns {
   readonly times: Handle[];
@@ -18,6 +26,7 @@ export class ModelUnknowns {
   readonly fixedShare: Handle;
   /** The cores that it keeps busy. */
   readonly cores: Handle;
+  readonly usualCores: number;
   /** The share of the smallest batch's time that is launching, which any batch spends off the device. */
   readonly launch: Handle | undefined;
   /** How much of the device the rest takes, where kernels do not fill it. */
@@ -27,14 +36,15 @@ export class ModelUnknowns {
     readonly estimate: Estimate,
     unknowns: Unknowns,
     private readonly spread: Handle,
-    hostCores: number,
+    hostCores: number | undefined,
   ) {
     const { infer, basis, onGpu, model } = estimate;
     const isPython = model.backend === "python";
     this.times = infer.map(({ ms }) => unknowns.scale(ms, TIME_SIGMA[basis], 0.08));
     // A network on a GPU gains much from a batch; a Python model loops over its requests.
     this.fixedShare = onGpu ? unknowns.share(0.5, 0.3) : unknowns.share(0.1, 0.2);
-    this.cores = unknowns.share(1, 0.7, Math.max(1, hostCores));
+    this.usualCores = onGpu || !THREADED_BACKENDS.has(model.backend) ? 1 : usualThreads(model, hostCores);
+    this.cores = unknowns.share(this.usualCores, 0.7 * this.usualCores, Math.max(2, this.usualCores));
     // A second instance on a GPU is known to add between nothing and a half. These put that in the middle.
     this.launch = onGpu ? unknowns.share(isPython ? 0.4 : 0.2, 0.25) : undefined;
     this.occupancy = onGpu ? unknowns.share(0.97, 0.1) : undefined;

@@ -12,10 +12,13 @@ import { type Handle, Unknowns, type Values } from "./unknowns.ts";
 
 /** The most points that are simulated in each evaluation. Of more, an even selection is taken. */
 const MAX_POINTS = 24;
-/** The effort of those simulations. */
-const EFFORT = 0.25;
-/** The cores that are tried where the host's are unknown, and so the most that one instance may keep busy there. */
-export const MOST_GUESSED_CORES = 8;
+/** The requests that such a simulation measures: a fixed number, which keeps the misses smooth in the unknowns. */
+function fitRequests({ concurrency }: TrustedPoint): number {
+  return concurrency ? Math.max(400, 8 * concurrency) : 1500;
+}
+
+/** Setting a simulation up and summing it up takes about as long as this many requests. */
+const WORK_PER_SIMULATION = 300;
 
 export class Problem {
   readonly unknowns = new Unknowns();
@@ -46,7 +49,7 @@ export class Problem {
       const isPython = estimate.model.backend === "python";
       const spread = spreads.get(isPython) ?? unknowns.scale(likelySpread(evidence), 1, 0.4);
       spreads.set(isPython, spread);
-      return new ModelUnknowns(estimate, unknowns, spread, host.cores ?? MOST_GUESSED_CORES);
+      return new ModelUnknowns(estimate, unknowns, spread, host.cores);
     });
     this.spreads = [...spreads.values()];
     this.overheads = new OverheadUnknowns(evidence, unknowns);
@@ -85,11 +88,11 @@ export class Problem {
   readonly misses = (values: Values): number[] => {
     const costs = this.costs(values);
     const replayed = this.points.flatMap(({ evidence, point }) => {
-      const simulated = replay(evidence, point, costs, EFFORT, this.work > 0);
+      const simulated = replay(evidence, point, costs, fitRequests(point), this.work > 0);
       return simulated ? { evidence, point, simulated } : [];
     });
     this.work +=
-      1 +
+      1 + WORK_PER_SIMULATION * replayed.length +
       sumOf(
         replayed,
         ({ simulated }) =>

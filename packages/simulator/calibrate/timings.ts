@@ -2,6 +2,7 @@
 import {
   type BatchTimes,
   type Curve,
+  curveFunction,
   InputError,
   lookUp,
   type MeasuredPoint,
@@ -11,9 +12,9 @@ import {
 } from "@tritonsim/core";
 import { gpusNeeded } from "../deployment/compile.ts";
 import { usedModels } from "../deployment/resolve.ts";
-import { fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
+import { curveThrough, fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
 import { type Evidence, figuresOf } from "./evidence.ts";
-import { clamp, sumOf } from "./statistics.ts";
+import { clamp, median, sumOf } from "./statistics.ts";
 import type { Traffic } from "./traffic.ts";
 
 /** Executions past this many add nothing to a mean's weight: drift, and not chance, limits it then. */
@@ -141,6 +142,18 @@ function timingsOf(batches: readonly BatchTimes[], ms: (batch: BatchTimes) => nu
   }));
 }
 
+/** With one request in flight nothing waits, so what a curve has above such a point's time is waiting, and is taken off. */
+function withoutWaiting(knots: Knot[], placements: readonly Placement[], traffic: Traffic): Knot[] {
+  const at = curveFunction(curveThrough(knots, 0));
+  const excesses = placements.flatMap(({ evidence, ...placement }) => {
+    const points = evidence.points.filter(({ concurrency }) => concurrency === 1);
+    const times = points.length > 0 ? meanTimes({ ...placement, evidence: { ...evidence, points } }, traffic) : [];
+    return times.map(({ batchSize, inferMs }) => at(batchSize) - inferMs);
+  });
+  const waitingMs = Math.max(0, median(excesses) ?? 0);
+  return knots.map(({ size, ms }) => ({ size, ms: Math.max(0.1 * ms, ms - waitingMs) }));
+}
+
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
   const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
   const sources = [
@@ -175,6 +188,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
   const isAlone =
     beyond.length === 0 && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || quiet.every(hasGpuAlone));
+  const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
+  const knots = fitKnots(infer, source.basis === "batches");
   return {
     name: model.name,
     model,
@@ -183,10 +198,7 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     basis: source.basis,
     input: lineCurve(fitLine(timingsOf(batches, ({ inputMs }) => inputMs))),
     output: outputIsInfer ? 0 : lineCurve(output),
-    infer: fitKnots(
-      timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0)),
-      source.basis === "batches",
-    ),
+    infer: isAlone || outputIsInfer ? knots : withoutWaiting(knots, placements, traffic),
     aloneIn: isAlone ? quiet.map(({ placement }) => placement.evidence) : [],
   };
 }

@@ -75,8 +75,10 @@ function* checkBackend(model: Model): Generator<Finding> {
       'Set it, as in backend: "onnxruntime"',
     );
   } else if (own.length > 0 && !own.includes(platform)) {
+    // TensorFlow's weights would settle its platform, and missing weights are only a warning.
+    const hasWeights = model.source.entries?.some((entry) => /^\d+\/[^.]/.test(entry));
     const report =
-      platform === "" && !hasFiles(model) && !model.written.default_model_filename ? backendWarning : backendError;
+      platform === "" && !hasWeights && !model.written.default_model_filename ? backendWarning : backendError;
     yield report(
       ["platform"],
       `The ${backend} backend does not go with the platform ${quoted(platform)}`,
