@@ -1,18 +1,59 @@
+import { shellWord } from "@tritonsim/core";
 import type { Command } from "commander";
-import { answerFor, type ExplainFlags } from "../explain/answer.ts";
-import { formatOutlook } from "../explain/outlook.ts";
-import { formatExplanation } from "../explain/text.ts";
+import { type Answer, answerFor, type ExplainFlags, FITTED_PROFILE } from "../explain/answer.ts";
+import { changeItems, timeTable } from "../explain/outlook.ts";
+import { formatExplanation, headlineOf, listsOf, reasonsOf, stageTable } from "../explain/text.ts";
+import type { Findings, Report, Table } from "../report/report.ts";
 import { addScenarioOptions } from "../scenario/options.ts";
 import { EXIT, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends ExplainFlags {
   json?: boolean;
+  html?: string;
 }
 
-function run(paths: string[], flags: Flags): void {
-  const { explanation, outlook } = answerFor(paths, flags);
+function reportOf(
+  { explanation, runs, inputs }: Answer,
+  flags: Flags,
+  tables: Table[],
+  changes: Findings["items"],
+): Report {
+  const explained = runs.find(({ name }) => name === explanation.run);
+  const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
+  const reasons = { heading: "Why", items: reasonsOf(explanation).map((text) => ({ text })) };
+  return {
+    command: "explain",
+    headline: headlineOf(explanation),
+    setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
+    measured: drawn.map(({ name, points }) => ({ label: name, points })),
+    findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
+    tables: [{ heading: "Stages", ...stageTable(explanation) }, ...tables].filter(({ rows }) => rows.length > 0),
+  };
+}
+
+function howToKeepProfile(paths: string[], { model, batchSize, hostCores, gpus }: Flags): Findings["items"][number] {
+  const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
+  const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
+  return {
+    text: "These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan:",
+    command: ["tritonsim", "calibrate", ...paths, ...flags, "-o", FITTED_PROFILE].map(shellWord).join(" "),
+  };
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const answer = answerFor(paths, flags);
+  const { explanation, outlook } = answer;
+  // An overloaded server has no mean latency to divide up.
+  const tables = outlook && !outlook.point.overloaded ? [timeTable(outlook)] : [];
+  const changes = [
+    ...(outlook ? changeItems(outlook) : []),
+    ...(answer.fitted ? [howToKeepProfile(paths, flags)] : []),
+  ];
   if (flags.json) printJson({ ...explanation, bottleneck: explanation.bottleneck ?? null, prediction: outlook });
-  else print(formatExplanation(explanation, outlook ? formatOutlook(outlook) : []));
+  else print(formatExplanation(explanation, tables, changes));
+  if (flags.html !== undefined) {
+    (await import("../report/mod.ts")).writeReport(flags.html, reportOf(answer, flags, tables, changes));
+  }
   process.exitCode = explanation.bottleneck ? EXIT.done : EXIT.inconclusive;
 }
 
@@ -23,5 +64,8 @@ export function define(command: Command): void {
         "With a repository it also predicts the best changes; the flags for costs and the load serve that prediction.",
     )
     .argument("[paths...]", "measurement files, run folders and a model repository; - is standard input");
-  addScenarioOptions(command).option("--no-predict", "explain the measurements only, which is instant").action(run);
+  addScenarioOptions(command)
+    .option("--no-predict", "explain the measurements only, which is instant")
+    .option("--html <file>", "write a page that works offline")
+    .action(run);
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT, tritonsim } from "../../../tests/support/mod.ts";
+import { ROOT, scratch, tritonsim } from "../../../tests/support/mod.ts";
 
 const PRINTOUT = readFileSync(join(ROOT, "examples/explain/printout.txt"), "utf8");
 
@@ -13,6 +13,30 @@ test("explain reads a printout on standard input, as PowerShell saves it too", (
   expect(JSON.parse(stdout)).toMatchObject({
     bottleneck: { kind: "instances", model: "postprocess", ceiling: expect.closeTo(51.9, 1) },
     nextLimit: { model: "preprocess" },
+  });
+});
+
+test("from a repository and statistics, explain finds the BLS callee and predicts changes with ranges", () => {
+  const inputs = ["model_repository", "stats_before.json", "stats_after.json"].map(
+    (name) => `examples/explain/${name}`,
+  );
+  const page = join(scratch(), "page.html");
+  const { bottleneck, prediction } = JSON.parse(tritonsim(["explain", ...inputs, "--json", "--html", page]).stdout);
+  expect(bottleneck).toMatchObject({ kind: "instances", model: "postprocess" });
+  expect(prediction.timeSpent.at(-1)).toMatchObject({ model: "reid", calledBy: "postprocess" });
+  expect(prediction.changes).toHaveLength(3);
+  const [{ settings, point, gain }] = prediction.changes;
+  expect(settings[0]).toContain("postprocess.instance_group.count=");
+  expect(gain).toBeCloseTo(point.throughput / prediction.point.throughput - 1, 1);
+  expect(point.throughputRange[0]).toBeGreaterThan(bottleneck.ceiling);
+  expect(readFileSync(page, "utf8")).toContain("The one instance of postprocess caps throughput");
+}, 60_000);
+
+test("with a repository and costs alone, explain explains the prediction", () => {
+  const args = ["examples/explain/model_repository", "-m", "preprocess", "--cost", "preprocess=8", "--json"];
+  expect(JSON.parse(tritonsim(["explain", ...args]).stdout).bottleneck).toMatchObject({
+    model: "preprocess",
+    ceiling: 125,
   });
 });
 

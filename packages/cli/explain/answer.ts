@@ -1,7 +1,8 @@
 /** From whatever the user has to an explanation, and to a prediction where there are costs to predict from. */
 import { dirname } from "node:path";
-import { InputError, type Profile, type Run } from "@tritonsim/core";
+import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
 import { readProfile, readRuns } from "@tritonsim/core/files";
+import { calibrate } from "@tritonsim/simulator/calibrate";
 import {
   disagreements,
   type Explanation,
@@ -12,8 +13,11 @@ import {
 } from "@tritonsim/simulator/explain";
 import { type Inputs, readInputs, scenarioFrom } from "../scenario/inputs.ts";
 import type { ScenarioFlags } from "../scenario/options.ts";
-import { warn } from "../terminal/output.ts";
+import { progress, warn } from "../terminal/output.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
+
+/** The name under which a profile that was fitted on the spot is spoken of. It is not written. */
+export const FITTED_PROFILE = "profile.yaml";
 
 export interface ExplainFlags extends ScenarioFlags {
   /** False under `--no-predict`. */
@@ -26,9 +30,11 @@ export interface Answer {
   /** What was simulated, if anything. */
   inputs?: Inputs;
   outlook?: Outlook;
+  /** Set when the prediction rests on a profile that was fitted to these runs on the spot. */
+  fitted?: boolean;
 }
 
-function hasLoad({ concurrency, requestRate, cameras, arrivals }: Inputs["scenario"]): boolean {
+function hasLoad({ concurrency, requestRate, cameras, arrivals }: Scenario): boolean {
   return [concurrency, requestRate, cameras, arrivals].some((load) => load !== undefined);
 }
 
@@ -41,10 +47,43 @@ function fromCosts(paths: string[], flags: ExplainFlags): Answer {
   return { explanation, runs: [], inputs, outlook: outlookOf(inputs, point, explanation) };
 }
 
-function profileFor(flags: ExplainFlags): Profile | undefined {
-  if (flags.profile !== undefined) return readProfile(flags.profile);
-  if (flags.cost) return { version: 1 };
-  return undefined;
+/** Fits a profile to the runs. What it had to leave open goes among the measurements to make. */
+function calibrateHere(runs: Run[], flags: ExplainFlags, explanation: Explanation): Profile {
+  const { model, batchSize, hostCores, gpus, call: calls } = flags;
+  const shown = progress();
+  const onProgress = (share: number) => shown.update(`Calibrating, to predict changes: ${formatPercent(share)}`);
+  try {
+    const { profile, nextRun } = calibrate(runs, { model, batchSize, hostCores, gpus, calls, onProgress });
+    if (nextRun) {
+      const change = nextRun.settings.length > 0 ? ` with ${nextRun.settings.join(" and ")}` : "";
+      const why = `For narrower ranges, a run${change} would settle ${nextRun.reason}`;
+      explanation.measure.push({ why, command: nextRun.command });
+    }
+    return profile;
+  } finally {
+    shown.done();
+  }
+}
+
+function withOutlook(
+  answer: Answer,
+  repository: Repository,
+  measured: Scenario,
+  profile: Profile,
+  flags: ExplainFlags,
+): Answer {
+  const { explanation } = answer;
+  const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
+  const scenario = scenarioFrom(flags, { version: 1, ...measured });
+  const place = {
+    repositoryPaths: [...new Set(folders)],
+    profilePath: flags.profile ?? (flags.cost ? undefined : FITTED_PROFILE),
+    name: undefined,
+  };
+  const inputs = { repository, unchanged: repository, settings: [], profile, scenario, ...place };
+  const outlook = outlookOf(inputs, predict(inputs), explanation);
+  if (!hasLoad(scenarioFrom(flags))) explanation.findings.push(...disagreements(explanation, outlook.point));
+  return { ...answer, inputs, outlook };
 }
 
 function fromMeasurements(runs: Run[], flags: ExplainFlags): Answer {
@@ -53,22 +92,27 @@ function fromMeasurements(runs: Run[], flags: ExplainFlags): Answer {
       "Measurements are explained under the configs as they are, so those cannot be changed or chosen here";
     throw new InputError(reason, "Leave the measurements out, and pass the repository with --profile");
   }
-  const explanation = explain(runs, flags);
+  const answer = { explanation: explain(runs, flags), runs };
   if (runs.length > 1) warn(`Of ${runs.length} runs, the one with the highest load is explained`);
-  const { repository, scenario: measured } = measuredSetup(runs);
-  if (!repository && (flags.profile ?? flags.cost))
-    warn("Pass the model repository too: nothing can be predicted without it");
-  if (repository && measured.model === undefined) warn("Name the entry model with -m, so that its configs can be used");
-  const profile = repository && measured.model !== undefined && flags.predict ? profileFor(flags) : undefined;
-  if (!repository || !profile) return { explanation, runs };
-
-  const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
-  const scenario = scenarioFrom(flags, { version: 1, ...measured });
-  const place = { repositoryPaths: [...new Set(folders)], profilePath: flags.profile, name: undefined };
-  const inputs = { repository, unchanged: repository, settings: [], profile, scenario, ...place };
-  const outlook = outlookOf(inputs, predict(inputs), explanation);
-  if (!hasLoad(scenarioFrom(flags))) explanation.findings.push(...disagreements(explanation, outlook.point));
-  return { explanation, runs, inputs, outlook };
+  const { repository, scenario } = measuredSetup(runs);
+  const hasCosts = (flags.profile ?? flags.cost) !== undefined;
+  if (!repository && hasCosts) warn("Pass the model repository too: nothing can be predicted without it");
+  if (repository && scenario.model === undefined) warn("Name the entry model with -m, so that its configs can be used");
+  if (!repository || scenario.model === undefined || !flags.predict) return answer;
+  if (hasCosts) {
+    const profile: Profile = flags.profile === undefined ? { version: 1 } : readProfile(flags.profile);
+    return withOutlook(answer, repository, scenario, profile, flags);
+  }
+  if (!answer.explanation.bottleneck) return answer;
+  try {
+    const profile = calibrateHere(runs, flags, answer.explanation);
+    return { ...withOutlook(answer, repository, scenario, profile, flags), fitted: true };
+  } catch (error) {
+    // No prediction was asked for, and the explanation stands without one.
+    if (!(error instanceof InputError)) throw error;
+    warn(`No change can be predicted. ${error.message}. ${error.fix}`);
+    return answer;
+  }
 }
 
 /** Reads the paths and explains them. */

@@ -1,12 +1,15 @@
 /** What a profile adds to an explanation, and its text. */
-import { formatNumber, formatPercent, InputError, shellWord } from "@tritonsim/core";
+import { applySettings, formatNumber, formatPercent, InputError, shellWord } from "@tritonsim/core";
 import { describeLimit, describeLoad, type Point, simulate } from "@tritonsim/simulator";
 import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/simulator/explain";
 import { type Suggestion, suggestChanges } from "@tritonsim/simulator/plan";
+import type { Findings, Table } from "../report/report.ts";
 import type { Inputs } from "../scenario/inputs.ts";
 import { warn } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
-import { bullet, commandLine, section, stageLabel } from "./text.ts";
+import { stageLabel } from "./text.ts";
+
+/** How many changes are suggested. */
+const CHANGES = 3;
 
 /** The prediction for the highest load, where its time goes, and the changes that help most. */
 export interface Outlook {
@@ -24,9 +27,26 @@ export function predict({ repository, profile, scenario }: Inputs): Point {
   return point;
 }
 
+/** The best single changes. Where too few of them help, the next step after the best one fills the list. */
+function bestChanges({ repository, profile, scenario }: Inputs): Suggestion[] {
+  const changes = suggestChanges(repository, profile, scenario, { count: CHANGES });
+  for (let [last] = changes; last && changes.length < CHANGES; last = changes.at(-1)) {
+    const [next] = suggestChanges(applySettings(repository, last.settings), profile, scenario, { count: 1 });
+    if (next?.improves !== last.improves) break;
+    const sign = next.improves === "throughput" ? 1 : -1;
+    changes.push({
+      ...next,
+      description: `${last.description}, and ${next.description}`,
+      settings: [...last.settings, ...next.settings],
+      gain: last.gain + next.gain + sign * last.gain * next.gain,
+    });
+  }
+  return changes.sort((a, b) => b.gain - a.gain);
+}
+
 /** Divides up a prediction's time, and simulates each change worth trying. */
-export function outlookOf({ repository, profile, scenario }: Inputs, point: Point, explanation: Explanation): Outlook {
-  return { point, timeSpent: timeSpent(point, explanation), changes: suggestChanges(repository, profile, scenario) };
+export function outlookOf(inputs: Inputs, point: Point, explanation: Explanation): Outlook {
+  return { point, timeSpent: timeSpent(point, explanation), changes: bestChanges(inputs) };
 }
 
 function withRange(value: number, [low, high]: [number, number], unit: string): string {
@@ -38,8 +58,8 @@ function figures({ throughput, throughputRange, latencyMs, latencyRangeMs, overl
   return `${withRange(throughput, throughputRange, "/s")}, ${latency}`;
 }
 
-/** The rows of "where the time goes", in milliseconds for one request. */
-export function timeTable({ point, timeSpent }: Outlook): { heading: string; header: string[]; rows: string[][] } {
+/** Where the time goes, in milliseconds for one request. */
+export function timeTable({ point, timeSpent }: Outlook): Table {
   const row = (name: string, ...times: number[]) => {
     const total = times.reduce((sum, time) => sum + time, 0);
     return [
@@ -60,7 +80,7 @@ export function timeTable({ point, timeSpent }: Outlook): { heading: string; hea
 }
 
 /** Each change as a sentence, with the flags that try it in `simulate`. */
-export function changeItems({ changes }: Outlook): { text: string; command?: string }[] {
+export function changeItems({ changes }: Outlook): Findings["items"] {
   if (changes.length === 0) {
     return [{ text: "No single change to instances or batching gains 2%. tritonsim plan tries them together." }];
   }
@@ -72,17 +92,4 @@ export function changeItems({ changes }: Outlook): { text: string; command?: str
       command: settings.map((setting) => `--set ${shellWord(setting)}`).join(" "),
     };
   });
-}
-
-/** The outlook's paragraphs. An overloaded server has no mean latency to divide up. */
-export function formatOutlook(outlook: Outlook): string[] {
-  const { heading, header, rows } = timeTable(outlook);
-  const items = changeItems(outlook).flatMap(({ text, command }) => [
-    bullet(text),
-    ...(command ? [commandLine(command)] : []),
-  ]);
-  return [
-    ...section(heading, outlook.point.overloaded ? [] : [table(header, rows)]),
-    ...section("Best changes", items),
-  ];
 }

@@ -1,6 +1,8 @@
 /** An explanation as text for the terminal. */
 import { formatNumber, formatPercent } from "@tritonsim/core";
+import { describeLimit } from "@tritonsim/simulator";
 import type { Explanation, Stage } from "@tritonsim/simulator/explain";
+import type { Findings, Table } from "../report/report.ts";
 import { paint, plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 
@@ -16,21 +18,6 @@ function wrap(text: string, first = "  ", rest = first): string {
     );
   }
   return lines.map((line, index) => (index === 0 ? first : rest) + line).join("\n");
-}
-
-/** A heading and its lines, or nothing if there are none. */
-export function section(heading: string, lines: string[]): string[] {
-  return lines.length > 0 ? [[paint("bold", heading), ...lines].join("\n")] : [];
-}
-
-/** One point of a list. */
-export function bullet(text: string): string {
-  return wrap(text, "  - ", "    ");
-}
-
-/** A command stays on one line, so that it can be copied. */
-export function commandLine(command: string): string {
-  return `      ${paint("cyan", plain(command))}`;
 }
 
 function measured({ run, model, concurrency, requestRate, throughput, latencyMs }: Explanation): string {
@@ -55,8 +42,8 @@ export function stageLabel({ model, calledBy }: Pick<Stage, "model" | "calledBy"
   return `${calledBy === undefined ? "" : "  calls "}${model ?? "(entry model)"}`;
 }
 
-function stageTable(stages: Stage[], timed: boolean): string[] {
-  if (stages.length === 0) return [];
+/** The rows of the table of stages. A "+" marks an instance count that is only a lower bound. */
+export function stageTable({ stages, throughput }: Explanation): { header: string[]; rows: string[][] } {
   const optional = (value: number | undefined) => (value === undefined ? "-" : formatNumber(value));
   const canGrow = stages.some((stage) => stage.fullBatchCeiling !== undefined);
   const rows = stages.map((stage) => {
@@ -68,51 +55,79 @@ function stageTable(stages: Stage[], timed: boolean): string[] {
       optional(stage.meanBatchSize),
       formatNumber(stage.queueMs),
       formatNumber(stage.computeMs),
-      counted && timed ? formatPercent(stage.utilization) : "-",
+      counted && throughput !== undefined ? formatPercent(stage.utilization) : "-",
       counted ? formatNumber(stage.ceiling) : "-",
       ...(canGrow ? [optional(stage.fullBatchCeiling)] : []),
     ];
   });
   const header = ["Stage", "Instances", "Batch", "Queue ms", "Compute ms", "Busy", "Ceiling/s"];
-  if (canGrow) header.push("With full batches");
-  const guessed = stages.some((stage) => !stage.instancesKnown && stage.meanBatchSize !== undefined);
+  return { header: canGrow ? [...header, "With full batches"] : header, rows };
+}
+
+function stageText(explanation: Explanation): string[] {
+  const { header, rows } = stageTable(explanation);
+  const guessed = explanation.stages.some((stage) => !stage.instancesKnown && stage.meanBatchSize !== undefined);
   const note = "+ the fewest instances that the figures allow; pass the model repository for the real count";
-  return [table(header, rows) + (guessed ? `\n${paint("dim", note)}` : "")];
+  return rows.length > 0 ? [table(header, rows) + (guessed ? `\n${paint("dim", note)}` : "")] : [];
 }
 
-function nextLimit({ nextLimit: next }: Explanation): string[] {
-  if (!next) return [];
-  const what = {
-    instances: next.model ?? "the model",
-    gpu: "the GPU",
-    cpu: "the cores",
-    link: "the link",
-    client: "the client",
-  };
-  return [wrap(`Next limit: ${what[next.kind]}, at ${formatNumber(next.ceiling)}/s${next.atLeast ? " or more" : ""}.`)];
+/** The verdict in a sentence. */
+export function headlineOf({ bottleneck, certain, summary }: Explanation): string {
+  return bottleneck ? `${certain ? "Bottleneck" : "Likely bottleneck"}: ${summary}` : summary;
 }
 
-/** The explanation's paragraphs, with those of a prediction before the measurements that it asks for. */
-export function formatExplanation(explanation: Explanation, predicted: string[]): string {
-  const { bottleneck, certain, summary, arithmetic, stages, throughput, findings, willNotHelp, measure } = explanation;
-  const heading = bottleneck ? `${certain ? "Bottleneck" : "Likely bottleneck"}: ${summary}` : summary;
-  const advice = findings.flatMap(({ rule, message, fix, command }) => [
-    bullet(`${message}. [${rule}]`),
-    wrap(`${fix}${command ? ":" : "."}`, "    "),
-    ...(command ? [commandLine(command)] : []),
+/** The arithmetic, then the next limit. */
+export function reasonsOf({ arithmetic, nextLimit: next }: Explanation): string[] {
+  if (!next) return arithmetic;
+  const unnamed = { instances: "the model's instances", gpu: "the GPU" };
+  const name =
+    (next.kind === "gpu" && !next.gpus) || (next.kind === "instances" && !next.model)
+      ? unnamed[next.kind]
+      : describeLimit(next);
+  return [...arithmetic, `Next limit: ${name}, at ${formatNumber(next.ceiling)}/s${next.atLeast ? " or more" : ""}.`];
+}
+
+/** The lists of an explanation, with those of a prediction before the measurements that it asks for. */
+export function listsOf(
+  { findings, willNotHelp, measure, certain }: Explanation,
+  changes: Findings["items"],
+): Findings[] {
+  const lists = [
+    {
+      heading: "Findings",
+      items: findings.map(({ rule, message, fix, command }) => ({
+        text: `${message} [${rule}]. ${fix}${command ? ":" : "."}`,
+        command,
+      })),
+    },
+    { heading: "Will not help", items: willNotHelp.map((text) => ({ text })) },
+    { heading: "Best changes", items: changes },
+    {
+      heading: certain ? "Measure next" : "To be sure, measure",
+      items: measure.map(({ why, command }) => ({ text: `${why}:`, command })),
+    },
+  ];
+  return lists.filter(({ items }) => items.length > 0);
+}
+
+/** A command stays on one line, so that it can be copied. */
+function listText({ heading, items }: Findings): string {
+  const lines = items.flatMap(({ text, command }) => [
+    wrap(text, "  - ", "    "),
+    ...(command ? [`      ${paint("cyan", plain(command))}`] : []),
   ]);
+  return [paint("bold", heading), ...lines].join("\n");
+}
+
+/** An explanation, and what a profile added to it, as paragraphs. */
+export function formatExplanation(explanation: Explanation, tables: Table[], changes: Findings["items"]): string {
   return [
     [measured(explanation), ...graphLine(explanation)].join("\n"),
-    [paint("bold", wrap(heading, "", "  ")), ...arithmetic.map((step) => wrap(step)), ...nextLimit(explanation)].join(
+    [paint("bold", wrap(headlineOf(explanation), "", "  ")), ...reasonsOf(explanation).map((step) => wrap(step))].join(
       "\n",
     ),
-    ...stageTable(stages, throughput !== undefined),
-    ...section("Findings", advice),
-    ...section("Will not help", willNotHelp.map(bullet)),
-    ...predicted,
-    ...section(
-      certain ? "Measure next" : "To be sure, measure",
-      measure.flatMap(({ why, command }) => [bullet(`${why}:`), commandLine(command)]),
-    ),
+    ...stageText(explanation),
+    ...tables.map(({ heading, header, rows }) => `${paint("bold", heading)}\n${table(header, rows)}`),
+    ...listsOf(explanation, changes).map(listText),
   ].join("\n\n");
 }

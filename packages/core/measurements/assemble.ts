@@ -1,4 +1,5 @@
 /** Puts together what the readers found in files that belong together. */
+import { stepNames } from "../checks/graph.ts";
 import type { Repository } from "../repository/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
@@ -107,10 +108,19 @@ function serverRun(readings: FileReading[]): Run | undefined {
   return makeRun(name, { totals, warnings, ...gauges });
 }
 
+/** The one counted model that no other uses, by the configs. */
+function soleEntry({ repository, totals }: Run): string | undefined {
+  const models = [...totals.keys()].flatMap((name) => repository?.models.get(name) ?? []);
+  const used = new Set(models.flatMap((model) => [...stepNames(model), ...model.callees]));
+  const [entry, rival] = [...totals.keys()].filter((name) => !used.has(name));
+  return rival === undefined ? entry : undefined;
+}
+
 function finish(run: Run, readings: FileReading[], { model, batchSize }: RunContext): Run {
   const server = readings.findLast((reading) => reading.server)?.server;
   const settings = { ...withoutGaps({ model, batchSize }), ...server, ...run.settings };
-  const entry = settings.model === undefined ? undefined : run.totals.get(settings.model);
+  const entryName = settings.model ?? soleEntry(run);
+  const entry = entryName === undefined ? undefined : run.totals.get(entryName);
   const totals = [...run.totals].map(([name, own]) => {
     return [name, withoutGaps({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) })] as const;
   });

@@ -190,6 +190,12 @@ describe("the server's counters", () => {
     expect(only(change(after)).totals).toEqual(only(after).totals);
   });
 
+  test("count each model's requests against the entry that the configs show", () => {
+    const repository = parseRepository({ e: 'ensemble_scheduling { step { model_name: "a" } }', a: "" });
+    const text = statistics({ a: { batches: { 1: [30, 1] } }, e: { batches: { 1: [10, 3] } } });
+    expect(only(text, { repository }).totals.get("a").requestsPerEntry).toBe(3);
+  });
+
   test("keep a model named __proto__", () => {
     expect(only(after.replace('"net"', '"__proto__"')).totals.get("__proto__").requests).toBe(110);
   });

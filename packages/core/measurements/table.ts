@@ -8,6 +8,10 @@ const SEPARATORS = [",", ";", "\t", "|"];
 /** How far down a header is looked for. */
 const MAX_TITLE_LINES = 100;
 const MAX_HEADER_LENGTH = 20_000;
+/** No header has as many cells, so a row that has is too long whatever follows. */
+const MAX_CELLS = MAX_HEADER_LENGTH + 2;
+/** The most lines in a table's file, blank ones included. */
+export const MAX_TABLE_LINES = 2_000_000;
 
 export interface Column {
   index: number;
@@ -136,7 +140,10 @@ function parseRows(text: string, separator: string, firstLine: number): Row[] {
     section: 0,
   });
   // Recorded arrivals run to millions of rows and have no quotes, and splitting them is many times as fast.
-  if (!text.includes('"')) return text.split("\n").map((line, index) => rowOf(line.split(separator), index + 1));
+  if (!text.includes('"'))
+    return text
+      .split("\n")
+      .flatMap((line, index) => (line.trim() ? rowOf(line.split(separator, MAX_CELLS), index + 1) : []));
   const rows: Row[] = [];
   parse(text, {
     delimiter: separator,
@@ -199,6 +206,10 @@ export function readTable(file: TextFile, required: string[][]): Table | undefin
   const lines = text.split("\n", MAX_TITLE_LINES + 1);
   const found = findHeader(lines, required);
   if (!found) return undefined;
+  if (text.split("\n", MAX_TABLE_LINES + 2).length > MAX_TABLE_LINES + 1) {
+    const place = { file: file.path, line: MAX_TABLE_LINES + 1 };
+    throw new InputError(`It passes the limit of ${MAX_TABLE_LINES} lines`, "Pass a smaller part of it", place);
+  }
   const offset = lines.slice(0, found.index).reduce((sum, line) => sum + line.length + 1, 0);
   try {
     const [header, ...rows] = parseRows(text.slice(offset), found.separator, found.index + 1);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readTable } from "./table.ts";
+import { MAX_TABLE_LINES, readTable } from "./table.ts";
 
 function column(text, options) {
   const table = readTable({ path: "t.csv", text }, [["time"]]);
@@ -53,4 +53,10 @@ test("a header is looked for under at most 100 lines", () => {
   const under = (lines) => readTable({ path: "t", text: `${"title\n".repeat(lines)}time\n1\n` }, [["time"]]);
   expect(under(100).rows).toMatchObject([{ line: 102 }]);
   expect(under(101)).toBeUndefined();
+});
+
+test(`a file is read up to ${MAX_TABLE_LINES} lines, and refused past them`, () => {
+  const ofLines = (count) => `time\n1${"\n".repeat(count - 1)}`;
+  expect(column(ofLines(MAX_TABLE_LINES))).toEqual([1]);
+  expect(() => column(ofLines(MAX_TABLE_LINES + 1))).toThrow("limit of 2000000 lines");
 });

@@ -66,7 +66,7 @@ export function willNotHelpOf(situation: Situation, { limit, at, doubt }: Verdic
   return [
     ...(idle.length > 0
       ? [
-          `More instances of ${listOf(idle)}: ${idle.length > 1 ? "they are" : "it is"} busy at most ${most} of the time.`,
+          `More instances of ${listOf(idle)}, until this limit is lifted: ${idle.length > 1 ? "they are" : "it is"} busy at most ${most} of the time.`,
         ]
       : []),
     ...(gpuIdle ? [`A faster GPU or more GPU instances: the GPU waits for ${nameOf(at.stage)}.`] : []),

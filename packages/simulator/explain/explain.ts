@@ -39,13 +39,14 @@ function verdictOf(situation: Situation): Verdict | undefined {
   const link = linkLimit(situation);
   if (link) return link;
   if (at) return stageVerdict(situation, at);
-  const full = flat || overloaded;
+  const unseen = unseenLimit(situation);
+  const full = flat || overloaded || (stages.length === 0 && unseen !== undefined);
   const busiest = highest(stages, ({ stage }) => stage.busy);
   const gaugeFull = (point.cpuUtilization ?? situation.run.cpuUtilization ?? 0) >= 0.95;
   return (
     (full || gaugeFull ? cpuLimit(situation, busiest) : undefined) ??
     (full || stages.length > 2 ? gpuLimit(situation, busiest) : undefined) ??
-    unseenLimit(situation) ??
+    unseen ??
     loadLimit(situation)
   );
 }

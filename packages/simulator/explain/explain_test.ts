@@ -272,6 +272,11 @@ describe("single rules", () => {
     expect(explainTexts([trtexecLog(1, 2), trtexecLog(8, 5)]).bottleneck).toMatchObject({ kind: "gpu", ceiling: 1600 });
   });
 
+  test("a noisy rise at a far higher concurrency is not taken for a lack of load", () => {
+    const result = explainTexts("Concurrency,Inferences/Second\n1,4.1\n32,4.2\n64,4.9\n");
+    expect(result).toMatchObject({ bottleneck: { kind: "instances", ceiling: 4.9 }, certain: false });
+  });
+
   test("one level with no server figures names no bottleneck, and asks for the statistics", () => {
     const result = explainTexts("Concurrency,Inferences/Second\n8,100\n");
     expect(result.bottleneck).toBeUndefined();

@@ -8,7 +8,7 @@ import { explanationOf } from "./explain.ts";
 import type { Explanation, Observation } from "./explanation.ts";
 import { situationOf } from "./situation.ts";
 import type { Verdict } from "./verdict.ts";
-import { ms, nameOf, perSecond } from "./words.ts";
+import { highest, ms, nameOf, perSecond } from "./words.ts";
 
 /** The most requests in flight that are tried in looking for a load that reaches the bottleneck. */
 const MAX_CONCURRENCY = 4096;
@@ -55,7 +55,9 @@ export function measuredSetup(runs: Run[]): { repository: Repository | undefined
       ? { concurrency: point.concurrency ?? Math.min(MAX_CONCURRENCY, Math.max(1, inFlight)) }
       : { requestRate: point.requestRate, distribution };
   const server = { sharedMemory, rateLimit, rateLimitResources };
-  const scenario = { model: entry, batchSize, ...load, sequenceLength, sequenceLengthVariation, ...server };
+  // The input with the most dimensions is the one that makes a request large.
+  const shape = highest(run.settings.shapes?.values() ?? [], (dims) => dims.length);
+  const scenario = { model: entry, batchSize, shape, ...load, sequenceLength, sequenceLengthVariation, ...server };
   return { repository: run.repository, scenario };
 }
 

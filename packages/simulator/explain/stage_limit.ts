@@ -93,7 +93,7 @@ export function instancesLimit(situation: Situation, at: StageFacts): Verdict {
       ...(fuller
         ? [`With more in flight its batches can grow to ${maxBatchSize}, which gives about ${perSecond(fuller)}.`]
         : []),
-      timed ? `${busy}${queued ? ` ${queue}` : ""}` : `No other stage has a lower ceiling. ${queue}`,
+      timed ? `${busy}${queued ? ` ${queue}` : ""}` : `${queue} No other stage has a lower ceiling.`,
       ...sweepEvidence(situation),
     ],
     doubt: timed ? (at.batches && !stage.instancesKnown && !flat ? "load" : undefined) : untimedDoubt,
@@ -128,7 +128,11 @@ export function heldBackLimit(situation: Situation, at: StageFacts): Verdict {
 export function unseenLimit(situation: Situation): Verdict | undefined {
   const { entry, flat, overloaded, hiddenMs, latencyMs = 0, point, batchSize } = situation;
   const waitingInside = hiddenMs > 0.5 * latencyMs && ((point.throughput / batchSize) * hiddenMs) / 1000 > 1;
-  if (!flat && !overloaded && !waitingInside) return undefined;
+  // With no figures from the server, a throughput far behind the concurrency still shows that requests wait.
+  const [first] = situation.run.points;
+  const perRequest = (level = point) => level.throughput / (level.concurrency ?? Number.NaN);
+  const crowded = situation.stages.length === 0 && perRequest(point) < perRequest(first) / 3;
+  if (!flat && !overloaded && !waitingInside && !crowded) return undefined;
   const ceiling = measuredCeiling(situation);
   const name = nameOf({ model: entry });
   const inside = `${ms(hiddenMs)} of the ${ms(latencyMs)} pass in ${name} itself, or in a step that has no figures here.`;
