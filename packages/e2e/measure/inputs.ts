@@ -155,3 +155,15 @@ export function makeInputs(
   }
   return inputs;
 }
+
+/** The sizes that requests give a model's variable inputs: those that were asked for, else the first picture's. */
+export function variableShapes(
+  { input }: ModelConfig,
+  { shapes, pictures: [picture] = [] }: InputOptions,
+): Map<string, number[]> {
+  const sized = input.flatMap(({ name, data_type, dims }): [string, number[]][] => {
+    const shape = dims.includes(-1) && (shapes?.get(name) ?? (picture && pictureItem(picture, data_type, dims)?.shape));
+    return shape ? [[name, [...shape]]] : [];
+  });
+  return new Map(sized);
+}

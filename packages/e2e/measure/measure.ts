@@ -1,5 +1,13 @@
 import { setMaxListeners } from "node:events";
-import { formatNumber, InputError, type Repository, type Run, type RunSettings, type Scenario } from "@tritonsim/core";
+import {
+  formatNumber,
+  InputError,
+  type Repository,
+  type Run,
+  type RunSettings,
+  type Scenario,
+  shellWord,
+} from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
 import { TritonClient } from "../client/client.ts";
 import { throughputOf } from "../load/estimate.ts";
@@ -7,6 +15,7 @@ import { type Pacing, runLevel } from "../load/level.ts";
 import { loadLevels } from "../load/schedule.ts";
 import { calleesOf, placeStrangers } from "./callees.ts";
 import { entriesOf, kindsOf, withEntry } from "./entry.ts";
+import { variableShapes } from "./inputs.ts";
 import { type ModelWorkOptions, modelWork } from "./model_work.ts";
 import { toPoint } from "./point.ts";
 import { countedBetween, fetchMetrics, readServer } from "./reading.ts";
@@ -46,16 +55,19 @@ export interface MeasureOptions extends Pacing, ModelWorkOptions {
 /** A run, which always has the configs that the server ran. */
 export type MeasuredRun = Run & { repository: Repository };
 
-function settingsOf({ scenario, served }: WorkContext, options: MeasureOptions): RunSettings {
+function settingsOf({ client, scenario, served }: WorkContext, options: MeasureOptions): RunSettings {
   const { model, batchSize = 1, distribution, sharedMemory, rateLimit, rateLimitResources } = scenario;
   const { sequenceLength = 20, sequenceLengthVariation = 20 } = scenario;
+  const entry = served.models.get(model);
   const stateful = [...served.models.values()].some(({ config }) => config.sequence_batching);
   return {
     ...{ model, batchSize, sharedMemory, rateLimit, rateLimitResources, protocol: "grpc", async: true },
     ...(stateful && { sequenceLength, sequenceLengthVariation }),
     distribution: distribution === "bursty" ? "poisson" : distribution,
     syntheticInput: !options.pictures?.length,
-    shapes: options.shapes && new Map([...options.shapes].map(([name, dims]) => [name, [...dims]])),
+    shapes: entry && variableShapes(entry.config, options),
+    // The address tells whether the client shared the server's cores. Other flags may hold secrets.
+    command: `tritonsim measure -m ${shellWord(model)} -u ${client.url}`,
   };
 }
 

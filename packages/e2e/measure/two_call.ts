@@ -1,8 +1,10 @@
+import { performance } from "node:perf_hooks";
 import { findModel, InputError, type Repository, type Rows } from "@tritonsim/core";
 import { type Networks, runSingleMode, syntheticScene, type Tensor } from "@tritonsim/core/vision";
 import type { TritonClient } from "../client/client.ts";
 import type { CallOptions } from "../client/connection.ts";
 import { numericTensor, tensorValues } from "../client/tensor.ts";
+import { sum } from "../load/estimate.ts";
 import type { Picture } from "./pictures.ts";
 import type { Work, WorkContext } from "./work.ts";
 
@@ -53,8 +55,13 @@ function checkOutputs(served: Repository, { detector, reid }: TwoCallOptions): v
   }
 }
 
-/** Times the stretches in which this thread works for one request. Time spent waiting for a core is left out. */
-function stopwatch(): () => number {
+/** A stretch in which this thread worked for one request. `workMs` leaves out any wait for a core. */
+interface Lap {
+  wallMs: number;
+  workMs: number;
+}
+
+function stopwatch(): () => Lap {
   const now = () => {
     const { user, system } = process.cpuUsage();
     return { wallMs: performance.now(), cpuMs: (user + system) / 1000 };
@@ -63,7 +70,8 @@ function stopwatch(): () => number {
   return () => {
     const start = last;
     last = now();
-    return Math.min(last.wallMs - start.wallMs, last.cpuMs - start.cpuMs);
+    const wallMs = last.wallMs - start.wallMs;
+    return { wallMs, workMs: Math.min(wallMs, last.cpuMs - start.cpuMs) };
   };
 }
 
@@ -78,7 +86,8 @@ export function twoCallWork(context: WorkContext, models: TwoCallOptions, pictur
   const images = pictures.length > 0 ? pictures.map(({ image }) => image) : [syntheticScene()];
   const options = { threshold: models.threshold, reidMaxBatch: findModel(served, models.reid).config.max_batch_size };
   const framesByCrops = new Map<number, number>();
-  const total = { frames: 0, preprocessMs: 0, postprocessMs: 0 };
+  const total = { frames: 0, preprocessMs: 0, postprocessMs: 0, wallMs: 0 };
+  const atStart = performance.eventLoopUtilization();
   let sent = 0;
 
   const run = async (networks: Networks) => {
@@ -88,7 +97,7 @@ export function twoCallWork(context: WorkContext, models: TwoCallOptions, pictur
       { length: batchSize },
       (_, index) => images[(first + index) % images.length] ?? [],
     ).flat();
-    const laps: number[] = [];
+    const laps: Lap[] = [];
     const lap = stopwatch();
     // A lap ends once the request is encoded and handed over, and the next begins with the reply.
     const timed = async <T>(reply: T | Promise<T>): Promise<T> => {
@@ -100,12 +109,13 @@ export function twoCallWork(context: WorkContext, models: TwoCallOptions, pictur
       { detect: (inputs) => timed(networks.detect(inputs)), describe: (crops) => timed(networks.describe(crops)) },
       options,
     );
-    const [preprocessMs = 0, ...rest] = [...laps, lap()];
-    const afterMs = rest.reduce((sum, ms) => sum + ms);
+    laps.push(lap());
+    const [preprocessMs = 0, ...rest] = laps.map(({ workMs }) => workMs);
     for (const { length } of found) framesByCrops.set(length, (framesByCrops.get(length) ?? 0) + 1);
     total.frames += batchSize;
     total.preprocessMs += preprocessMs;
-    total.postprocessMs += afterMs;
+    total.postprocessMs += sum(rest);
+    total.wallMs += sum(laps.map(({ wallMs }) => wallMs));
     return batchSize;
   };
 
@@ -116,7 +126,9 @@ export function twoCallWork(context: WorkContext, models: TwoCallOptions, pictur
       return { send: () => run(networks) };
     },
     pipeline() {
-      const perFrame = (ms: number) => `${(ms / Math.max(1, total.frames)).toFixed(3)}n`;
+      // The thread also writes the tensors to the socket and collects them as garbage, which no lap sees.
+      const withUnseen = performance.eventLoopUtilization(atStart).active / Math.max(1, total.wallMs);
+      const perFrame = (ms: number) => `${((withUnseen * ms) / Math.max(1, total.frames)).toFixed(3)}n`;
       const rows: Rows = { weights: Object.fromEntries(framesByCrops) };
       return {
         threads: 1,

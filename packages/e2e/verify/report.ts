@@ -58,7 +58,7 @@ function escaped(text: string, special: RegExp): string {
 }
 
 const xml = (text: string) => escaped(text, /["&<>\n]/g);
-const markdown = (text: string) => escaped(text, /[&<>[\]\\`*_|~$@\n]|:(?=\/\/)/g);
+const markdown = (text: string) => escaped(text, /[&<>[\]\\`*|~$@\n]|:(?=\/\/)|(?<![a-z\d])_|_(?![a-z\d])/gi);
 
 function testCase(suite: string, { load, verdict, reason = "", throughput, latencyMs }: VerifiedPoint): string {
   const outcome = verdict === "noisy" ? "skipped" : `failure type="${verdict}"`;

@@ -1,6 +1,7 @@
 import { InputError, lookUp, type Profile, parseRepository, type Repository, type Scenario } from "@tritonsim/core";
 import { describeLoad, simulate } from "@tritonsim/simulator";
 import { entriesOf, withEntry } from "../measure/entry.ts";
+import { variableShapes } from "../measure/inputs.ts";
 import { type MeasuredRun, type MeasuredServer, type MeasureOptions, measure } from "../measure/measure.ts";
 import { servedRepository } from "../measure/served.ts";
 import { type ConfigChange, configChanges } from "./config_changes.ts";
@@ -60,10 +61,15 @@ export async function verify(server: MeasuredServer, options: VerifyOptions): Pr
     (lookUp(scenario.calls, name) ?? lookUp(profile.models, name)?.calls ?? []).map(({ model }) => model);
   const names = [...entriesOf(scenario, twoCall), ...(options.callees ?? [])];
   const served = await servedRepository(server.client, names, repository, calleesOf);
+  const entry = served.models.get(scenario.model);
+  const [shape] = [...(entry ? variableShapes(entry.config, options).values() : [])].sort(
+    (a, b) => b.length - a.length,
+  );
+  const sized = { ...scenario, shape: scenario.shape ?? shape };
   // Predicted first, so that a profile that does not fit the repository costs no load.
-  const prediction = simulate(repository ?? served, profile, scenario);
+  const prediction = simulate(repository ?? served, profile, sized);
   const changes = repository ? configChanges(repository, served) : [];
-  const asServed = changes.length > 0 ? simulate(served, profile, scenario) : undefined;
+  const asServed = changes.length > 0 ? simulate(served, profile, sized) : undefined;
   const sinceCalibration = changesSinceCalibration(profile, served);
 
   const conclude = (run: MeasuredRun): Verification => {
