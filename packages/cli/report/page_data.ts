@@ -6,7 +6,6 @@ import {
   type ModelSource,
   type Profile,
   parseRepository,
-  type Repository,
   type Scenario,
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
@@ -58,8 +57,7 @@ function bareMeasurement({ concurrency, requestRate, cameras, throughput, latenc
 }
 
 /** The points of the profile's runs that had the same entry model, batch size and configs. */
-function measuredAlike(repository: Repository, profile: Profile, scenario: Scenario, entry: string): Measurement[] {
-  const models = usedModels(repository, profile, scenario);
+function measuredAlike(models: Model[], profile: Profile, scenario: Scenario, entry: string): Measurement[] {
   return (profile.runs ?? []).flatMap((run) => {
     if (run.model !== entry || (run.batchSize ?? 1) !== (scenario.batchSize ?? 1)) return [];
     const measured = parseRepository(run.configs).models;
@@ -74,8 +72,8 @@ function measuredAlike(repository: Repository, profile: Profile, scenario: Scena
 function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
   const { unchanged, settings, scenario, profilePath, flags = {} } = setup;
   const { runs, description, $schema, ...profile } = setup.profile;
-  const repository = applySettings(unchanged, settings);
-  const entry = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name ?? "";
+  const models = usedModels(applySettings(unchanged, settings), profile, scenario);
+  const entry = scenario.model ?? models.at(-1)?.name ?? "";
   const option = (flag: string, value: string | undefined) => (value === undefined ? [] : [flag, shorten(value)]);
   return {
     label: shorten(setup.label ?? entry),
@@ -89,7 +87,7 @@ function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
       },
     },
     scenario,
-    measured: (setup.measured ?? measuredAlike(repository, setup.profile, scenario, entry)).map(bareMeasurement),
+    measured: (setup.measured ?? measuredAlike(models, setup.profile, scenario, entry)).map(bareMeasurement),
     fileWords: [
       ...setup.repositoryPaths.map((path) => shorten(path).replace(/^-/, "./-")),
       ...option("--profile", profilePath),
