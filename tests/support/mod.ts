@@ -1,5 +1,5 @@
 /** What tests in every package share: scratch folders, the built command and the optional reference data. */
-import { spawnSync } from "node:child_process";
+import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
@@ -37,7 +37,7 @@ export function scratch(files: Record<string, string | Uint8Array> = {}): string
 }
 
 /** Runs the built command to its end. */
-export function tritonsim(args: string[], options: { cwd?: string; input?: string | Uint8Array } = {}) {
+export function tritonsim(args: string[], options: SpawnSyncOptions = {}) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], {
     cwd: ROOT,
     encoding: "utf8",
