@@ -66,3 +66,4 @@ export type {
 } from "@tritonsim/simulator";
 export { simulate, sloMisses } from "@tritonsim/simulator";
 export { type ExplainOptions, type Explanation, explain } from "@tritonsim/simulator/explain";
+export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/simulator/calibrate";

@@ -21,7 +21,8 @@ function ensemble(steps) {
   return `platform: "ensemble"\n${TENSORS}ensemble_scheduling { step [${steps.map(step)}] }`;
 }
 
-const csv = (rows) => `Concurrency,Inferences/Second,Server Queue,Server Compute\n${times(rows, (n) => `${n + 1},100,70000,10000\n`).join("")}`;
+const csv = (rows) =>
+  `Concurrency,Inferences/Second,Server Queue,Server Compute\n${times(rows, (n) => `${n + 1},100,70000,10000\n`).join("")}`;
 
 /** [what, limit, the command and its files for a size, the exit status past the limit] */
 const LIMITS = [
@@ -57,7 +58,10 @@ const LIMITS = [
   [
     "scripted arrivals",
     1_000_000,
-    (n) => [`${SIMULATE} --arrivals a.csv`, { ...ONE, "a.csv": `arrival_ms\n${times(n, (index) => 2 * index).join("\n")}` }],
+    (n) => [
+      `${SIMULATE} --arrivals a.csv`,
+      { ...ONE, "a.csv": `arrival_ms\n${times(n, (index) => 2 * index).join("\n")}` },
+    ],
   ],
   ["bytes of a profile", 4 * MIB, (n) => [`${SIMULATE} --profile p`, { ...ONE, p: padded("version: 1\n", n) }]],
   ["bytes of a scenario", 4 * MIB, (n) => [`${SIMULATE} --scenario s`, { ...ONE, s: padded("version: 1\n", n) }]],
@@ -87,8 +91,13 @@ test.each([
   ["more requests than the limit", `${SIMULATE} --requests 100000001`, ONE],
   ["a config of nothing but nesting", SIMULATE, repository(["optimization {".repeat(70_000)])],
   ["a profile of nothing but nesting", `${SIMULATE} --profile p`, { ...ONE, p: "[".repeat(4 * MIB) }],
+  ["a profile with a key twice", `${SIMULATE} --profile p`, { ...ONE, p: "version: 1\nversion: 1\n" }],
   ["a profile whose aliases multiply", `${SIMULATE} --profile p`, { ...ONE, p: `a0: &a0 x\n${aliases}` }],
-  ["a profile of nothing but keys", `${SIMULATE} --profile p`, { ...ONE, p: times(350_000, (n) => `k${n}: 1`).join("\n") }],
+  [
+    "a profile of nothing but keys",
+    `${SIMULATE} --profile p`,
+    { ...ONE, p: times(70_000, (n) => `k${n}: 1`).join("\n") },
+  ],
   ["a profile of nothing but values", `${SIMULATE} --profile p`, { ...ONE, p: `[${"1,".repeat(2 * MIB - 2)}1]` }],
   ["measurements of nothing but nesting", "explain s.json", { "s.json": '{"model_stats":'.repeat(MIB) }],
   ["a model that calls itself", `${SIMULATE} --call m0=m0`, ONE],

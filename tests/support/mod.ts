@@ -38,11 +38,11 @@ export function scratch(files: Record<string, string | Uint8Array> = {}): string
 
 /** Runs the built command to its end. */
 export function tritonsim(args: string[], options: SpawnSyncOptions = {}) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], {
+  const { status, signal, stdout, stderr } = spawnSync(process.execPath, [BIN, ...args], {
     cwd: ROOT,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     ...options,
   });
-  return { status, stdout, stderr };
+  return { status, signal, stdout, stderr };
 }

@@ -1,10 +1,39 @@
-import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isCollection, isMap, isNode, isScalar, Lexer, LineCounter, parseDocument, visit } from "yaml";
 import type * as z from "zod/mini";
 import { InputError, type Place } from "../errors.ts";
 import { isRecord, type Path, validate } from "./validate.ts";
 
 /** The largest profile or scenario file. */
 export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
+
+/** The most words, marks and gaps in one. The parser takes several hundred bytes of memory for each. */
+const MAX_TOKENS = 500_000;
+
+function checkTokenCount(text: string, file: string | undefined): void {
+  if (text.length < MAX_TOKENS / 4) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) {
+    if (++count <= MAX_TOKENS) continue;
+    const reason = `Cannot read it: it has more than the limit of ${MAX_TOKENS} YAML tokens`;
+    throw new InputError(reason, "Check that it is the right file, and keep long lists of arrivals in a CSV file", {
+      file,
+    });
+  }
+}
+
+/** The parser's own check compares every key with every other. */
+function checkKeysDiffer(document: Document, at: (offset: number) => Place): void {
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const key of items.flatMap((pair) => (isScalar(pair.key) ? pair.key : []))) {
+        const name = String(key.value);
+        if (seen.has(name)) throw new InputError(`"${name}" is given twice`, "Remove one", at(key.range?.[0] ?? 0));
+        seen.add(name);
+      }
+    },
+  });
+}
 
 /** Where a path leads in a document: to the key of its last step that exists. */
 function offsetOf(document: Document, path: Path): number {
@@ -22,15 +51,23 @@ function offsetOf(document: Document, path: Path): number {
 
 /** Reads YAML or JSON whose `version` is at most `version`, and checks it against a schema. */
 export function readDocument<T>(text: string, file: string | undefined, schema: z.ZodMiniType<T>, version: number): T {
+  checkTokenCount(text, file);
   const lineCounter = new LineCounter();
   const at = (offset: number): Place => {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
   };
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, stringKeys: true, merge: true });
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    stringKeys: true,
+    uniqueKeys: false,
+    merge: true,
+  });
   const [fault] = document.errors;
   if (fault)
     throw new InputError(`Cannot read it as YAML or JSON: ${fault.message}`, "Correct that line", at(fault.pos[0]));
+  checkKeysDiffer(document, at);
   let data: unknown;
   try {
     data = document.toJS();

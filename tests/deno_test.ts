@@ -1,0 +1,31 @@
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { readProfile, readRepository } from "@tritonsim/core/files";
+import { expect } from "vitest";
+import { parseRepository, simulate } from "../lib/mod.ts";
+import { onPath, ROOT, scratch, testIf } from "./support/mod.ts";
+
+const denoTest = testIf(onPath("deno") !== undefined, "deno is not on the PATH");
+
+/** Runtimes may round `Math.exp` and `Math.log` differently in the last bit. */
+const rounded = (json) => JSON.parse(json, (_, value) => (typeof value === "number" ? Number(value.toPrecision(6)) : value));
+
+for (const entry of ["dist/mod.js", "lib/mod.ts"]) {
+  denoTest(`Deno runs ${entry} with no permissions, and predicts what Node does`, () => {
+    const { sources } = readRepository(join(ROOT, "model_repository"));
+    const profile = readProfile(join(ROOT, "examples/case_study.profile.yaml"));
+    const scenario = { model: "ensemble_python", concurrency: 8 };
+    const input = `
+      import { parseRepository, simulate } from "./${entry}";
+      const [sources, profile, scenario] = ${JSON.stringify([sources, profile, scenario])};
+      console.log(JSON.stringify(simulate(parseRepository(sources), profile, scenario)));`;
+    const { stdout, stderr } = spawnSync("deno", ["run", "--no-lock", "--no-remote", "-"], {
+      cwd: ROOT,
+      input,
+      encoding: "utf8",
+      env: { PATH: process.env.PATH, DENO_DIR: scratch(), DENO_NO_UPDATE_CHECK: "1" },
+    });
+    expect(stderr).toBe("");
+    expect(rounded(stdout)).toEqual(rounded(JSON.stringify(simulate(parseRepository(sources), profile, scenario))));
+  });
+}

@@ -1,0 +1,40 @@
+import { execFile } from "node:child_process";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { echoConfig, testServer } from "../../packages/e2e/testdata/mod.ts";
+import { ROOT, scratch } from "./mod.ts";
+
+const PIPELINE = "model_repository -m ensemble_python --profile examples/case_study.profile.yaml";
+const MEASURED = "examples/explain/model_repository examples/explain/printout.txt";
+const BRIEF = "-m m -u URL -p 50 -r 5 -s 100";
+
+/** Uses of every command, by name. Those marked "live" time a test server, so their figures vary. */
+const STOPS = {
+  check: "check examples/broken_repository",
+  explain: `explain ${MEASURED} --profile examples/explain/profile.yaml`,
+  calibrate: "calibrate examples/explain/rate_printout.txt -o fitted.yaml",
+  simulate: `simulate ${PIPELINE} --concurrency-range 8 --slo p99=500 --timeline trace.json`,
+  "simulate --arrivals": "simulate echo --cost m=1 --arrivals arrivals.csv",
+  "measure (live)": `measure ${BRIEF} -o run`,
+  "verify (live)": `verify echo ${BRIEF} --cost m=20 --junit junit.xml`,
+};
+
+/** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */
+export async function tour(bin: string): Promise<Map<string, unknown>> {
+  const cwd = scratch({ "echo/m/config.pbtxt": echoConfig(), "arrivals.csv": "arrival_ms\n0\n" });
+  for (const name of ["examples", "model_repository"]) cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
+  const server = await testServer();
+  server.costMs = 20;
+  const results = new Map();
+  for (const [name, line] of Object.entries(STOPS)) {
+    const args = [...line.replace("URL", server.url).split(" "), "--json"];
+    const { stdout } = await promisify(execFile)(bin, args, { cwd, env: { PATH: process.env.PATH } }).catch((error) => {
+      // "No" and "inconclusive" are answers too.
+      if (error.code === 1 || error.code === 3) return error;
+      throw error;
+    });
+    results.set(name, JSON.parse(stdout));
+  }
+  return results;
+}
