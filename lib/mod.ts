@@ -65,5 +65,5 @@ export type {
   Usage,
 } from "@tritonsim/simulator";
 export { simulate, sloMisses } from "@tritonsim/simulator";
-export { type ExplainOptions, type Explanation, explain } from "@tritonsim/simulator/explain";
 export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/simulator/calibrate";
+export { type ExplainOptions, type Explanation, explain } from "@tritonsim/simulator/explain";

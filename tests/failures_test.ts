@@ -29,7 +29,12 @@ function contentsOf(folder) {
 
 /** Runs a shell script in which `tritonsim` is the command. */
 function sh(script, cwd, { bin = BIN, before = [], ...options } = {}) {
-  const [program, ...args] = [...before, "bash", "-c", `tritonsim() { "${process.execPath}" "${bin}" "$@"; }\n${script}`];
+  const [program, ...args] = [
+    ...before,
+    "bash",
+    "-c",
+    `tritonsim() { "${process.execPath}" "${bin}" "$@"; }\n${script}`,
+  ];
   return spawnSync(program, args, { cwd, encoding: "utf8", ...options });
 }
 
@@ -40,10 +45,16 @@ function preloading(code) {
 }
 
 const PRIVATE_MOUNTS = ["unshare", "--mount", ...(process.getuid() === 0 ? [] : ["--map-root-user"])];
-const mountTest = testIf(sh("mount -t tmpfs tmpfs /mnt", "/", { before: PRIVATE_MOUNTS }).status === 0, "this user cannot mount a small disk");
+const mountTest = testIf(
+  sh("mount -t tmpfs tmpfs /mnt", "/", { before: PRIVATE_MOUNTS }).status === 0,
+  "this user cannot mount a small disk",
+);
 
 const NOT_ROOT = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
-const userTest = testIf(spawnSync(process.execPath, ["-v"], { cwd: "/", ...NOT_ROOT }).status === 0, "only root can run this Node");
+const userTest = testIf(
+  spawnSync(process.execPath, ["-v"], { cwd: "/", ...NOT_ROOT }).status === 0,
+  "only root can run this Node",
+);
 
 describe.each(WRITERS)("$command", ({ command, files, last }) => {
   let finished: object;
@@ -89,13 +100,20 @@ describe.each(WRITERS)("$command", ({ command, files, last }) => {
     expect([status, contentsOf(kept)]).toEqual([2, files]);
   });
 
-  for (const [what, protect] of [["folder", `chmod 555 ${last}`], ["file", `chmod 444 ${last}/*`]]) {
+  for (const [what, protect] of [
+    ["folder", `chmod 555 ${last}`],
+    ["file", `chmod 444 ${last}/*`],
+  ]) {
     userTest(`in a read-only ${what} it says so, and changes nothing`, () => {
       // The checkout may be closed to that user.
       const [cwd, installed] = [scratch(files), scratch()];
-      for (const name of ["bin", "dist", "package.json"]) cpSync(join(ROOT, name), join(installed, name), { recursive: true });
+      for (const name of ["bin", "dist", "package.json"])
+        cpSync(join(ROOT, name), join(installed, name), { recursive: true });
       sh(`chmod -R a+rwX . ${installed} && ${protect}`, cwd);
-      const { status, stderr } = sh(`tritonsim ${command}`, cwd, { bin: join(installed, "bin/tritonsim.js"), ...NOT_ROOT });
+      const { status, stderr } = sh(`tritonsim ${command}`, cwd, {
+        bin: join(installed, "bin/tritonsim.js"),
+        ...NOT_ROOT,
+      });
       chmodSync(join(cwd, last), 0o755);
       expect(stderr).toContain("Cannot write it: permission denied");
       expect([status, contentsOf(cwd)]).toEqual([2, files]);
@@ -111,5 +129,8 @@ test("a result that cannot be printed is an error", () => {
 test("an unexpected exception is called a bug, and is not taken for a no", () => {
   const env = preloading('fs.readdirSync = () => { throw new TypeError("planted"); }');
   const { status, stderr } = tritonsim(["check", "r"], { cwd: scratch(REPOSITORY), env });
-  expect([status, stderr]).toEqual([70, expect.stringMatching(/^error: This is a bug in tritonsim.*TypeError: planted/s)]);
+  expect([status, stderr]).toEqual([
+    70,
+    expect.stringMatching(/^error: This is a bug in tritonsim.*TypeError: planted/s),
+  ]);
 });

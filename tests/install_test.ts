@@ -15,7 +15,9 @@ const TEN_MINUTES_MS = 600_000;
 /** Without what the package manager that runs these tests has set, and without the checkout's programs. */
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST|TRITON_|NODE_PATH)/.test(name))),
-  PATH: process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules")).join(":"),
+  PATH: process.env.PATH.split(":")
+    .filter((folder) => !folder.includes("node_modules"))
+    .join(":"),
 };
 
 function sh(command, cwd) {
@@ -41,7 +43,9 @@ async function projectWith(source) {
   expect(commands).toEqual(new Set((await createProgram(() => false)).commands.map((command) => command.name())));
   const tutorial = join(SHARED, "corpus/tutorials-ensemble");
   if (existsSync(tutorial)) {
-    const costs = readdirSync(tutorial).filter((name) => !name.includes("ensemble")).map((name) => `--cost ${name}=5+1n`);
+    const costs = readdirSync(tutorial)
+      .filter((name) => !name.includes("ensemble"))
+      .map((name) => `--cost ${name}=5+1n`);
     expect(sh(`${bin} simulate ${tutorial} ${costs.join(" ")}`, project)).toMatch(/^Concurrency +Items\/s/);
   }
   return project;
@@ -96,10 +100,16 @@ installTest(
     expect(notices).toContain(`commander ${manifest.devDependencies.commander}`);
 
     const tools = ["typescript", "@types/node", "vitest", "fast-check"];
-    sh(`npm install --prefer-offline --no-audit ${tools.map((name) => `${name}@${manifest.devDependencies[name]}`).join(" ")}`, project);
+    sh(
+      `npm install --prefer-offline --no-audit ${tools.map((name) => `${name}@${manifest.devDependencies[name]}`).join(" ")}`,
+      project,
+    );
     const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith(".json"));
     const imports = entries.map((entry, index) => `import * as entry${index} from "${join("tritonsim", entry)}";`);
-    writeFileSync(join(project, "consumer.test.ts"), [...imports, `console.log(${entries.map((_, index) => `typeof entry${index}`)});`, CONSUMER].join("\n"));
+    writeFileSync(
+      join(project, "consumer.test.ts"),
+      [...imports, `console.log(${entries.map((_, index) => `typeof entry${index}`)});`, CONSUMER].join("\n"),
+    );
     for (const [index, [, code]] of codeExamples().entries()) writeFileSync(join(project, `example_${index}.ts`), code);
     writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions: STRICT }));
     sh("node_modules/.bin/tsc && node_modules/.bin/vitest run", project);

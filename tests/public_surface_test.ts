@@ -13,10 +13,16 @@ const SOURCES = sourceFiles();
 /** The names that a file exports, those of types included, which importing it would not show. */
 function exportsOf(file) {
   const text = SOURCES.get(file);
-  const declared = [...text.matchAll(/^export (?:async )?(?:function|const|class|interface|type) (\w+)/gm)].map(([, name]) => name);
-  const listed = [...text.matchAll(/^export (?:type )?\{([^}]*)\}/gm)].flatMap(([, names]) => names.match(/\w+(?=\s*(,|$))/g));
+  const declared = [...text.matchAll(/^export (?:async )?(?:function|const|class|interface|type) (\w+)/gm)].map(
+    ([, name]) => name,
+  );
+  const listed = [...text.matchAll(/^export (?:type )?\{([^}]*)\}/gm)].flatMap(([, names]) =>
+    names.match(/\w+(?=\s*(,|$))/g),
+  );
   const whole = [...text.matchAll(/^export (?:type )?\* from "(.*)"/gm)].flatMap(([, from]) =>
-    exportsOf(from.startsWith(".") ? posix.join(posix.dirname(file), from) : `${from.replace("@tritonsim", "packages")}/mod.ts`),
+    exportsOf(
+      from.startsWith(".") ? posix.join(posix.dirname(file), from) : `${from.replace("@tritonsim", "packages")}/mod.ts`,
+    ),
   );
   return [...declared, ...listed, ...whole];
 }
@@ -26,16 +32,10 @@ const BY_NAME = /(^|\.)(models|resources)$/;
 const OPAQUE = /(^|\.)(config|profile)$/;
 
 function fieldsOf(value, path = "") {
-  if (Array.isArray(value)) return [path, ...value.flatMap((item) => fieldsOf(item, `${path}[]`))].filter((field) => !field.endsWith("[]"));
+  if (Array.isArray(value)) return [path, ...value.flatMap((item) => fieldsOf(item, `${path}[]`))];
   if (typeof value !== "object" || value === null || OPAQUE.test(path)) return [path];
   return Object.entries(value).flatMap(([key, item]) => fieldsOf(item, `${path}.${BY_NAME.test(path) ? "*" : key}`));
 }
-
-/** What a live run always has. The rest depends on how it went. */
-const LIVE_FIELDS = {
-  "measure (live)": [],
-  "verify (live)": [],
-};
 
 test("the exports, flags, exit statuses and JSON fields are those that were published", async () => {
   const lines = Object.entries(EXIT).map(([name, status]) => `exit ${status} ${name}`);
@@ -44,14 +44,17 @@ test("the exports, flags, exit statuses and JSON fields are those that were publ
     lines.push(...names.map((name) => `import ${posix.join("tritonsim", entry)} ${name}`));
   }
   for (const command of (await createProgram(() => true)).commands) {
-    const flags = command.options.map(({ flags, argChoices = [] }) => [flags.replace(/ [<[].*/, ""), ...argChoices].join(" "));
+    const flags = command.options.map(({ flags, argChoices = [] }) =>
+      [flags.replace(/ [<[].*/, ""), ...argChoices].join(" "),
+    );
     lines.push(...flags.map((flag) => `flag ${command.name()} ${flag}`));
   }
   for (const [name, result] of await tour(BIN)) {
-    const fields = fieldsOf(result);
-    if (name in LIVE_FIELDS) console.log([...new Set(fields)].join(" "));
-    expect(fields).toEqual(expect.arrayContaining(LIVE_FIELDS[name] ?? []));
-    lines.push(...(LIVE_FIELDS[name] ?? fields).map((field) => `json ${name.split(" ")[0]} ${field}`));
+    lines.push(
+      ...fieldsOf(result)
+        .filter((field) => !field.endsWith("[]"))
+        .map((field) => `json ${name.split(" ")[0]} ${field}`),
+    );
   }
   await expect(`${[...new Set(lines)].sort().join("\n")}\n`).toMatchFileSnapshot("public_surface.snap");
 });

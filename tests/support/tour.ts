@@ -9,15 +9,15 @@ const PIPELINE = "model_repository -m ensemble_python --profile examples/case_st
 const MEASURED = "examples/explain/model_repository examples/explain/printout.txt";
 const BRIEF = "-m m -u URL -p 50 -r 5 -s 100";
 
-/** Uses of every command, by name. Those marked "live" time a test server, so their figures vary. */
+/** Uses of every command, by name. URL stands for a test server. */
 const STOPS = {
   check: "check examples/broken_repository",
-  explain: `explain ${MEASURED} --profile examples/explain/profile.yaml`,
+  explain: `explain ${MEASURED}`,
   calibrate: "calibrate examples/explain/rate_printout.txt -o fitted.yaml",
   simulate: `simulate ${PIPELINE} --concurrency-range 8 --slo p99=500 --timeline trace.json`,
   "simulate --arrivals": "simulate echo --cost m=1 --arrivals arrivals.csv",
-  "measure (live)": `measure ${BRIEF} -o run`,
-  "verify (live)": `verify echo ${BRIEF} --cost m=20 --junit junit.xml`,
+  measure: `measure ${BRIEF} -o run`,
+  verify: `verify echo ${BRIEF} --cost m=20 --junit junit.xml`,
 };
 
 /** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */
