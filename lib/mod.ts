@@ -66,4 +66,13 @@ export type {
 } from "@tritonsim/simulator";
 export { simulate, sloMisses } from "@tritonsim/simulator";
 export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/simulator/calibrate";
+export { type Comparison, compare, type Setup } from "@tritonsim/simulator/compare";
 export { type ExplainOptions, type Explanation, explain } from "@tritonsim/simulator/explain";
+export {
+  type Candidate,
+  type Plan,
+  type PlanOptions,
+  plan,
+  type Suggestion,
+  suggestChanges,
+} from "@tritonsim/simulator/plan";

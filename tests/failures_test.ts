@@ -7,7 +7,10 @@ import { BIN, ROOT, scratch, testIf, tritonsim } from "./support/mod.ts";
 
 const TENSORS = 'input { name: "i" data_type: TYPE_FP32 dims: 1 }\noutput { name: "o" data_type: TYPE_FP32 dims: 1 }';
 const MODEL = `backend: "python"\nmax_batch_size: 1\n${TENSORS}\ninstance_group { count: 1 kind: KIND_CPU }\n`;
-const REPOSITORY = { "r/a/config.pbtxt": MODEL, "r/b/config.pbtxt": MODEL };
+const step = (model, from, to) =>
+  `step { model_name: "${model}" model_version: -1 input_map { key: "i" value: "${from}" } output_map { key: "o" value: "${to}" } }`;
+const ENSEMBLE = `platform: "ensemble"\nmax_batch_size: 1\n${TENSORS}\nensemble_scheduling { ${step("a", "i", "t")} ${step("b", "t", "o")} }`;
+const REPOSITORY = { "r/a/config.pbtxt": MODEL, "r/b/config.pbtxt": MODEL, "r/e/config.pbtxt": ENSEMBLE };
 
 /** The commands that replace a user's files. `last` is the folder of the last file that each writes. */
 const WRITERS = [
@@ -18,6 +21,11 @@ const WRITERS = [
       "out/profile.yaml": "version: 1\n",
     },
     last: "out",
+  },
+  {
+    command: "plan r --cost a=10 --cost b=10 --concurrency-range 4 --max-instances 2 --workers 1 --write",
+    files: REPOSITORY,
+    last: "r/b",
   },
 ];
 

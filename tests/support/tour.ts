@@ -14,10 +14,13 @@ const STOPS = {
   check: "check examples/broken_repository",
   explain: `explain ${MEASURED}`,
   calibrate: "calibrate examples/explain/rate_printout.txt -o fitted.yaml",
-  simulate: `simulate ${PIPELINE} --concurrency-range 8 --slo p99=500 --timeline trace.json`,
+  simulate: `simulate ${PIPELINE} --concurrency-range 8 --slo p99=500 --timeline trace.json --html report.html`,
   "simulate --arrivals": "simulate echo --cost m=1 --arrivals arrivals.csv",
+  compare: `compare ${PIPELINE} --concurrency-range 8 --variant reid.max_batch_size=1 --max-regression 1% --slo p99=50`,
+  plan: "plan echo --cost m=4+1n --slo p99=50 --workers 2",
+  "plan --goal gpus": "plan echo --cost m=4+1n --slo p99=50 --goal gpus --cameras 4 --fps 10 --workers 1",
   measure: `measure ${BRIEF} -o run`,
-  verify: `verify echo ${BRIEF} --cost m=20 --junit junit.xml`,
+  verify: `verify echo ${BRIEF} --cost m=1 --junit junit.xml`,
 };
 
 /** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */

@@ -1,8 +1,9 @@
 /** The forms in which `check` prints its problems. */
-import { isAbsolute, relative, sep } from "node:path";
+import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type CheckResult, formatPlace, type Problem, RULES } from "@tritonsim/core";
 import manifest from "../../../package.json" with { type: "json" };
+import { annotation, checkoutPath } from "../terminal/annotation.ts";
 import { paint, plain } from "../terminal/output.ts";
 
 const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
@@ -35,21 +36,11 @@ export function asText(result: CheckResult, modelCount: number): string {
   return [...blocks, summary(result, modelCount)].join("\n");
 }
 
-/** A path from the working folder, which in CI is the checkout, if the file lies in it. */
-function checkoutPath(file: string): string {
-  const path = relative(process.cwd(), file);
-  return path.split(sep)[0] === ".." || isAbsolute(path) ? file : path.split(sep).join("/");
-}
-
 /** The problems as workflow commands, which GitHub Actions shows beside the lines of a pull request. */
 export function asAnnotations(result: CheckResult, modelCount: number): string {
-  const lines = result.problems.map(({ severity, file, line, column, rule, message, fix }) => {
-    const path = checkoutPath(file).replace(/[%\r\n:,]/g, encodeURIComponent);
-    const text = `${message}\n${fix}`.replace(/[%\r\n]/g, encodeURIComponent);
-    return plain(
-      `::${severity === "note" ? "notice" : severity} file=${path},line=${line},col=${column},title=${rule}::${text}`,
-    );
-  });
+  const lines = result.problems.map(({ severity, rule, message, fix, ...place }) =>
+    annotation(severity === "note" ? "notice" : severity, place, rule, `${message}\n${fix}`),
+  );
   return [...lines, summary(result, modelCount)].join("\n");
 }
 

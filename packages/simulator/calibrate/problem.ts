@@ -92,7 +92,8 @@ export class Problem {
       return simulated ? { evidence, point, simulated } : [];
     });
     this.work +=
-      1 + WORK_PER_SIMULATION * replayed.length +
+      1 +
+      WORK_PER_SIMULATION * replayed.length +
       sumOf(
         replayed,
         ({ simulated }) =>
