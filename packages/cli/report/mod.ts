@@ -1,5 +1,9 @@
 /**
- * Writes a report as one page that works offline. Commands import { readFileSync } from "node:fs";
+ * Writes a report as one page that works offline. Commands import this module only when they are given `--html`.
+ *
+ * @module
+ */
+import { readFileSync } from "node:fs";
 import { writeAtomically } from "@tritonsim/core/files";
 import { reportPage } from "./page.ts";
 import type { Report } from "./report.ts";

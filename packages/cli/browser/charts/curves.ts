@@ -39,7 +39,7 @@ function spots(kind: LoadKind, points: (Measurement | Point)[], figure: Figure, 
 
 function overloadedPart(kind: LoadKind, points: Point[]): Plot["shade"] {
   const levels = points.flatMap((point) => (point.overloaded ? (point[kind] ?? []) : []));
-  return levels.length > 0 ? { from: Math.min(...levels), to: Math.max(...levels), label: "overloaded" } : undefined;
+  return levels.length > 0 ? { from: Math.min(...levels), to: Math.max(...levels) } : undefined;
 }
 
 /** The first of `figures` is drawn solid, with the first curve's range; a second is dashed. */
@@ -83,7 +83,12 @@ function curveCard(
       "Measured",
       `measured ${tone}`,
     ),
-    ...keyIf(selection !== undefined, "Sliders", "ring"),
+    ...keyIf(
+      shade !== undefined,
+      curves.length > 1 ? `${curves[0]?.label} is overloaded` : "Overloaded",
+      "band load-high",
+    ),
+    ...keyIf(selection !== undefined, "Selected load", "ring"),
   ];
   const limit = selection?.slo?.[main === "throughput" ? "minThroughput" : (`${main}Ms` as const)];
   const yLabel = main === "throughput" ? "Items/s" : second ? "Latency (ms)" : `${main} latency (ms)`;
@@ -92,7 +97,7 @@ function curveCard(
     yLabel,
     lines: drawn,
     rings: selection && spots(kind, [selection.point], main),
-    rule: limit === undefined ? undefined : { y: limit, label: `SLO ${limit}` },
+    rule: limit === undefined ? undefined : { y: limit, label: `SLO ${limit}${main === "throughput" ? "/s" : " ms"}` },
     shade,
   });
   return [card(title, chart, legend(keys))];

@@ -29,7 +29,7 @@ export interface Plot {
   /** A level line, such as a limit. */
   rule?: { y: number; label: string };
   /** Where the shaded part on the right begins and ends. */
-  shade?: { from: number; to: number; label: string };
+  shade?: { from: number; to: number };
 }
 
 const HEIGHT = 250;
@@ -92,7 +92,6 @@ function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: n
     ...strokes,
     ...rings.map((spot) => mark(spot, 7, "ring")),
     rule && text(MARGIN.left + 4, atY(rule.y) + (atY(rule.y) < MARGIN.top + 14 ? 14 : -5), "start", rule.label, "halo"),
-    shade && text(right - 4, bottom - 7, "end", shade.label, "halo"),
   );
 }
 

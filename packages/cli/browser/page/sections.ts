@@ -49,11 +49,11 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
   ]);
   return card(
     "Pareto front",
+    xyChart({ xLabel, yLabel, lines: [{ className: "series-0", points: sorted }], rings: chosen }),
     legend([
       ["Not beaten on both axes", "dot series-0"],
       ["Chosen", "ring series-0"],
     ]),
-    xyChart({ xLabel, yLabel, lines: [{ className: "series-0", points: sorted }], rings: chosen }),
     html(
       "details",
       {},

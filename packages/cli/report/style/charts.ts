@@ -34,7 +34,7 @@ text {
   .grid { stroke: var(--border); }
   .axis { stroke: var(--muted); }
   .rule { stroke: var(--bad); stroke-dasharray: 2 3; stroke-width: 1.5; }
-  .shade { fill: var(--bad); opacity: 0.1; }
+  .shade { fill: var(--bad); opacity: 0.15; }
   .band { fill: var(--tone); opacity: 0.15; }
   .line {
     fill: none;

@@ -28,7 +28,7 @@ main, .results, .details, .stack, .summary, .explorer { display: grid; grid-temp
   grid-template-columns: repeat(auto-fit, minmax(min(100%, max(360px, 40%)), 1fr));
   gap: 12px;
 
-  > .note { grid-column: 1 / -1; }
+  > .note, > :last-child:nth-child(odd) { grid-column: 1 / -1; }
   &:empty { display: none; }
 }
 
