@@ -44,5 +44,5 @@ export function tritonsim(args: string[], options: SpawnSyncOptions = {}) {
     maxBuffer: 2 ** 28,
     ...options,
   });
-  return { status, signal, stdout, stderr };
+  return { status, signal: signal ?? undefined, stdout, stderr };
 }
