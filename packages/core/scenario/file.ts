@@ -8,7 +8,11 @@ export function parseScenario(text: string, file?: string): ScenarioFile {
   return readDocument(text, file, scenarioFileSchema(), SCENARIO_VERSION);
 }
 
+/** Made once, on first use: that takes longer than a short simulation. */
+let schema: ReturnType<typeof scenarioSchema> | undefined;
+
 /** Throws unless a value is a scenario with every field within its limits. */
 export function assertScenario(value: unknown): asserts value is Scenario {
-  validate(scenarioSchema(), value);
+  schema ??= scenarioSchema();
+  validate(schema, value);
 }

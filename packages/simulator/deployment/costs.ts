@@ -1,8 +1,15 @@
-import { curveFunction, meanRows, type Phase, phaseDetail, type Rows } from "@tritonsim/core";
+import { curveFunction, type ModelCost, meanRows, type Phase, phaseDetail, type Rows } from "@tritonsim/core";
 import { cumulativeShares, lognormalSigma, type Random } from "../engine/random.ts";
 
 /** Values of a curve are kept for batches up to this size. */
 const KEPT_SIZES = 1024;
+
+/** The sizes at which a model's cost curves bend: the keys of its tables. */
+export function bendsOf({ input, infer, output, deviceShare, onCpu }: ModelCost): number[] {
+  const phases = [input, infer, output, deviceShare, onCpu?.input, onCpu?.infer, onCpu?.output];
+  const tables = phases.map((phase) => phaseDetail(phase).ms).filter((curve) => typeof curve === "object");
+  return [...new Set(tables.flatMap(Object.keys))].map(Number);
+}
 
 /** A phase's time for n items, ready to be drawn in the event loop. */
 export class PhaseTime {
@@ -57,6 +64,12 @@ export class RowCount {
     if (this.isPoisson) return 1 - Math.exp(-this.mean * items);
     if (this.counts.length === 0) return Math.min(1, this.mean * items);
     return this.counts[0] === 0 ? 1 - (this.shares[0] ?? 0) ** items : 1;
+  }
+
+  /** The rows that `items` items always give, or NaN if that varies. */
+  always(items: number): number {
+    const rows = this.mean * items;
+    return this.isPoisson || this.counts.length > 1 || !Number.isInteger(rows) ? Number.NaN : rows;
   }
 
   draw(items: number, random: Random): number {

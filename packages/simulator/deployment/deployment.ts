@@ -104,6 +104,8 @@ export interface ModelSpec {
   /** Whether requests need equal shapes to share a batch. */
   checksShapes: boolean;
   instances: InstanceSpec[];
+  /** The batch sizes at which its costs bend. */
+  bends: number[];
   batcher: BatcherSpec | undefined;
   sequences: SequenceSpec | undefined;
   /** Empty unless it is an ensemble. */

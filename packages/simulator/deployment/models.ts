@@ -14,7 +14,7 @@ import {
   type Scenario,
   shellWord,
 } from "@tritonsim/core";
-import { PhaseTime, RowCount } from "./costs.ts";
+import { bendsOf, PhaseTime, RowCount } from "./costs.ts";
 import type { CallSpec, EarlyRelease, InstanceSpec, ModelSpec, Phases, StepSpec } from "./deployment.ts";
 import type { LimiterPools } from "./limiter_pools.ts";
 import { batcherSpec, checksShapes, sequenceSpec } from "./schedulers.ts";
@@ -84,6 +84,7 @@ export class ModelCompiler {
         config.max_batch_size <= 0 ? Number.POSITIVE_INFINITY : config.sequence_batching ? 1 : config.max_batch_size,
       checksShapes: checksShapes(config),
       instances: steps.length > 0 ? [] : this.instances(model, cost),
+      bends: bendsOf(cost),
       batcher: batcherSpec(config),
       sequences: sequenceSpec(config),
       steps,

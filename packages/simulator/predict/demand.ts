@@ -3,37 +3,54 @@ import type { Deployment, InstanceSpec, ModelSpec, StepSpec, ThreadsSpec } from 
 import { threadGroups } from "../server/instance_pool.ts";
 import { callFlow, entryFlows, type Flow } from "./flows.ts";
 
-/** The least time for an item, over the batches that the scheduler can form from requests of the flow's size. */
-function leastPerItem({ batcher, sequences, maxBatch }: ModelSpec, flow: Flow, batchMs: (n: number) => number): number {
-  const size = flow.items / flow.requests;
-  // With no delay, a batcher closes a batch of single items at its largest preferred size.
-  const preferred = size === 1 && batcher?.delayMs === 0 ? batcher.preferred.at(-1) : undefined;
-  const largest =
-    batcher || sequences ? Math.min(preferred ?? maxBatch, sequences?.slotsPerInstance ?? maxBatch) : size;
-  const most = Math.max(1, Number.isInteger(size) ? Math.floor(largest / size) : largest / size);
-  let least = batchMs(most * size) / (most * size);
-  for (let count = 1; count < most; count = count < 16 ? count + 1 : 2 * count) {
-    least = Math.min(least, batchMs(count * size) / (count * size));
+type BatchMs = (n: number) => number;
+
+/** The least mean time of executions whose sizes vary around a mean: the lowest chord of the curve over that mean. */
+function leastAtMean({ bends, maxBatch }: ModelSpec, mean: number, batchMs: BatchMs): number {
+  const sizes = [1, ...bends.flatMap((size) => [size, size + 1]).filter((size) => size < maxBatch), maxBatch];
+  const points = sizes.map((size) => ({ size, ms: batchMs(size) }));
+  let least = batchMs(mean);
+  for (const low of points.filter(({ size }) => size < mean)) {
+    for (const high of points.filter(({ size }) => size > mean)) {
+      least = Math.min(least, low.ms + ((high.ms - low.ms) * (mean - low.size)) / (high.size - low.size));
+    }
   }
   return least;
 }
 
-/** The least that a request of some size can take in a model: alone, and with no delay. */
-function leastLatencyMs(spec: ModelSpec, size: number, known: Map<ModelSpec, number>): number {
-  const cached = known.get(spec);
-  if (cached !== undefined) return cached;
+/** The least time for an item, over the batches that the scheduler can form from the flow's requests. */
+function leastPerItem(spec: ModelSpec, flow: Flow, batchMs: BatchMs): number {
+  const { batcher, sequences, maxBatch, bends } = spec;
+  const mean = flow.items / flow.requests;
+  if (!batcher && !sequences) return (flow.size ? batchMs(flow.size) : leastAtMean(spec, mean, batchMs)) / mean;
+  // With no delay, a batcher closes a batch of single items at its largest preferred size.
+  const preferred = flow.size === 1 && batcher?.delayMs === 0 ? batcher.preferred.at(-1) : undefined;
+  const size = flow.size || 1;
+  const most = Math.max(1, Math.floor(Math.min(preferred ?? maxBatch, sequences?.slotsPerInstance ?? maxBatch) / size));
+  const perItem = (count: number) => (count >= 1 && count <= most ? batchMs(count * size) / (count * size) : Infinity);
+  let least = perItem(most);
+  for (let count = 1; count < most; count *= 2) least = Math.min(least, perItem(count));
+  for (const bend of bends) least = Math.min(least, perItem(Math.floor(bend / size)), perItem(Math.ceil(bend / size)));
+  return least;
+}
+
+/** The least that requests of a mean size can take in a model: alone, and with no delay. */
+function leastLatencyMs(spec: ModelSpec, size: number, known: Map<string, number>): number {
   const n = Math.min(size, spec.maxBatch);
+  const cached = known.get(`${spec.index} ${n}`);
+  if (cached !== undefined) return cached;
   const ends = new Map<StepSpec, number>();
   const endMs = (step: StepSpec): number => {
-    const end = ends.get(step) ?? Math.max(0, ...step.before.map(endMs)) + leastLatencyMs(step.model, n, known);
+    const end =
+      ends.get(step) ?? Math.max(0, ...step.before.map(endMs)) + leastLatencyMs(step.model, step.rows ? 1 : n, known);
     ends.set(step, end);
     return end;
   };
-  const ownMs = spec.instances.map(
-    ({ phases }) => phases.input.meanMs(n) + phases.infer.meanMs(n) + phases.output.meanMs(n),
+  const ownMs = [...new Set(spec.instances.map(({ phases }) => phases))].map(({ input, infer, output }) =>
+    leastAtMean(spec, n, (items) => input.meanMs(items) + infer.meanMs(items) + output.meanMs(items)),
   );
   const ms = (1 - spec.hitRate) * (spec.steps.length > 0 ? Math.max(...spec.steps.map(endMs)) : Math.min(...ownMs));
-  known.set(spec, ms);
+  known.set(`${spec.index} ${n}`, ms);
   return ms;
 }
 
@@ -53,7 +70,7 @@ function callCosts(spec: ModelSpec, flow: Flow): { ownMs: number; heldMs: number
 /** What one model asks of its instances, the GPUs, the cores and the rate limiter, for an average request. */
 export function modelDemand(spec: ModelSpec, flow: Flow, isLimited: boolean, observedHeldMs: number | undefined) {
   const { ownMs, heldMs } = callCosts(spec, flow);
-  const least = (batchMs: (n: number) => number) => flow.items * leastPerItem(spec, flow, batchMs);
+  const least = (batchMs: BatchMs) => flow.items * leastPerItem(spec, flow, batchMs);
   const aroundMs = flow.requests * spec.responseMs + flow.items * (ownMs + (observedHeldMs ?? heldMs));
   const held = new Map<InstanceSpec["phases"], number>();
   const heldFor = ({ phases }: InstanceSpec): number => {

@@ -4,6 +4,8 @@ import type { CallSpec, Deployment, ModelSpec } from "../deployment/deployment.t
 export interface Flow {
   requests: number;
   items: number;
+  /** The items in each request, or NaN if that varies. */
+  size: number;
 }
 
 /** The requests and rows that a flow of callers sends through a call. */
@@ -11,7 +13,10 @@ export function callFlow({ rate, rows, callee }: CallSpec, callers: Flow): Flow 
   const total = rate * rows.mean * callers.items;
   const made = callers.requests * rate * rows.chanceOfAny(callers.items / callers.requests || 1);
   const requests = Math.max(made, total / callee.maxRows);
-  return { requests, items: Number.isFinite(callee.maxRows) ? total : requests, rows: total };
+  if (!Number.isFinite(callee.maxRows)) return { requests, items: requests, size: 1, rows: total };
+  const drawn = rows.always(callers.size);
+  const size = callee.maxRows === 1 ? 1 : drawn <= callee.maxRows ? drawn : Number.NaN;
+  return { requests, items: total, size, rows: total };
 }
 
 /** Each kind of request with its share of the load. */
@@ -19,7 +24,7 @@ export function entryFlows({ entries }: Deployment) {
   const total = entries.reduce((sum, { weight }) => sum + weight, 0);
   return entries.map((entry) => {
     const requests = entry.weight / total;
-    return { entry, flow: { requests, items: requests * entry.size } };
+    return { entry, flow: { requests, items: requests * entry.size, size: entry.size } };
   });
 }
 
@@ -30,10 +35,11 @@ export function itemsPerRequest(deployment: Deployment): number {
 
 /** What reaches each model's scheduler, past its cache. */
 export function modelFlows(deployment: Deployment): Map<ModelSpec, Flow> {
-  const flows = new Map(deployment.models.map((spec) => [spec, { requests: 0, items: 0 }]));
-  const add = (spec: ModelSpec, { requests, items }: Flow) => {
+  const flows = new Map(deployment.models.map((spec) => [spec, { requests: 0, items: 0, size: 1 }]));
+  const add = (spec: ModelSpec, { requests, items, size }: Flow) => {
     const flow = flows.get(spec);
-    if (!flow) return;
+    if (!flow || requests === 0) return;
+    if (Number.isFinite(spec.maxRows)) flow.size = flow.requests === 0 || flow.size === size ? size : Number.NaN;
     flow.requests += requests * (1 - spec.hitRate);
     flow.items += (Number.isFinite(spec.maxRows) ? items : requests) * (1 - spec.hitRate);
   };
@@ -43,7 +49,8 @@ export function modelFlows(deployment: Deployment): Map<ModelSpec, Flow> {
   // Callers come after their callees, so going backwards finds each flow complete.
   for (const [{ steps, calls }, flow] of [...flows].reverse()) {
     for (const { model, rows } of steps) {
-      add(model, { requests: flow.requests, items: Math.max(flow.requests, flow.items * (rows?.mean ?? 1)) });
+      const items = Math.max(flow.requests, flow.items * (rows?.mean ?? 1));
+      add(model, { requests: flow.requests, items, size: rows ? Math.max(1, rows.always(flow.size)) : flow.size });
     }
     for (const call of calls) add(call.callee, callFlow(call, flow));
   }

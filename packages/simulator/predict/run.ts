@@ -7,7 +7,7 @@ import type { Observer, RequestRecord } from "../server/observer.ts";
 import { itemsPerRequest } from "./flows.ts";
 import { limitsOf, lowestCeiling } from "./limits.ts";
 import type { Point } from "./prediction.ts";
-import { fanOut, sample } from "./sampling.ts";
+import { checkLength, fanOut, sample } from "./sampling.ts";
 import { Simulation } from "./simulation.ts";
 import { summarize } from "./summary.ts";
 
@@ -46,7 +46,7 @@ function playScript(deployment: Deployment, seed: number, observer: Observer | u
   };
   const execution = observer?.execution?.bind(observer);
   const simulation = new Simulation(deployment, seed, () => script.sequenceLength, { request, execution });
-  fanOut(deployment);
+  checkLength(order.length, fanOut(deployment));
   script.start(simulation.client);
   simulation.world.engine.run();
   const point = summarize(simulation, { kind: "arrivals" }, { overloaded: false, throughputError: 0, latencyError: 0 });

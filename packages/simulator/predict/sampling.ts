@@ -16,6 +16,8 @@ const TARGET_ERROR = { closed: 0.003, open: 0.01 };
 const MAX_EVENTS = 3_000_000;
 /** The most requests to models that one request of the client's may cause. */
 export const MAX_FAN_OUT = 100_000;
+/** The most requests to models in one run, which is a wait of some minutes. */
+export const MAX_MODEL_REQUESTS = 1_000_000_000;
 
 /** How hard to try. */
 export interface Effort {
@@ -49,6 +51,13 @@ export function fanOut(deployment: Deployment): number {
   if (requests <= MAX_FAN_OUT) return Math.max(1, requests);
   const reason = `Cannot simulate a request that causes ${Math.round(requests)} others: the limit is ${MAX_FAN_OUT}`;
   throw new InputError(reason, "Lower the rate or the rows of the calls");
+}
+
+/** Refuses a run of so many requests of the client's that it would not end in reasonable time. */
+export function checkLength(requests: number, each: number): void {
+  if (requests * each <= MAX_MODEL_REQUESTS) return;
+  const reason = `Cannot simulate ${requests} requests that cause ${Math.round(each)} each: the limit is ${MAX_MODEL_REQUESTS} in all`;
+  throw new InputError(reason, "Lower the load or --requests, or the rate or the rows of the calls");
 }
 
 /** The requests in one turn of the load: after that many, it has shown all that it does. */
@@ -123,8 +132,10 @@ export function sample(
   const { deployment, world } = simulation;
   const isClosed = level.kind === "concurrency";
   const turn = turnOf(deployment, scenario, level);
-  const least = Math.min(FIRST_REQUESTS, MAX_EVENTS / 16 / fanOut(deployment)) * effort;
+  const each = fanOut(deployment);
+  const least = Math.min(FIRST_REQUESTS, MAX_EVENTS / 16 / each) * effort;
   const { requests } = scenario;
+  checkLength(Math.max(requests ?? 0, (STRETCHES / 2) * turn), each);
   const step = level.kind === "cameras" ? level.cameras : 1;
   let size = step * Math.ceil(Math.max(least / STRETCHES, turn / 2) / step);
   const flooded = { overloaded: true, throughputError: 0, latencyError: 0 };

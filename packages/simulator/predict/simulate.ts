@@ -12,6 +12,7 @@ import { compile } from "../deployment/compile.ts";
 import type { Deployment } from "../deployment/deployment.ts";
 import { effectiveCosts } from "../deployment/resolve.ts";
 import type { Observer } from "../server/observer.ts";
+import { idleSettings } from "./idle_settings.ts";
 import { limitsOf } from "./limits.ts";
 import { gpuMemory } from "./memory.ts";
 import type { Limit, Point, Prediction } from "./prediction.ts";
@@ -97,7 +98,8 @@ export function simulate(
       ({ gpu, usedMb, limitMb = 0 }) =>
         `GPU ${gpu} would hold ${formatNumber(usedMb)} MB, above the ${formatNumber(limitMb)} MB that leave its headroom`,
     );
-  return { points: levels.map(predict), memory, warnings: [...deployment.warnings, ...warnings] };
+  const idle = trusted ? [] : idleSettings(deployment, scenario, memory);
+  return { points: levels.map(predict), memory, warnings: [...deployment.warnings, ...idle, ...warnings] };
 }
 
 /** The ceilings that no load can pass, the lowest first. They take no simulation, so a search can prune with them. */

@@ -67,15 +67,12 @@ export class Endpoint implements Target {
 
   answer(request: Request): void {
     const { counters, world } = this;
-    const { holder } = request;
     if (request.ok) {
       counters.requests++;
       counters.serverMs += world.engine.now - request.enteredAt;
     } else counters.failures++;
-    request.holder = undefined;
     request.caller.answered(request);
     world.spares.keepRequest(request);
-    holder?.released();
   }
 
   /** The size of a request of so many rows. A model without a batch dimension counts any request as one item. */

@@ -1,12 +1,13 @@
 import type { PhaseTime } from "../deployment/costs.ts";
 import type { InstanceSpec } from "../deployment/deployment.ts";
 import { Activity } from "../engine/activity.ts";
+import { Fifo } from "../engine/fifo.ts";
 import type { Random } from "../engine/random.ts";
 import type { Resource } from "../engine/resources.ts";
 import { CallLoop } from "./calls.ts";
 import { BatchTotals, type Endpoint } from "./endpoint.ts";
 import type { ExecutionRecord } from "./observer.ts";
-import { Payload } from "./request.ts";
+import { type Holder, Payload } from "./request.ts";
 import type { World } from "./world.ts";
 
 /** What all the executions of one model share. */
@@ -45,6 +46,7 @@ export class Execution {
   private readonly activity: Activity;
   private readonly callLoop: CallLoop | undefined;
   private readonly gpu: Resource | undefined;
+  private readonly holders = new Fifo<Holder>();
   private stage = INPUT;
   private id = 0;
   private deviceMs = Number.NaN;
@@ -146,6 +148,8 @@ export class Execution {
     for (let request = payload.first; request !== undefined; request = payload.first) {
       payload.first = request.next;
       request.execution = this.id;
+      if (request.holder !== undefined) this.holders.push(request.holder);
+      request.holder = undefined;
       this.endpoint.answer(request);
       if (payload.first !== undefined && (this.endpoint.spec.responseMs > 0 || !world.engine.isQuiet)) {
         this.awaitResponse();
@@ -155,6 +159,8 @@ export class Execution {
     if (record !== undefined) world.observer?.execution?.({ ...record, endMs: world.engine.now });
     world.spares.keepPayload(payload);
     this.runner.responsesDone(this);
+    // The thread has taken its next payload by the time that a batcher sees these sequences' next requests.
+    while (this.holders.length > 0) this.holders.shift()?.released();
   }
 
   private awaitResponse(): void {

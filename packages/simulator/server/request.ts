@@ -16,6 +16,11 @@ export interface Target extends Scheduler {
   answer(request: Request): void;
 }
 
+/** Told when the execution of a request is over: its sequence slot, under the oldest-first strategy. */
+export interface Holder {
+  released(): void;
+}
+
 /** What a request passes on to the ensemble steps that it causes. */
 export class Options {
   priority = 0;
@@ -45,8 +50,7 @@ export class Request {
   deadline = Number.POSITIVE_INFINITY;
   /** The next request in its payload, or in the list of spare requests. */
   next: Request | undefined = undefined;
-  /** Told when it is answered: its sequence slot, under the oldest-first strategy. */
-  holder: { released(): void } | undefined = undefined;
+  holder: Holder | undefined = undefined;
   /** Whether `timer` answers it, or else delivers it to its target. */
   isSettled = false;
   readonly timer = new Timer(() => (this.isSettled ? this.target.answer(this) : this.target.enqueue(this)));

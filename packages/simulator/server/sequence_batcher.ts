@@ -48,8 +48,13 @@ export class Slot {
   /** Takes the next request. Taking a sequence's last one gives the slot to the next sequence. */
   take(): Request | undefined {
     const request = this.sequence?.requests.shift();
-    this.batcher.releaseIfOver(this);
+    if (request?.options.endsSequence) this.batcher.releaseIfOver(this);
     return request;
+  }
+
+  /** Passes the slot on if its sequence has idled out. Triton queues that end behind the sequence's requests. */
+  reap(): void {
+    this.batcher.releaseIfOver(this);
   }
 
   released(): void {
@@ -71,7 +76,7 @@ export class SequenceBatcher implements Scheduler {
   private readonly backlog = new Fifo<Sequence>();
   private readonly onIdle = (sequence: Sequence) => {
     this.end(sequence);
-    if (sequence.slot !== undefined && this.releaseIfOver(sequence.slot)) sequence.slot.strategy.ready(sequence.slot);
+    sequence.slot?.strategy.ready(sequence.slot);
   };
 
   constructor(
@@ -99,9 +104,9 @@ export class SequenceBatcher implements Scheduler {
     sequence.slot.strategy.ready(sequence.slot);
   }
 
-  /** Passes the slot on if its sequence has nothing more to run, and says whether it did. */
-  releaseIfOver(slot: Slot): boolean {
-    if (!slot.sequence?.isOver || slot.sequence.requests.length > 0) return false;
+  /** Passes the slot on if its sequence has nothing more to run. */
+  releaseIfOver(slot: Slot): void {
+    if (!slot.sequence?.isOver || slot.sequence.requests.length > 0) return;
     const next = this.backlog.shift();
     slot.sequence = next;
     if (next === undefined) this.freeSlots++;
@@ -109,7 +114,6 @@ export class SequenceBatcher implements Scheduler {
       next.slot = slot;
       this.watch(next, Math.max(BACKLOG_GRACE_MS, next.lastArrivalAt + this.spec.idleMs - this.world.engine.now));
     }
-    return true;
   }
 
   private admit(sequence: Sequence): void {

@@ -12,7 +12,9 @@ export class OldestStrategy implements SlotStrategy {
   constructor(private readonly batcher: Scheduler) {}
 
   ready(slot: Slot): void {
-    const request = slot.isInFlight ? undefined : slot.take();
+    if (slot.isInFlight) return;
+    slot.reap();
+    const request = slot.take();
     if (request === undefined) return;
     slot.isInFlight = true;
     request.holder = slot;
@@ -60,6 +62,7 @@ export class DirectStrategy implements SlotStrategy, PayloadMaker {
     let rows = 0;
     let oldestAt = world.engine.now;
     for (const slot of this.slots) {
+      slot.reap();
       const request = slot.peek();
       if (request === undefined) continue;
       ready++;

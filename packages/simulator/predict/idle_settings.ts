@@ -1,0 +1,62 @@
+import type { Scenario } from "@tritonsim/core";
+import type { Deployment, ModelSpec } from "../deployment/deployment.ts";
+import type { GpuMemory } from "./prediction.ts";
+
+/** A warning for each setting of a scenario that changes nothing, since its user expects that it does. */
+export function idleSettings(
+  { models, entries, host, overheads }: Deployment,
+  scenario: Scenario,
+  memory: GpuMemory[],
+) {
+  const { requestRate, cameras, arrivals } = scenario;
+  const any = (has: (spec: ModelSpec) => unknown) => models.some(has);
+  const hasSequences = any(({ sequences }) => sequences) && !arrivals;
+  const sequences = "a sequence batcher and a load other than --arrivals";
+  const hasTransport = host.linkGbps !== undefined || overheads.megabyteMs > 0;
+  const usesCores = any(({ cores, instances }) => cores > 0 && instances.length > 0) || overheads.cores > 0;
+  const settings: [name: string, isGiven: unknown, acts: unknown, needs: string][] = [
+    ["--request-distribution", scenario.distribution, requestRate, "--request-rate-range"],
+    ["--burst-size", scenario.burstSize, scenario.distribution === "bursty", "--request-distribution bursty"],
+    ["--camera-timing", scenario.cameraTiming, cameras, "--cameras"],
+    ["--late-frames", scenario.lateFrames, cameras, "--cameras"],
+    ["--frames-in-flight", scenario.framesInFlight, scenario.lateFrames === "drop", "--late-frames drop"],
+    ["--sequence-length", scenario.sequenceLength, hasSequences, sequences],
+    ["--sequence-length-variation", scenario.sequenceLengthVariation, hasSequences, sequences],
+    ["--num-of-sequences", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
+    ["--requests", scenario.requests, !arrivals, "a load other than --arrivals"],
+    ['"mix"', scenario.mix, !arrivals, "a load other than --arrivals"],
+    [
+      "--cache-hit-rate",
+      scenario.cacheHitRate,
+      any(({ model }) => model.config.response_cache?.enable),
+      "a model with response_cache { enable: true }",
+    ],
+    [
+      "--host-cores",
+      scenario.host?.cores,
+      usesCores || host.clientOnHost,
+      "costs from a --profile, since a --cost uses no core",
+    ],
+    ["--gpu-memory-mb", scenario.host?.gpuMemoryMb, memory.length > 0, "instanceMemoryMb in the profile"],
+    ["--shared-memory", scenario.sharedMemory, hasTransport, "--link-gbps, or megabyteMs in the profile"],
+    [
+      "A request's priority",
+      entries.some(({ priority }) => priority > 0),
+      any(({ batcher }) => batcher?.levels),
+      "priority_levels in a dynamic batcher",
+    ],
+    [
+      "A request's timeout",
+      entries.some(({ timeoutMs }) => timeoutMs > 0),
+      any(
+        ({ batcher }) =>
+          batcher &&
+          [batcher.defaultPolicy, ...batcher.policies.values()].some((own) => own.allowsOverride && own.timeoutMs > 0),
+      ),
+      "a queue policy with allow_timeout_override and a default timeout",
+    ],
+  ];
+  return settings.flatMap(([name, isGiven, acts, needs]) =>
+    isGiven && !acts ? `${name} has no effect here: it needs ${needs}` : [],
+  );
+}

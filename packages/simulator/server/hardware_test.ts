@@ -1,0 +1,103 @@
+// GPUs, TensorRT's early release, cores and transport. Every expected value is worked out by hand.
+import { expect, test } from "vitest";
+import { costOf, model, near, play, point } from "../testdata/models.ts";
+
+const onGpu = (count, backend = "onnxruntime", rest = "") =>
+  model(rest, { count, backend, max: 1, group: "kind: KIND_GPU" });
+const byInstances = (costs) => [1, 2, 3, 4].map((count) => point(onGpu(count), costs, { concurrency: 16 }));
+
+test("a second instance overlaps its copies with the first one's compute, and a fourth gains nothing", () => {
+  // One instance takes 3 + 10 + 1 ms. With two, the GPU never waits for a copy and gives one in 10 ms.
+  const points = byInstances(costOf({ input: 3, infer: 10, output: 1 }));
+  expect(points.map(({ throughput }) => throughput)).toEqual([1000 / 14, 100, 100, 100].map((fps) => near(fps)));
+  expect(points.map(({ bottleneck }) => bottleneck.kind)).toEqual(["instances", "gpu", "gpu", "gpu"]);
+  expect(points.map(({ usage }) => usage.gpus[0])).toEqual([10 / 14, 1, 1, 1].map((share) => near(share, 0.005)));
+});
+
+test("a small model, which mostly launches kernels, still gains from its third and fourth instance", () => {
+  // Of 2.5 ms an execution, 0.5 ms are on the device: each instance adds 400/s until a fifth would fill it.
+  const points = byInstances(costOf({ input: 0.5, infer: 2, deviceShare: 0.25 }));
+  expect(points.map(({ throughput }) => throughput)).toEqual([400, 800, 1200, 1600].map((fps) => near(fps)));
+  expect(points[3]).toMatchObject({
+    bottleneck: { kind: "instances" },
+    limits: [{}, { kind: "gpu", ceiling: near(2000) }],
+  });
+});
+
+test("models on one GPU take turns, or advance together, and another GPU is free of both", () => {
+  const ends = (host, group = "kind: KIND_GPU") => {
+    const configs = { x: model("", { group: "gpus: 0" }), y: model("", { group }) };
+    const models = { x: { infer: 20, deviceShare: 1 }, y: { infer: 10, deviceShare: 1 } };
+    const arrivals = [
+      [0, { model: "x" }],
+      [5, { model: "y" }],
+    ];
+    return play(configs, { models, host }, arrivals).ends;
+  };
+  expect(ends({})).toBe("20 30");
+  expect(ends({ gpuSwitchCost: 0.5 })).toBe("20 35");
+  expect(ends({ gpuSharing: "interleaved" })).toBe("30 25");
+  expect(ends({ gpus: 2 }, "gpus: 1")).toBe("20 15");
+});
+
+test("an instance group without gpus has its count on each GPU", () => {
+  expect(point(onGpu(1), costOf({ infer: 10 }), { concurrency: 8, host: { gpus: 3 } })).toMatchObject({
+    throughput: near(300),
+    bottleneck: { kind: "gpu", gpus: [0, 1, 2] },
+  });
+});
+
+test("a CPU instance beside a GPU one takes its share of the requests, at its own cost", () => {
+  const config = onGpu(1, "onnxruntime", "instance_group { kind: KIND_CPU count: 1 }");
+  expect(play(config, costOf({ infer: 10, onCpu: { infer: 90 } }), [0, 1, 2]).ends).toBe("10 91 20");
+});
+
+const ENGINE = costOf({ input: 4, infer: 20, output: 3, inputsConsumed: 0.25 });
+const tensorRt = (rest, count = 1) => play(onGpu(count, "tensorrt", rest), ENGINE, [0, 0, 0]);
+
+test("TensorRT takes its next batch once the inputs are consumed, and copies it in during compute", () => {
+  // a computes from 4 and frees the instance at 9. b computes from 27, after a's output, and frees it at 32.
+  expect(tensorRt("")).toMatchObject({ batches: { m: "0:a 9:b 32:c" }, ends: "27 50 73" });
+  expect(play(onGpu(1), ENGINE, [0, 0, 0]).ends).toBe("27 54 81");
+});
+
+test("TensorRT's options change when an instance is free", () => {
+  expect(tensorRt("optimization { cuda { output_copy_stream: true } }").ends).toBe("27 47 67");
+  expect(tensorRt("optimization { eager_batching: true }").batches.m).toBe("0:a 4:b 8:c");
+  expect(tensorRt("optimization { cuda { graphs: true } }").batches.m).toBe("0:a 24:b 48:c");
+});
+
+test("TensorRT's instances on a GPU share one thread, which copies for them in turn", () => {
+  const { batches, executions } = tensorRt("", 2);
+  expect([batches.m, executions.map(({ instance }) => instance)]).toEqual(["0:a 4:b 9:c", [0, 1, 0]]);
+});
+
+test("work slows by one factor while it asks for more cores than there are", () => {
+  const ends = (cores, hostCores, arrivals) =>
+    play(model("", { count: 3 }), costOf({ infer: 12, cores }, { host: { cores: hostCores } }), arrivals).ends;
+  expect(ends(1, 2, [0, 0, 0])).toBe("18 18 18");
+  expect(ends(1, 1, [0, 6])).toBe("18 24");
+  expect(ends(4, 2, [0])).toBe("24");
+  expect(ends(0.5, 1, [0, 0])).toBe("18 18");
+  expect(ends(0, 1, [0, 0, 0])).toBe("12 12 12");
+});
+
+test("transport is a constant and bytes each way, a link carries one thing at a time, and shared memory skips both", () => {
+  // A megabyte takes 8 ms on the link and 1 ms in the front end.
+  const costs = costOf(
+    { infer: 1, inputBytes: 2e6, outputBytes: 5e5 },
+    { overheads: { requestMs: 3, replyMs: 2, megabyteMs: 1 }, host: { linkGbps: 1 } },
+  );
+  expect(play(model(), costs, [0, 0]).ends).toBe("28.5 44.5");
+  expect(play(model(), costs, [0], { sharedMemory: true }).ends).toBe("6");
+  expect(point(model(), costs, { concurrency: 8 })).toMatchObject({
+    throughput: near(62.5),
+    bottleneck: { kind: "link", ceiling: near(62.5) },
+  });
+});
+
+test("bytes come from the tensors, the shape and the batch size", () => {
+  const config = `backend: "python" max_batch_size: 4 input { name: "IN" data_type: TYPE_FP16 dims: [-1, 500] }`;
+  const costs = costOf({ infer: 1 }, { overheads: { megabyteMs: 10 } });
+  expect(play(config, costs, [[0, { shape: [100, 500], batchSize: 3 }]]).ends).toBe("4");
+});
