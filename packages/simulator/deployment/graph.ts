@@ -38,7 +38,7 @@ export function reachedModels(repository: Repository, costs: Costs, entries: Ite
 export function soleEntry(repository: Repository, costs: Costs = {}): string {
   const models = [...repository.models.values()];
   const used = new Set(
-    models.flatMap((model) => [...directlyUsed(model, costs), ...model.callees.filter((name) => name !== model.name)]),
+    models.flatMap((model) => [...directlyUsed(model, costs), ...model.callees].filter((name) => name !== model.name)),
   );
   const roots = models.map(({ name }) => name).filter((name) => !used.has(name));
   if (roots.length === 1 && roots[0] !== undefined) return roots[0];

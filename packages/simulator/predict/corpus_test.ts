@@ -24,7 +24,6 @@ sharedTest("every model of every real repository that passes check is simulated,
     return [...repository.models.keys()].map((model) => `${name}/${model}: ${refusal(() => run(model))}`);
   });
   const refused = outcomes.filter((outcome) => !outcome.endsWith(": no error"));
-  console.log(outcomes.length, new Set(outcomes.map((o) => o.split("/")[0])).size, refused); //TMP
   expect(refused.filter((outcome) => !/does not model (in-flight|iterative|decoupled)/.test(outcome))).toEqual([]);
-  expect(outcomes.length - refused.length).toBeGreaterThan(130);
+  expect(outcomes.length - refused.length).toBeGreaterThan(160);
 });

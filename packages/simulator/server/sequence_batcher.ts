@@ -63,15 +63,10 @@ export class Slot {
   }
 }
 
-function isFree(slot: Slot): boolean {
-  return slot.sequence === undefined;
-}
-
 /** Gives each sequence a slot to keep, and holds whole sequences back while there is none. */
 export class SequenceBatcher implements Scheduler {
-  /** Row 0 of every instance, then row 1, and so on, which spreads sequences over instances. Made when first needed. */
-  private readonly slots: Slot[] = [];
-  private freeSlots = 0;
+  /** The free slots of each row, longest free first. A row is made when first needed. */
+  private readonly free: Fifo<Slot>[] = [];
   private readonly live = new Map<number, Sequence>();
   private readonly backlog = new Fifo<Sequence>();
   private readonly onIdle = (sequence: Sequence) => {
@@ -109,24 +104,28 @@ export class SequenceBatcher implements Scheduler {
     if (!slot.sequence?.isOver || slot.sequence.requests.length > 0) return;
     const next = this.backlog.shift();
     slot.sequence = next;
-    if (next === undefined) this.freeSlots++;
+    if (next === undefined) this.free[slot.row]?.push(slot);
     else {
       next.slot = slot;
       this.watch(next, Math.max(BACKLOG_GRACE_MS, next.lastArrivalAt + this.spec.idleMs - this.world.engine.now));
     }
   }
 
+  /** The lowest row that is free on any instance, which spreads sequences over the instances. */
+  private takeSlot(): Slot | undefined {
+    const { free } = this;
+    for (const row of free) if (row.length > 0) return row.shift();
+    if (free.length === this.spec.slotsPerInstance) return undefined;
+    const row = new Fifo<Slot>();
+    for (const strategy of this.strategies) row.push(new Slot(this, strategy, free.length));
+    free.push(row);
+    return row.shift();
+  }
+
   private admit(sequence: Sequence): void {
-    const { slots, strategies } = this;
-    const strategy = strategies[slots.length % strategies.length];
-    if (this.freeSlots === 0 && strategy && slots.length < strategies.length * this.spec.slotsPerInstance) {
-      slots.push(new Slot(this, strategy, Math.floor(slots.length / strategies.length)));
-      this.freeSlots++;
-    }
-    const slot = this.freeSlots > 0 ? slots.find(isFree) : undefined;
+    const slot = this.takeSlot();
     if (slot === undefined) this.backlog.push(sequence);
     else {
-      this.freeSlots--;
       slot.sequence = sequence;
       sequence.slot = slot;
     }

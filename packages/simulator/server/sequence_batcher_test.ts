@@ -25,6 +25,10 @@ test("sequences spread over the instances, and keep the one they have", () => {
   expect(executions.map(({ instance }) => instance)).toEqual([0, 1, 0, 1, 0, 0]);
 });
 
+test("of two free slots in a row, a sequence takes the one that has been free longer", () => {
+  expect(run("", "x@0 y@5", { count: 2 }).ends).toBe("25 30");
+});
+
 test("with no free slot a whole sequence waits, until the last request of another is dispatched", () => {
   expect(run("", "x@0 y@5 y@6 x@200", { max: 1 }).batches.m).toBe("0:a 200:d 225:b 250:c");
 });
