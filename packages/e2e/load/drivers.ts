@@ -42,11 +42,15 @@ export async function driveOpen(schedule: Schedule, maxInFlight: number, drive: 
   const sources = new Map<number, { sender: Sender; inFlight: number }>();
   const pending = new Set<Promise<void>>();
   const startMs = performance.now();
+  let yieldedMs = startMs;
   let keptUp = true;
   for (const { atMs, source: index, kind } of schedule.sends) {
     const dueMs = startMs + atMs;
     // Replies must be read even while sends are overdue.
-    if (dueMs - performance.now() < 1) await yieldToEvents();
+    if (performance.now() - yieldedMs > 1) {
+      await yieldToEvents();
+      yieldedMs = performance.now();
+    }
     // Less than a timer's grain early is on time.
     while (dueMs - performance.now() >= 1 && !stop.aborted) await sleep(Math.min(100, dueMs - performance.now()));
     keptUp = pending.size < maxInFlight;

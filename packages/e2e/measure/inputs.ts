@@ -82,11 +82,10 @@ function dimsOf(input: ModelInput, named: readonly number[] | undefined, shape: 
     return dims;
   }
   const example = `--shape ${input.name}:${input.dims.map((size) => (size === -1 ? "N" : size))}`;
-  const what = dims ? `the shape [${dims}]` : "a size";
-  throw new InputError(
-    `Cannot give the input "${input.name}" ${what}: its dims are [${input.dims}]`,
-    `Pass ${example}, without the batch dimension`,
-  );
+  const what = dims
+    ? `give the input "${input.name}" the shape [${dims}]`
+    : `tell the size of the input "${input.name}"`;
+  throw new InputError(`Cannot ${what}: its dims are [${input.dims}]`, `Pass ${example}, without the batch dimension`);
 }
 
 function checkSize(input: ModelInput, shape: number[]): number[] {

@@ -13,16 +13,16 @@ const LOG_BYTES = 1 << 16;
 
 /**
  * Waits for its input to close, which happens however this process ends, SIGKILL included. Unless told that the server
- * has ended, it asks it to stop, and after 15 s kills its whole group. Then it removes the Python backend's shared
- * memory, which a server that crashed or ran out of time leaves behind.
+ * has ended, it asks it to stop and allows 15 s. Then it removes what a server that crashed or ran out of time leaves
+ * behind: the processes of its group, and the Python backend's shared memory.
  */
 const WATCHDOG = `
 if ! read -r _; then
   kill -TERM "$1"
   n=0
   while kill -0 "$1" && [ $n -lt 150 ]; do sleep 0.1; n=$((n + 1)); done
-  [ $n -lt 150 ] || kill -KILL "-$1"
 fi
+kill -KILL "-$1"
 rm -f "/dev/shm/$2"*
 `;
 
@@ -75,7 +75,7 @@ export async function launchBinary(path: string, repository: string, serverArgum
     stdio: ["pipe", "ignore", "ignore"],
   });
   const cleanedUp = once(watchdog, "exit");
-  // The number of a process that has ended may be given to another, which the watchdog must not signal.
+  // The watchdog is told at once, since the number of a process that has ended may later be given to another.
   const lastWords = once(server, "exit").then(() => {
     if (watchdog.stdin.writable) watchdog.stdin.on("error", () => undefined).end("ended\n");
     const text = readEnd(log);
