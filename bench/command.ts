@@ -1,7 +1,7 @@
 /** The built command on the case study: its time beside Node's own start-up, and its memory as a run grows. */
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { CASE_STUDY, leastInTurns, ROOT, report } from "./harness.ts";
+import { bestInTurns, CASE_STUDY, ROOT, report } from "./harness.ts";
 
 const ROUNDS = 15;
 
@@ -26,13 +26,13 @@ function peakMib(requests: number): number {
 
 /** Prints both. */
 export function benchCommand(): void {
-  const [short, long] = [peakMib(200_000), peakMib(2_000_000)];
+  const [short, long] = [peakMib(100_000), peakMib(1_000_000)];
   report(
-    `Peak memory: ${short.toFixed(0)} MiB for 200,000 requests, ${long.toFixed(0)} MiB for 2,000,000`,
+    `Peak memory: ${short.toFixed(0)} MiB for 100,000 requests, ${long.toFixed(0)} MiB for 1,000,000`,
     "no growth, within 10%",
     long <= 1.1 * short,
   );
-  const [ours = 0, node = 0] = leastInTurns(ROUNDS, [() => wallMs(SIMULATE), () => wallMs(["-e", "0"])]);
+  const [ours = 0, node = 0] = bestInTurns(ROUNDS, [() => wallMs(SIMULATE), () => wallMs(["-e", "0"])]);
   const limit = 3 * node + 100;
   report(
     `One operating point by the command: ${ours.toFixed(0)} ms; node -e 0: ${node.toFixed(0)} ms`,

@@ -26,13 +26,16 @@ export function timed<T>(run: () => T): { cpuMs: number; result: T } {
   return { cpuMs: (user + system) / 1000, result };
 }
 
-/** Takes each measurement in turn, `rounds` times, and keeps the least of each: the one that was disturbed least. */
-export function leastInTurns(rounds: number, measurements: (() => number)[]): number[] {
-  let least = measurements.map(() => Number.POSITIVE_INFINITY);
+/** Takes each measurement in turn, `rounds` times, and keeps the cheapest of each: the one that was disturbed least. */
+export function bestInTurns<T>(rounds: number, measurements: (() => T)[], cost: (result: T) => number = Number): T[] {
+  const best: T[] = [];
   for (let round = 0; round < rounds; round++) {
-    least = measurements.map((measure, index) => Math.min(measure(), least[index] ?? Number.NaN));
+    for (const [index, measure] of measurements.entries()) {
+      const [result, earlier] = [measure(), best[index]];
+      if (earlier === undefined || cost(result) < cost(earlier)) best[index] = result;
+    }
   }
-  return least;
+  return best;
 }
 
 /** Prints a figure beside its target. A miss makes the benchmark exit with 1. */

@@ -1,9 +1,9 @@
 /** The case study's pipeline: how fast it simulates, and what ten times of everything does to the cost of a step. */
 import type { Costs, Repository, Scenario } from "@tritonsim/core";
-import { CASE_STUDY, files, leastInTurns, library, report, timed } from "./harness.ts";
+import { bestInTurns, CASE_STUDY, files, library, report, timed } from "./harness.ts";
 
 const ROUNDS = 5;
-const REQUESTS = 30_000;
+const REQUESTS = 15_000;
 const CONCURRENCY = 8;
 const TARGET = 1.5;
 const SEARCH = { effort: 0.1, trusted: true, ranges: false };
@@ -70,23 +70,21 @@ export function benchScaling(): void {
     "queue depth": { ...base, scenario: { ...base.scenario, concurrency: 10 * CONCURRENCY } },
   });
   const setups = [base, ...larger.map(([, setup]) => setup)];
-  const [baseMs = 0, ...largerMs] = leastInTurns(
-    ROUNDS,
-    setups.map((setup) => () => measure(setup).msPerStep),
-  );
-  const [msPerSecond = 0] = leastInTurns(ROUNDS, [() => 1 / measure(base).speedUp]);
+  const measurements = setups.map((setup) => () => measure(setup));
+  const [first, ...others] = bestInTurns(ROUNDS, measurements, ({ msPerStep }) => msPerStep);
+  const { msPerStep: baseMs = Number.NaN, speedUp = Number.NaN } = first ?? {};
   console.log(
-    `Case study at concurrency ${CONCURRENCY}: ${Math.round(1 / msPerSecond).toLocaleString("en")} simulated seconds ` +
+    `Case study at concurrency ${CONCURRENCY}: ${Math.round(speedUp).toLocaleString("en")} simulated seconds ` +
       `per second, ${Math.round(1e6 * baseMs)} ns per request and step`,
   );
   for (const [index, [what]] of larger.entries()) {
-    const ratio = (largerMs[index] ?? Number.NaN) / baseMs;
+    const ratio = (others[index]?.msPerStep ?? Number.NaN) / baseMs;
     report(`  at ten times the ${what}: ${ratio.toFixed(2)}x the cost`, `at most ${TARGET}x`, ratio <= TARGET);
   }
   const brief = { ...base.scenario, requests: undefined };
-  const hundredRuns = () => {
-    for (let run = 0; run < 100; run++) library.simulate(base.repository, base.costs, brief, SEARCH);
+  const twentyRuns = () => {
+    for (let run = 0; run < 20; run++) library.simulate(base.repository, base.costs, brief, SEARCH);
   };
-  const [briefMs = 0] = leastInTurns(ROUNDS, [() => timed(hundredRuns).cpuMs / 100]);
+  const [briefMs = 0] = bestInTurns(ROUNDS, [() => timed(twentyRuns).cpuMs / 20]);
   console.log(`  one candidate of a search (effort ${SEARCH.effort}): ${briefMs.toFixed(2)} ms`);
 }

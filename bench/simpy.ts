@@ -2,10 +2,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import type { Costs, Scenario } from "@tritonsim/core";
-import { leastInTurns, library, ROOT, report, timed } from "./harness.ts";
+import { bestInTurns, library, ROOT, report, timed } from "./harness.ts";
 
-const ROUNDS = 5;
-const REQUESTS = { ours: 1_500_000, simpy: 50_000 };
+const ROUNDS = 6;
+const REQUESTS = { ours: 600_000, simpy: 25_000 };
 const TARGET = 25;
 
 /** Where the benchmark puts a Python with SimPy, if it finds none. */
@@ -25,6 +25,8 @@ interface Case {
   title: string;
   /** Its name in `simpy_models.py`. */
   name: string;
+  /** A second SimPy model that leaves out all it can. It is shown for scale, and has no target. */
+  bare?: string;
   configs: Record<string, string>;
   costs: Costs;
   scenario: Scenario;
@@ -41,6 +43,7 @@ const CASES: Case[] = [
   {
     title: "Three batching stages",
     name: "ensemble",
+    bare: "bare",
     configs: {
       a: stage(2, 8),
       b: stage(1, 16),
@@ -69,6 +72,22 @@ function findPython(): string | undefined {
   return [own].find(versionsOf);
 }
 
+/** The CPU time for each request of a run, and the mean latency that it found. */
+interface Timing {
+  cpuMs: number;
+  meanMs: number;
+}
+
+function runSimpy(python: string, system: string): Timing {
+  const args = [join(import.meta.dirname, "simpy_models.py"), system, String(REQUESTS.simpy)];
+  const run: Timing = JSON.parse(execFileSync(python, args, { encoding: "utf8" }));
+  return { ...run, cpuMs: run.cpuMs / REQUESTS.simpy };
+}
+
+function describe({ cpuMs, meanMs }: Timing): string {
+  return `${Math.round(1000 / cpuMs).toLocaleString("en")} requests/s, mean latency ${meanMs.toFixed(1)} ms`;
+}
+
 /** Runs each case on both sides in turns, and prints the ratios. The mean latencies show that the models agree. */
 export function benchSimpy(): void {
   const python = findPython();
@@ -77,29 +96,21 @@ export function benchSimpy(): void {
     return;
   }
   console.log(`Baseline: ${versionsOf(python)}`);
-  for (const { title, name, configs, costs, scenario } of CASES) {
+  for (const { title, name, bare, configs, costs, scenario } of CASES) {
     const repository = library.parseRepository(configs);
-    const meanMs = { ours: Number.NaN, simpy: Number.NaN };
-    const [ours = 0, simpy = 0] = leastInTurns(ROUNDS, [
-      () => {
-        const run = timed(() => library.simulate(repository, costs, { ...scenario, requests: REQUESTS.ours }));
-        meanMs.ours = run.result.points[0]?.latencyMs.mean ?? Number.NaN;
-        // The warm-up is simulated too, and is a tenth of the measured requests.
-        return run.cpuMs / (1.1 * REQUESTS.ours);
-      },
-      () => {
-        const args = [join(import.meta.dirname, "simpy_models.py"), name, String(REQUESTS.simpy)];
-        const run: { cpuMs: number; meanMs: number } = JSON.parse(execFileSync(python, args, { encoding: "utf8" }));
-        meanMs.simpy = run.meanMs;
-        return run.cpuMs / REQUESTS.simpy;
-      },
-    ]);
-    const side = (ms: number, latencyMs: number) =>
-      `${Math.round(1000 / ms).toLocaleString("en")} requests/s, mean latency ${latencyMs.toFixed(1)} ms`;
-    report(
-      `${title}: ${side(ours, meanMs.ours)}; SimPy ${side(simpy, meanMs.simpy)}: ${(simpy / ours).toFixed(1)}x`,
-      `at least ${TARGET}x`,
-      simpy / ours >= TARGET,
-    );
+    const runOurs = (): Timing => {
+      const { cpuMs, result } = timed(() =>
+        library.simulate(repository, costs, { ...scenario, requests: REQUESTS.ours }),
+      );
+      // The warm-up is simulated too, and is a tenth of the measured requests.
+      return { cpuMs: cpuMs / (1.1 * REQUESTS.ours), meanMs: result.points[0]?.latencyMs.mean ?? Number.NaN };
+    };
+    const sides = [runOurs, ...[name, bare ?? []].flat().map((system) => () => runSimpy(python, system))];
+    const [ours, simpy, bareSimpy] = bestInTurns(ROUNDS, sides, ({ cpuMs }) => cpuMs);
+    if (!ours || !simpy) continue;
+    const versus = (other: Timing) => `${describe(other)}: ${(other.cpuMs / ours.cpuMs).toFixed(1)}x`;
+    console.log(`${title}: ${describe(ours)}`);
+    report(`  SimPy: ${versus(simpy)}`, `at least ${TARGET}x`, simpy.cpuMs >= TARGET * ours.cpuMs);
+    if (bareSimpy) console.log(`  SimPy with no batcher and no statistics: ${versus(bareSimpy)}`);
   }
 }

@@ -11,7 +11,7 @@ const STRETCHES = 16;
 /** The requests in the shortest run. */
 const FIRST_REQUESTS = 2048;
 /** The standard error to reach: of throughput in a closed loop, of mean latency in an open one. */
-const TARGET_ERROR = { closed: 0.003, open: 0.01 };
+const TARGET_ERROR = { closed: 0.004, open: 0.01 };
 /** A run is not doubled past this many events, which keeps the slowest prediction well under a second. */
 const MAX_EVENTS = 3_000_000;
 /** The most requests to models that one request of the client's may cause. */

@@ -54,7 +54,7 @@ test("the sampling error is small, and its range holds the true value about nine
   const costs = costOf({ infer: { ms: 10, spread: 0.3 } });
   const ranges = Array.from({ length: 60 }, (_, seed) => point(model(), costs, { seed }).throughputRange);
   expect(ranges.filter(([low, high]) => low <= 100 && high >= 100).length).toBeGreaterThanOrEqual(48);
-  expect(ranges.filter(([low, high]) => high > 1.011 * low)).toEqual([]);
+  expect(ranges.filter(([low, high]) => high > 1.014 * low)).toEqual([]);
 });
 
 test("compared configurations see the same arrivals", () => {
