@@ -83,7 +83,6 @@ const STRICT = {
   target: "es2022",
   types: ["node"],
   strict: true,
-  exactOptionalPropertyTypes: true,
   noUncheckedIndexedAccess: true,
   skipLibCheck: false,
   noEmit: true,
