@@ -1,5 +1,5 @@
 /** Builds `dist`: the command, its workers, the report's script, the library, its types and licence notices. */
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { type BuildOptions, build } from "esbuild";
@@ -24,7 +24,6 @@ function entriesIn(folder: string): Record<string, string> {
 
 const FOR_NODE: BuildOptions = {
   ...COMMON,
-  splitting: true,
   format: "esm",
   platform: "node",
   target: "node20",
@@ -61,9 +60,17 @@ function writeNotices(inputs: string[]): void {
   writeFileSync("dist/THIRD_PARTY_NOTICES.txt", [heading, ...notices].join(`\n${"-".repeat(80)}\n`));
 }
 
+/** Runs the demo, and saves what V8 compiled for it. If that fails, the command only starts more slowly. */
+function saveBytecode(): void {
+  const code = `const { script } = await import("./bin/tritonsim.js");
+    process.on("exit", () => fs.writeFileSync("dist/cli.js.cache", script.createCachedData()));`;
+  const [, ...demo] = manifest.scripts.demo.split(" ");
+  spawnSync(process.execPath, ["--input-type=module", "--eval", `import fs from "node:fs"; ${code}`, ...demo]);
+}
+
 rmSync("dist", { recursive: true, force: true });
 const bundles = await Promise.all([
-  build({ ...FOR_NODE, entryPoints: entriesIn("lib"), chunkNames: "lib-[hash]" }),
+  build({ ...FOR_NODE, entryPoints: entriesIn("lib"), splitting: true, chunkNames: "lib-[hash]" }),
   build({
     ...COMMON,
     entryPoints: entriesIn("packages/cli/browser"),
@@ -71,15 +78,18 @@ const bundles = await Promise.all([
     platform: "browser",
     minify: true,
   }),
+  build({ ...FOR_NODE, entryPoints: entriesIn("packages/cli/workers") }),
+  // One function, which bin/tritonsim.js calls: Node 20 cannot save the bytecode of a module.
   build({
     ...FOR_NODE,
-    entryPoints: { cli: "packages/cli/main.ts", ...entriesIn("packages/cli/workers") },
-    chunkNames: "cli-[hash]",
-    // commander is CommonJS.
-    banner: {
-      js: 'import { createRequire as _require } from "node:module"; const require = _require(import.meta.url);',
-    },
+    entryPoints: { cli: "packages/cli/main.ts" },
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: "(function (require, bundleUrl) {" },
+    footer: { js: "})" },
   }),
 ]);
 emitTypes();
+saveBytecode();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));

@@ -22,13 +22,14 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  const args = process.argv.slice(2);
+async function main(args: string[]): Promise<void> {
   const wanted = args[0] === "help" ? args[1] : args[0];
   const program = await createProgram((name) => name === wanted);
   await program.parseAsync(args, { from: "user" });
-} catch (error) {
+}
+
+main(process.argv.slice(2)).catch((error) => {
   if (error instanceof InputError) printError(error);
   else if (!(error instanceof CommanderError)) throw error;
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.done : EXIT.badInput;
-}
+});
