@@ -42,6 +42,28 @@ function overloadedPart(kind: LoadKind, points: Point[]): Plot["shade"] {
   return levels.length > 0 ? { from: Math.min(...levels), to: Math.max(...levels) } : undefined;
 }
 
+function keyIf(isShown: boolean, ...key: Key): Key[] {
+  return isShown ? [key] : [];
+}
+
+/** What the colours and the kinds of mark stand for. */
+function curveKeys(curves: Curve[], lines: Line[], figures: Figure[]): Key[] {
+  const own = `series-${(curves[0]?.index ?? 0) % 6}`;
+  const tone = curves.length > 1 ? "neutral" : own;
+  const colours = curves.toSorted((a, b) => a.index - b.index).map(({ label, index }): Key => [label, `line series-${index % 6}`]);
+  const marks = (isMeasured: boolean) =>
+    figures.flatMap((figure, place) => {
+      const isDashed = place > 0;
+      const isDrawn = lines.some(
+        ({ className }) => className.includes("measured") === isMeasured && className.includes("dashed") === isDashed,
+      );
+      const label = `${isMeasured ? "Measured" : "Predicted"}${figures.length > 1 ? ` ${figure}` : ""}`;
+      return keyIf(isDrawn, label, `${isMeasured ? "measured" : "line"} ${isDashed ? "dashed" : ""} ${tone}`);
+    });
+  const hasRange = lines.some(({ points }) => points.some(({ range }) => range && range[1] > 1.02 * range[0]));
+  return [...(curves.length > 1 ? colours : []), ...marks(false), ...keyIf(hasRange, "90% range", `band ${own}`), ...marks(true)];
+}
+
 /** The first of `figures` is drawn solid, with the first curve's range; a second is dashed. */
 function curveCard(
   title: string,
@@ -63,31 +85,8 @@ function curveCard(
   const drawn = lines.filter(({ points }) => points.length > 0);
   const shade = overloadedPart(kind, curves[0]?.predicted ?? []);
   if (drawn.length === 0 && !shade) return [];
-  const own = `series-${(curves[0]?.index ?? 0) % 6}`;
-  const keyIf = (isShown: boolean, ...key: Key) => (isShown ? [key] : []);
-  const tone = curves.length > 1 ? "neutral" : own;
-  const keys = [
-    ...curves
-      .toSorted((a, b) => a.index - b.index)
-      .flatMap(({ label, index }) => keyIf(curves.length > 1, label, `line series-${index % 6}`)),
-    ...keyIf(second !== undefined, main, `line ${tone}`),
-    ...keyIf(second !== undefined, second ?? "", `line dashed ${tone}`),
-    ...keyIf(selection !== undefined && second === undefined && curves.length === 1, "Predicted", `line ${own}`),
-    ...keyIf(
-      drawn.some(({ points }) => points.some(({ range }) => range && range[1] > 1.02 * range[0])),
-      "90% range",
-      `band ${own}`,
-    ),
-    ...keyIf(
-      drawn.some(({ className }) => className.includes("measured")),
-      "Measured",
-      `measured ${tone}`,
-    ),
-    ...keyIf(
-      shade !== undefined,
-      curves.length > 1 ? `${curves[0]?.label} is overloaded` : "Overloaded",
-      "band load-high",
-    ),
+  const others = [
+    ...keyIf(shade !== undefined, curves.length > 1 ? `${curves[0]?.label} is overloaded` : "Overloaded", "band load-high"),
     ...keyIf(selection !== undefined, "Selected load", "ring"),
   ];
   const limit = selection?.slo?.[main === "throughput" ? "minThroughput" : (`${main}Ms` as const)];
@@ -100,7 +99,7 @@ function curveCard(
     rule: limit === undefined ? undefined : { y: limit, label: `SLO ${limit}${main === "throughput" ? "/s" : " ms"}` },
     shade,
   });
-  return [card(title, chart, legend(keys))];
+  return [card(title, chart, legend([...curveKeys(curves, drawn, figures), ...others]))];
 }
 
 /** The two charts, or none where no curve has a point of that kind. Latency is the percentile that matters most here. */

@@ -76,7 +76,7 @@ export function fixedSections({ tables = [], findings = [], diff, front, measure
     ...tables
       .filter(({ rows }) => rows.length > 0)
       .map(({ heading, header, rows }) => card(heading, table(heading, header, rows))),
-    ...[...kinds.map((kind) => curveCards(kind, curves)), pairs].flatMap((cards) =>
+    ...[pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
       cards.length > 0 ? html("div", { class: "pairs" }, ...cards) : [],
     ),
   ];

@@ -76,7 +76,8 @@ text {
     border-radius: 0;
     background: none;
   }
-  &.dashed { border-top-style: dashed; }
+  &.line.dashed { border-top-style: dashed; }
+  &.measured.dashed { border: 2px solid var(--tone); background: none; }
   &.band { width: 18px; opacity: 0.25; }
   &.dot { width: 6px; height: 6px; border-radius: 50%; }
   &.ring {
