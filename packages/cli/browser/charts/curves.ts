@@ -50,7 +50,9 @@ function keyIf(isShown: boolean, ...key: Key): Key[] {
 function curveKeys(curves: Curve[], lines: Line[], figures: Figure[]): Key[] {
   const own = `series-${(curves[0]?.index ?? 0) % 6}`;
   const tone = curves.length > 1 ? "neutral" : own;
-  const colours = curves.toSorted((a, b) => a.index - b.index).map(({ label, index }): Key => [label, `line series-${index % 6}`]);
+  const colours = curves
+    .toSorted((a, b) => a.index - b.index)
+    .map(({ label, index }): Key => [label, `line series-${index % 6}`]);
   const marks = (isMeasured: boolean) =>
     figures.flatMap((figure, place) => {
       const isDashed = place > 0;
@@ -61,7 +63,12 @@ function curveKeys(curves: Curve[], lines: Line[], figures: Figure[]): Key[] {
       return keyIf(isDrawn, label, `${isMeasured ? "measured" : "line"} ${isDashed ? "dashed" : ""} ${tone}`);
     });
   const hasRange = lines.some(({ points }) => points.some(({ range }) => range && range[1] > 1.02 * range[0]));
-  return [...(curves.length > 1 ? colours : []), ...marks(false), ...keyIf(hasRange, "90% range", `band ${own}`), ...marks(true)];
+  return [
+    ...(curves.length > 1 ? colours : []),
+    ...marks(false),
+    ...keyIf(hasRange, "90% range", `band ${own}`),
+    ...marks(true),
+  ];
 }
 
 /** The first of `figures` is drawn solid, with the first curve's range; a second is dashed. */
@@ -86,7 +93,11 @@ function curveCard(
   const shade = overloadedPart(kind, curves[0]?.predicted ?? []);
   if (drawn.length === 0 && !shade) return [];
   const others = [
-    ...keyIf(shade !== undefined, curves.length > 1 ? `${curves[0]?.label} is overloaded` : "Overloaded", "band load-high"),
+    ...keyIf(
+      shade !== undefined,
+      curves.length > 1 ? `${curves[0]?.label} is overloaded` : "Overloaded",
+      "band load-high",
+    ),
     ...keyIf(selection !== undefined, "Selected load", "ring"),
   ];
   const limit = selection?.slo?.[main === "throughput" ? "minThroughput" : (`${main}Ms` as const)];

@@ -1,7 +1,7 @@
 /** The pipeline from the client down, each model coloured by how busy its instances are. */
 import { formatNumber, formatPercent, lookUp } from "@tritonsim/core";
-import type { Point } from "@tritonsim/simulator";
-import { breakable, card, html, legend, show, svg } from "../page/dom.ts";
+import { describeLimit, type Point } from "@tritonsim/simulator";
+import { breakable, card, html, legend, note, show, svg } from "../page/dom.ts";
 import type { Edge, Flow } from "../whatif/flow.ts";
 
 /** The class that colours something by the share of its time that it is in use. */
@@ -9,12 +9,14 @@ export function loadClass(share: number): string {
   return share >= 0.85 ? "load-high" : share >= 0.6 ? "load-middle" : "load-low";
 }
 
-function node(name: string, detail: string, busy: number | undefined, isBottleneck: boolean): HTMLElement {
+function node(name: string, details: string[], busy: number | undefined, isBottleneck: boolean): HTMLElement {
+  // A line breaks between these, and not inside one.
+  const parts = [...(busy === undefined ? [] : [`${formatPercent(busy)} busy`]), ...details];
   return html(
     "div",
     { class: `node ${busy === undefined ? "" : loadClass(busy)}` },
     html("b", {}, ...breakable(name)),
-    html("span", {}, busy === undefined ? detail : `${formatPercent(busy)} busy, ${detail}`),
+    html("span", {}, parts.map((part) => part.replaceAll(" ", "\u00a0")).join(", ")),
     isBottleneck && html("em", {}, "bottleneck"),
   );
 }
@@ -39,14 +41,14 @@ function arrow(from: HTMLElement, to: HTMLElement, { isCall }: Edge): SVGElement
 }
 
 /** The graph of a flow at one point. */
-export function graphCard({ layers, order, edges }: Flow, { models, usage, bottleneck }: Point): HTMLElement {
+export function graphCard({ layers, order, edges }: Flow, { models, usage, bottleneck, limits }: Point): HTMLElement {
   const isClientLimit = bottleneck.kind === "client";
-  const client = node("Client", usage.client === undefined ? "" : "its own threads", usage.client, isClientLimit);
+  const client = node("Client", [], usage.client, isClientLimit);
   const nodes = new Map<string | undefined, HTMLElement>([[undefined, client]]);
   for (const name of order) {
     const { instances = 0, meanBatchSize = 0, utilization = 0 } = lookUp(models, name) ?? {};
-    const detail = `${instances} instance${instances === 1 ? "" : "s"}, batch ${formatNumber(meanBatchSize)}`;
-    nodes.set(name, node(name, detail, utilization, bottleneck.kind === "instances" && bottleneck.model === name));
+    const details = [`${instances} instance${instances === 1 ? "" : "s"}`, `batch ${formatNumber(meanBatchSize)}`];
+    nodes.set(name, node(name, details, utilization, bottleneck.kind === "instances" && bottleneck.model === name));
   }
   const lines = svg("svg", { "aria-hidden": "true" });
   const rows = [[undefined], ...layers].map((names) =>
@@ -66,5 +68,7 @@ export function graphCard({ layers, order, edges }: Flow, { models, usage, bottl
     ["Over 85%", "load-high"],
   ]);
   if (edges.some(({ isCall }) => isCall)) keys.append(...legend([["BLS call", "line dashed neutral"]]).children);
-  return card("Pipeline", graph, keys);
+  const [, next] = limits;
+  const after = next && note(`Next limit: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
+  return card("Pipeline", graph, keys, after);
 }

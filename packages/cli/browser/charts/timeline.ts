@@ -4,6 +4,7 @@ import type { ExecutionRecord, Point, Timeline } from "@tritonsim/simulator";
 import { card, html, legend, note, sized, svg } from "../page/dom.ts";
 import { tickLabel, ticks } from "./scale.ts";
 
+const GPU_WAIT: [string, string] = ["Waiting for the GPU", "gpu-wait"];
 const LANE = 18;
 const AXIS_HEIGHT = 36;
 /** The instances of one model on one device that are drawn. */
@@ -115,7 +116,7 @@ export function timelineCard(order: string[], { executions }: Timeline, point: P
     legend([
       ["Moving data", "copy"],
       ["Infer phase, BLS calls included", "work"],
-      ["Waiting for the GPU", "gpu-wait"],
+      ...(devices.some((gpu) => gpu !== undefined) ? [GPU_WAIT] : []),
     ]),
     note("A row is an instance, and a number is a batch's size."),
   );

@@ -4,7 +4,7 @@ import { batchesCard } from "../charts/batches.ts";
 import { breakdownCard } from "../charts/breakdown.ts";
 import { type Curve, curveCards, curveTable } from "../charts/curves.ts";
 import { graphCard } from "../charts/graph.ts";
-import { limitsCard } from "../charts/limits.ts";
+import { resourcesCard } from "../charts/resources.ts";
 import { timelineCard } from "../charts/timeline.ts";
 import type { Outcome, Refusal } from "../whatif/answer.ts";
 import { simulateCommand } from "../whatif/command.ts";
@@ -25,7 +25,7 @@ class Explorer {
   private readonly curves = html("div", { class: "pairs curves" });
   private readonly details = html("div", { class: "details" });
   private readonly figures = html("div");
-  private readonly command = html("pre", { class: "command", id: "command" });
+  private readonly command = html("pre", { class: "command", id: "command", tabindex: 0 });
   readonly root = html("div", { class: "explorer" });
   /** Counts changes, so that work on an older one stops. */
   private generation = 0;
@@ -128,7 +128,7 @@ class Explorer {
     this.headline.textContent = headlineOf(variant.setup.label, point);
     this.brief.textContent = briefOf(point);
     show(this.summary, tiles(point), ...notices(variant, outcome));
-    const beside = html("div", { class: "stack" }, breakdownCard(flow, point), limitsCard(outcome));
+    const beside = html("div", { class: "stack" }, breakdownCard(flow, point), resourcesCard(outcome));
     show(
       this.details,
       html("div", { class: "pairs" }, graphCard(flow, point), beside),

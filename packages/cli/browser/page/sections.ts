@@ -22,7 +22,7 @@ export function banner(command: string): HTMLElement {
 
 function findingsCard({ heading, items }: Findings): HTMLElement {
   const list = items.map(({ text, command }) =>
-    html("li", {}, text, command !== undefined && html("pre", { class: "command" }, command)),
+    html("li", {}, text, command !== undefined && html("pre", { class: "command", tabindex: 0 }, command)),
   );
   return card(heading, html("ul", { class: "findings" }, ...list));
 }

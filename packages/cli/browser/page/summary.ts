@@ -40,7 +40,7 @@ function tile(label: string, value: string, unit: string, detail: string): HTMLE
 export function tiles(point: Point): HTMLElement {
   const { throughput, throughputRange, latencyMs, latencyRangeMs, bottleneck, overloaded } = point;
   const range = ([low, high]: Range) =>
-    high > 1.02 * low ? `90% range ${formatNumber(low)} to ${formatNumber(high)}` : "";
+    high > 1.02 * low ? `90% range ${formatNumber(low)}\u00a0to\u00a0${formatNumber(high)}` : "";
   const latency = (label: string, key: "mean" | "p99") =>
     overloaded
       ? tile(label, "No bound", "", "The queue keeps growing")

@@ -59,7 +59,7 @@ pre {
     monospace;
 }
 
-.command { max-height: 20em; overflow-y: auto; white-space: pre-wrap; }
+.command { max-height: 20em; overflow: auto; }
 .note { color: var(--muted); font-size: 12.5px; }
 
 .notice {
@@ -75,6 +75,7 @@ pre {
 
 .findings {
   display: grid;
+  grid-template-columns: minmax(0, 1fr);
   gap: 8px;
   padding-left: 18px;
 

@@ -142,7 +142,6 @@ text {
   display: flex;
   flex-wrap: wrap;
   justify-content: center;
-  align-items: start;
   gap: 10px;
 }
 
@@ -150,6 +149,7 @@ text {
   position: relative;
   display: grid;
   flex: 1 1 110px;
+  align-content: center;
   max-width: 280px;
   padding: 7px 10px;
   border: 1.5px solid var(--tone, var(--muted));
@@ -159,9 +159,8 @@ text {
 
   span { font-size: 12.5px; }
   em {
-    position: absolute;
-    top: -10px;
-    right: 8px;
+    justify-self: center;
+    margin-top: 2px;
     padding: 0 7px;
     border-radius: 8px;
     background: var(--text);

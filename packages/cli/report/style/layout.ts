@@ -42,7 +42,7 @@ main, .results, .details, .stack, .summary, .explorer { display: grid; grid-temp
     display: grid;
     align-items: center;
     min-height: 35px;
-    font-size: 16px;
+    font-size: clamp(14px, 1.5vw, 16px);
     line-height: 1.2;
   }
 }
@@ -111,6 +111,14 @@ legend { padding: 0; font-weight: 600; }
 
 /* Curves lag behind the sliders, and fade if they do so for long. */
 [aria-busy="true"] .curves { opacity: 0.55; transition: opacity 0.2s 0.3s; }
+
+[aria-busy="true"] .curves:empty {
+  display: grid;
+  place-items: center;
+  min-height: 330px;
+
+  &::before { content: "Simulating the curves…"; grid-column: 1 / -1; }
+}
 
 .refused {
   output { color: var(--bad); }

@@ -1,7 +1,6 @@
 /** How much of each shared resource is in use. */
 import { formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit } from "@tritonsim/simulator";
-import { card, note } from "../page/dom.ts";
+import { card } from "../page/dom.ts";
 import type { Outcome } from "../whatif/answer.ts";
 import { type Bar, bars } from "./bars.ts";
 import { loadClass } from "./graph.ts";
@@ -12,8 +11,8 @@ function gauge(label: string, share: number | undefined, amount?: string): Bar[]
   return [{ label, value, parts: [{ size: Math.min(1, share), className: loadClass(share) }] }];
 }
 
-/** GPUs, cores, the link and memory, and the limit that comes after the bottleneck. */
-export function limitsCard({ point: { usage, limits }, memory }: Outcome): HTMLElement | undefined {
+/** GPUs, cores, the link and memory, where any is in use. */
+export function resourcesCard({ point: { usage }, memory }: Outcome): HTMLElement | undefined {
   const rows = [
     ...usage.gpus.flatMap((share, gpu) => gauge(`GPU ${gpu}`, share)),
     ...gauge("Host cores", usage.cpu, `${formatNumber(usage.cores)} cores`),
@@ -23,8 +22,5 @@ export function limitsCard({ point: { usage, limits }, memory }: Outcome): HTMLE
       gauge(`GPU ${gpu} memory`, limitMb && usedMb / limitMb, `${formatNumber(usedMb)} MB`),
     ),
   ];
-  const [, next] = limits;
-  if (rows.length === 0 && !next) return undefined;
-  const after = next && note(`Next limit: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
-  return card("Shared resources", bars(rows, 1), after);
+  return rows.length > 0 ? card("Shared resources", bars(rows, 1)) : undefined;
 }
