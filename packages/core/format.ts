@@ -10,6 +10,11 @@ export function formatPercent(share: number, digits = 0): string {
   return Number.isFinite(share) ? `${(100 * share).toFixed(digits)}%` : "-";
 }
 
+/** Writes a count with its noun, as in "1 model" or "2 models". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** Writes one argument of a command for a POSIX shell, so that it stays text whatever it holds. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -7,10 +7,9 @@
 export * from "./checks/mod.ts";
 export * from "./config/mod.ts";
 export { formatPlace, InputError, type Place } from "./errors.ts";
-export { formatNumber, formatPercent, shellWord } from "./format.ts";
+export { counted, formatNumber, formatPercent, shellWord } from "./format.ts";
 export * from "./measurements/mod.ts";
 export * from "./profile/mod.ts";
 export * from "./repository/mod.ts";
 export * from "./scenario/mod.ts";
-export { nearestName, suggestName } from "./suggest.ts";
-export { decodeText } from "./text.ts";
+export { suggestName } from "./suggest.ts";

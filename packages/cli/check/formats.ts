@@ -1,16 +1,12 @@
 /** The forms in which `check` prints its problems. */
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type CheckResult, formatPlace, type Problem, RULES } from "@tritonsim/core";
+import { type CheckResult, counted, formatPlace, type Problem, RULES } from "@tritonsim/core";
 import manifest from "../../../package.json" with { type: "json" };
 import { annotation, checkoutPath } from "../terminal/annotation.ts";
 import { paint, plain } from "../terminal/output.ts";
 
 const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 /** A user's text on one line, so that it cannot pose as a line of ours, or as a command to a CI runner. */
 function oneLine(text: string): string {

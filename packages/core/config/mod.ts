@@ -15,5 +15,5 @@ export {
   type QueuePolicy,
   type SequenceBatching,
 } from "./schema.ts";
-export type { FieldSpec, SchemaTable } from "./table.ts";
+export type { SchemaTable } from "./table.ts";
 export { elementBytes, elementCount, tensorBytes } from "./tensors.ts";
