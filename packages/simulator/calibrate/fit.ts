@@ -1,5 +1,6 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
 import type { Host } from "@tritonsim/core";
+import type { Evidence } from "./evidence.ts";
 import { fitLeastSquares } from "./least_squares.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
 import type { Problem } from "./problem.ts";
@@ -61,26 +62,27 @@ function chooseHost(problem: Problem, values: Values, changes: Host[]): void {
   problem.host = best.host;
 }
 
+/** The share of the host's cores that a run's instances would take if all were busy at once. */
+function coreDemand(problem: Problem, evidence: Evidence, values: Values): number {
+  const coresOf = (name: string) => problem.models.find((model) => model.estimate.name === name)?.cores.read(values) ?? 0;
+  return problem.instancesIn(evidence, ({ model }) => coresOf(model.name)) / (problem.host.cores ?? Number.POSITIVE_INFINITY);
+}
+
 /** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */
 function waitedForNothing(problem: Problem, { estimate, cores }: ModelUnknowns, values: Values): boolean {
-  const coresOf = (name: string) =>
-    problem.models.find((model) => model.estimate.name === name)?.cores.read(values) ?? 0;
-  const hadCores = estimate.aloneIn.every(
-    (evidence) =>
-      problem.instancesIn(evidence, ({ model }) => coresOf(model.name)) <=
-      (problem.host.cores ?? Number.POSITIVE_INFINITY),
-  );
+  const hadCores = estimate.aloneIn.every((evidence) => coreDemand(problem, evidence, values) <= 1);
   return estimate.basis === "batches" && estimate.aloneIn.length > 0 && (cores.read(values) === 0 || hadCores);
 }
 
 function freeUnknowns(problem: Problem, values: Values): Set<Handle> {
+  const ranShort = problem.points.some(({ evidence }) => coreDemand(problem, evidence, values) > 1);
   const ofModels = problem.models.flatMap((model) => {
     const { times, cores, launch, occupancy } = model;
-    const computes = problem.host.cores !== undefined && cores.read(values) > 0 && !model.estimate.onGpu;
+    const computes = ranShort && cores.read(values) > 0 && !model.estimate.onGpu;
     const sharing = problem.showsGpuSharing && launch && occupancy ? [launch, occupancy] : [];
     return [
       ...(problem.measured.has(model) ? [] : times),
-      ...(computes && problem.points.length > 0 ? [cores] : []),
+      ...(computes ? [cores] : []),
       ...sharing,
     ];
   });
@@ -128,5 +130,9 @@ export function fit(problem: Problem): Fit {
     values = improve(free, 0.4).values;
     chooseHost(problem, values, [{ gpuSharing: "interleaved" }]);
   }
-  return { ...improve(free, 1), free, otherCores: chosen?.otherCores ?? new Map() };
+  const solution = improve(free, 1);
+  // The figures of one point mostly err together, so a point counts as one observation and not as several.
+  const together = Math.sqrt(problem.misses(solution.values).length / Math.max(1, problem.points.length));
+  const sigmas = solution.sigmas.map((sigma, index) => Math.min(together * sigma, list[index]?.sigma ?? sigma));
+  return { values: solution.values, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
 }

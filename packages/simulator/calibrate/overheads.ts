@@ -71,7 +71,7 @@ export class OverheadUnknowns {
     this.response = unknowns.scale(USUAL.responseMs, 1);
     this.step = unknowns.scale(USUAL.stepMs, 1);
     this.turnaround = unknowns.scale(Math.max(median(gaps) ?? 0, USUAL.turnaroundMs), 0.7);
-    this.spread = unknowns.scale(0.5, 0.6);
+    this.spread = unknowns.scale(0.35, 0.25);
     const hasSteps = evidence.some(({ repository }) =>
       [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
     );

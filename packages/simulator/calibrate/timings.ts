@@ -186,8 +186,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
       : fitLine(timingsOf(batches, ({ outputMs }) => outputMs));
   const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
     sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
-  const isAlone =
-    beyond.length === 0 && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || quiet.every(hasGpuAlone));
+  const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
+  const isAlone = !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
   const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
   const knots = fitKnots(infer, source.basis === "batches");
   return {
@@ -199,7 +199,7 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     input: lineCurve(fitLine(timingsOf(batches, ({ inputMs }) => inputMs))),
     output: outputIsInfer ? 0 : lineCurve(output),
     infer: isAlone || outputIsInfer ? knots : withoutWaiting(knots, placements, traffic),
-    aloneIn: isAlone ? quiet.map(({ placement }) => placement.evidence) : [],
+    aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
   };
 }
 
