@@ -86,14 +86,11 @@ function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
   });
 }
 
-/**
- * The standard error on points that were not fitted. A fit with p unknowns takes up part of the misses of its own n
- * points, and adds as much to those of new ones (Akaike's final prediction error).
- */
-function standardError(errors: (number | undefined)[], fittedShare: number, least: number): number {
+/** What the fit leaves unexplained. The fewer the points, the less their small misses prove. */
+function standardError(errors: (number | undefined)[], least: number): number {
   const known = errors.flatMap((error) => (error === undefined ? [] : Math.min(1, Math.abs(Math.log1p(error)))));
   if (known.length === 0) return UNCHECKED_ERROR;
-  const variance = (sumOf(known, (error) => error ** 2) / known.length) * ((1 + fittedShare) / (1 - fittedShare));
+  const variance = sumOf(known, (error) => error ** 2) / known.length;
   return tidy(Math.hypot(least, Math.sqrt(variance), UNCHECKED_ERROR / known.length ** 1.5));
 }
 
@@ -141,7 +138,6 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
 
   const points = fittedPoints(problem, costs);
   const questions = openQuestions(problem, solution);
-  const fittedShare = Math.min(0.5, solution.free.size / Math.max(1, problem.misses(solution.values).length));
   const closed = points.filter(({ concurrency }) => concurrency);
   const profile: Profile = {
     version: PROFILE_VERSION,
@@ -149,12 +145,10 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
     uncertainty: {
       throughput: standardError(
         closed.map((point) => point.throughputError),
-        fittedShare,
         LEAST_ERROR.throughput,
       ),
       latency: standardError(
         points.map((point) => point.latencyError),
-        fittedShare,
         LEAST_ERROR.latency,
       ),
       alternatives: asAlternatives(questions),

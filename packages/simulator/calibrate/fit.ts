@@ -13,6 +13,9 @@ const MAX_ITERATIONS = 10;
 /** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
 const CONVINCING = 4;
 
+/** The correlation that is taken between the errors of one point's figures. */
+const CORRELATION = 0.5;
+
 /** The result of a fit. */
 export interface Fit {
   values: Values;
@@ -131,8 +134,9 @@ export function fit(problem: Problem): Fit {
     chooseHost(problem, values, [{ gpuSharing: "interleaved" }]);
   }
   const solution = improve(free, 1);
-  // The figures of one point mostly err together, so a point counts as one observation and not as several.
-  const together = Math.sqrt(problem.misses(solution.values).length / Math.max(1, problem.points.length));
+  // The figures of one point err partly together, so they count for less than as many observations.
+  const figures = problem.misses(solution.values).length / Math.max(1, problem.points.length);
+  const together = Math.sqrt(1 + CORRELATION * Math.max(0, figures - 1));
   const sigmas = solution.sigmas.map((sigma, index) => Math.min(together * sigma, list[index]?.sigma ?? sigma));
   return { values: solution.values, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
 }

@@ -21,8 +21,6 @@ const ERROR = {
   queue: 0.15,
   batch: 0.06,
 };
-/** The error of p99 where it is the only figure of latency. */
-const LONE_P99_ERROR = 0.08;
 /** A miss of more than this factor, an overloaded simulation included, counts as this factor. */
 const WORST_RATIO = 20;
 
@@ -49,12 +47,10 @@ export function pointMisses(evidence: Evidence, measured: TrustedPoint, simulate
   const { isCold, isInferred, latencyMs } = measured;
   const misses: number[] = [];
   if (!isCold) misses.push(miss(simulated.throughput, measured.throughput, ERROR.throughput * (isInferred ? 3 : 1)));
-  const isLone = Object.values(latencyMs).filter(Boolean).length === 1;
   for (const figure of ["mean", "p50", "p90", "p95", "p99"] as const) {
     const ms = latencyMs[figure];
     if (!ms || (isCold && figure === "mean")) continue;
-    const error = isLone && figure === "p99" ? LONE_P99_ERROR : ERROR[figure];
-    misses.push(miss(simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms, error));
+    misses.push(miss(simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms, ERROR[figure]));
   }
   for (const [name, model] of Object.entries(simulated.models)) {
     const figures = model.instances > 0 ? figuresOf(evidence, name, measured) : undefined;
