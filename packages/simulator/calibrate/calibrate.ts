@@ -86,11 +86,14 @@ function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
   });
 }
 
-/** What the fit leaves unexplained. The fewer the points, the less their small misses prove. */
-function standardError(errors: (number | undefined)[], least: number): number {
+/**
+ * What the fit leaves unexplained. Each point holds about two figures of its own, and a fit hides the share of their
+ * misses that its unknowns can take up. The fewer the points, the less their small misses prove.
+ */
+function standardError(errors: (number | undefined)[], unknowns: number, least: number): number {
   const known = errors.flatMap((error) => (error === undefined ? [] : Math.min(1, Math.abs(Math.log1p(error)))));
   if (known.length === 0) return UNCHECKED_ERROR;
-  const variance = sumOf(known, (error) => error ** 2) / known.length;
+  const variance = sumOf(known, (error) => error ** 2) / Math.max(known.length / 3, known.length - unknowns / 2);
   return tidy(Math.hypot(least, Math.sqrt(variance), UNCHECKED_ERROR / known.length ** 1.5));
 }
 
@@ -145,10 +148,12 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
     uncertainty: {
       throughput: standardError(
         closed.map((point) => point.throughputError),
+        solution.free.size,
         LEAST_ERROR.throughput,
       ),
       latency: standardError(
         points.map((point) => point.latencyError),
+        solution.free.size,
         LEAST_ERROR.latency,
       ),
       alternatives: asAlternatives(questions),

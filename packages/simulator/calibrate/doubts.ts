@@ -4,13 +4,13 @@ import { tableCurve } from "./curves.ts";
 import type { Fit } from "./fit.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
 import type { Problem } from "./problem.ts";
-import { clamp, tidy } from "./statistics.ts";
+import { clamp, sumOf, tidy } from "./statistics.ts";
 import type { Handle, Values } from "./unknowns.ts";
 
 /** One standard deviation of the cost of an item past the largest batch measured, as a factor on the last slope. */
 const EXTRAPOLATION = 1.2;
 /** An unknown that is known better than this is not worth a simulation in every prediction. */
-const NEGLIGIBLE = 0.02;
+const NEGLIGIBLE = 0.01;
 
 /** One open question. */
 export interface Question {
@@ -23,18 +23,28 @@ export interface Question {
   probe: "instances" | "batches" | "none";
 }
 
-/** Values with some unknowns one standard deviation down, and up. `sign` turns one the other way. */
+/**
+ * Values with the joint effect of some unknowns one standard deviation down, and up. `sign` turns one the other way.
+ * Unknowns that can make up for each other move less than each could alone.
+ */
 function sides(
   problem: Problem,
-  { values, sigmas }: Fit,
+  { values, sigmas, correlation }: Fit,
   moved: [handle: Handle | undefined, sign: number][],
 ): Values[] {
-  const known = moved.flatMap(([handle, sign]) => (handle ? { index: handle.index, sign } : []));
-  if (known.every(({ index }) => (sigmas[index] ?? 0) < NEGLIGIBLE)) return [];
+  const group = moved.flatMap(([handle, sign]) =>
+    handle ? { index: handle.index, pull: sign * (sigmas[handle.index] ?? 0) } : [],
+  );
+  const follows = (index: number) => sumOf(group, (other) => correlation(index, other.index) * other.pull);
+  const sigma = Math.sqrt(sumOf(group, ({ index, pull }) => pull * follows(index)));
+  if (!(sigma / group.length >= NEGLIGIBLE)) return [];
   return [-1, 1].map((side) =>
-    known.reduce((result, { index, sign }) => {
+    group.reduce<Values>((result, { index }) => {
       const { min = 0, max = 1 } = problem.unknowns.list[index] ?? {};
-      return result.with(index, clamp((values[index] ?? 0) + side * sign * (sigmas[index] ?? 0), min, max));
+      return result.with(
+        index,
+        clamp((values[index] ?? 0) + (side * (sigmas[index] ?? 0) * follows(index)) / sigma, min, max),
+      );
     }, values),
   );
 }
@@ -110,7 +120,16 @@ function questionsOf(problem: Problem, fit: Fit, model: ModelUnknowns): Question
 
 /** Every open question of a fit. */
 export function openQuestions(problem: Problem, fit: Fit): Question[] {
-  return problem.models.flatMap((model) => questionsOf(problem, fit, model));
+  const model = problem.models.find(({ estimate }) => estimate.onGpu);
+  const alternatives = sides(problem, fit, [[problem.gpuSwitchCost, 1]])
+    .map(problem.gpuSwitchCost.read)
+    .filter((cost) => cost !== problem.gpuSwitchCost.read(fit.values))
+    .map((cost) => ({ host: { gpuSwitchCost: tidy(cost) } }));
+  const ofHost: Question[] =
+    model && alternatives.length > 0
+      ? [{ reason: "the cost of switching on a GPU", alternatives, model, probe: "instances" }]
+      : [];
+  return [...problem.models.flatMap((one) => questionsOf(problem, fit, one)), ...ofHost];
 }
 
 /** Questions as a profile holds them. */

@@ -1,7 +1,7 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
 import type { Host } from "@tritonsim/core";
 import type { Evidence } from "./evidence.ts";
-import { fitLeastSquares } from "./least_squares.ts";
+import { fitLeastSquares, type Solution } from "./least_squares.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
 import type { Problem } from "./problem.ts";
 import { clamp } from "./statistics.ts";
@@ -17,9 +17,7 @@ const CONVINCING = 4;
 const CORRELATION = 0.5;
 
 /** The result of a fit. */
-export interface Fit {
-  values: Values;
-  sigmas: Values;
+export interface Fit extends Solution {
   /** The unknowns that were fitted. */
   free: Set<Handle>;
   /** For each model: other numbers of cores that the runs allow. */
@@ -32,7 +30,7 @@ function coreChoices({ usualCores }: ModelUnknowns): number[] {
 }
 
 /** The loss is flat in a model's cores until the host runs short, so they are chosen by trial, and not by slope. */
-function chooseCores(problem: Problem, start: Values): Pick<Fit, "values" | "otherCores"> {
+function chooseCores(problem: Problem, start: Values): Pick<Fit, "otherCores"> & { values: Values } {
   const { models } = problem;
   const allIdle = models.reduce((values, { cores }) => values.with(cores.index, 0), start);
   let values = problem.loss(allIdle) < problem.loss(start) ? allIdle : start;
@@ -67,8 +65,11 @@ function chooseHost(problem: Problem, values: Values, changes: Host[]): void {
 
 /** The share of the host's cores that a run's instances would take if all were busy at once. */
 function coreDemand(problem: Problem, evidence: Evidence, values: Values): number {
-  const coresOf = (name: string) => problem.models.find((model) => model.estimate.name === name)?.cores.read(values) ?? 0;
-  return problem.instancesIn(evidence, ({ model }) => coresOf(model.name)) / (problem.host.cores ?? Number.POSITIVE_INFINITY);
+  const coresOf = (name: string) =>
+    problem.models.find((model) => model.estimate.name === name)?.cores.read(values) ?? 0;
+  return (
+    problem.instancesIn(evidence, ({ model }) => coresOf(model.name)) / (problem.host.cores ?? Number.POSITIVE_INFINITY)
+  );
 }
 
 /** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */
@@ -78,16 +79,16 @@ function waitedForNothing(problem: Problem, { estimate, cores }: ModelUnknowns, 
 }
 
 function freeUnknowns(problem: Problem, values: Values): Set<Handle> {
-  const ranShort = problem.points.some(({ evidence }) => coreDemand(problem, evidence, values) > 1);
+  const atMost = problem.models.reduce(
+    (result, { cores }) => result.with(cores.index, Math.ceil(cores.read(values))),
+    values,
+  );
+  const ranShort = problem.points.some(({ evidence }) => coreDemand(problem, evidence, atMost) > 1);
   const ofModels = problem.models.flatMap((model) => {
     const { times, cores, launch, occupancy } = model;
     const computes = ranShort && cores.read(values) > 0 && !model.estimate.onGpu;
     const sharing = problem.showsGpuSharing && launch && occupancy ? [launch, occupancy] : [];
-    return [
-      ...(problem.measured.has(model) ? [] : times),
-      ...(computes ? [cores] : []),
-      ...sharing,
-    ];
+    return [...(problem.measured.has(model) ? [] : times), ...(computes ? [cores] : []), ...sharing];
   });
   const ofHost = problem.showsGpuSharing ? [problem.gpuSwitchCost] : [];
   return new Set([
@@ -138,5 +139,5 @@ export function fit(problem: Problem): Fit {
   const figures = problem.misses(solution.values).length / Math.max(1, problem.points.length);
   const together = Math.sqrt(1 + CORRELATION * Math.max(0, figures - 1));
   const sigmas = solution.sigmas.map((sigma, index) => Math.min(together * sigma, list[index]?.sigma ?? sigma));
-  return { values: solution.values, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
+  return { ...solution, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
 }

@@ -54,6 +54,8 @@ export interface Solution {
   values: number[];
   /** The standard deviation of each unknown, given the residuals. One that was not free keeps its prior's. */
   sigmas: number[];
+  /** The correlation between two unknowns, by their indices. */
+  correlation: (a: number, b: number) => number;
 }
 
 /** Fits the unknowns whose indices are `free`. Each iteration takes three evaluations, and one for each of them. */
@@ -109,9 +111,14 @@ export function fitLeastSquares(
   const covariance = inverse(curvature);
   // Where the misses are larger than their standard errors allow, the unknowns are known that much less well.
   const excess = Math.max(1, loss([], [], misses) / Math.max(1, misses.length));
-  const sigmas = unknowns.map(({ sigma }, index) => {
-    const i = moving.findIndex((unknown) => unknown.index === index);
-    return Math.min(sigma, Math.sqrt(excess * (covariance[i]?.[i] ?? sigma ** 2)));
-  });
-  return { values, sigmas };
+  const place = (index: number) => moving.findIndex((unknown) => unknown.index === index);
+  const between = (a: number, b: number) => covariance[place(a)]?.[place(b)];
+  return {
+    values,
+    sigmas: unknowns.map(({ sigma }, index) =>
+      Math.min(sigma, Math.sqrt(excess * (between(index, index) ?? sigma ** 2))),
+    ),
+    correlation: (a, b) =>
+      a === b ? 1 : (between(a, b) ?? 0) / Math.sqrt((between(a, a) ?? 1) * (between(b, b) ?? 1)),
+  };
 }

@@ -5,7 +5,22 @@ import { clamp, median, sumOf, tidy } from "./statistics.ts";
 import type { Handle, Unknowns, Values } from "./unknowns.ts";
 
 /** What is usual between a client and a Triton on one host. Each is only where a fit starts, with a wide prior. */
-const USUAL = { transportMs: 0.5, megabyteMs: 1, dispatchMs: 0.08, responseMs: 0.08, stepMs: 0.04, turnaroundMs: 0.05 };
+const USUAL = {
+  transportMs: 0.5,
+  megabyteMs: 1,
+  dispatchMs: 0.08,
+  responseMs: 0.08,
+  stepMs: 0.04,
+  turnaroundMs: 0.05,
+  spread: 0.03,
+};
+
+/** Percentiles, the steadiest first, and how many standard deviations above the median they lie. */
+const TAILS = [
+  ["p90", 1.28],
+  ["p95", 1.645],
+  ["p99", 2.33],
+] as const;
 
 /** Requests smaller than this, in megabytes, show nothing of the cost of bytes. */
 const LEAST_MB = 0.05;
@@ -25,12 +40,16 @@ function requestMb({ repository, scenario }: Evidence): number {
   return (scenario.batchSize * bytes) / 1e6;
 }
 
-/** The spread of execution times that the lightest points' percentiles suggest. */
+/** The spread of execution times that the lightest points' tails suggest. Contention only adds to it, so the least counts. */
 export function likelySpread(evidence: readonly Evidence[]): number {
-  const spreads = lightest(evidence).map(({ latencyMs: { p50, p90 } }) =>
-    p50 && p90 ? Math.log(p90 / p50) / 1.28 : undefined,
-  );
-  return clamp(median(spreads) ?? 0.03, 0.01, 1);
+  const spreads = evidence.flatMap(({ points: [point], scenario }) => {
+    const figure = TAILS.find(([name]) => point?.latencyMs[name]);
+    if (!point || !figure) return [];
+    const { p50, mean } = point.latencyMs;
+    const middleMs = p50 ?? mean ?? (1000 * (point.concurrency ?? Number.NaN) * scenario.batchSize) / point.throughput;
+    return Math.log((point.latencyMs[figure[0]] ?? 0) / middleMs) / figure[1] || [];
+  });
+  return spreads.length > 0 ? clamp(Math.min(...spreads), 0.01, 1) : USUAL.spread;
 }
 
 /** The unknowns of the time spent around the models. */

@@ -47,7 +47,7 @@ export class Problem {
     const spreads = new Map<boolean, Handle>();
     this.models = estimateModels(this.placements, traffic).map((estimate) => {
       const isPython = estimate.model.backend === "python";
-      const spread = spreads.get(isPython) ?? unknowns.scale(likelySpread(evidence), 1, 0.4);
+      const spread = spreads.get(isPython) ?? unknowns.scale(likelySpread(evidence), 0.5, 0.3);
       spreads.set(isPython, spread);
       return new ModelUnknowns(estimate, unknowns, spread, host.cores);
     });
