@@ -30,7 +30,7 @@ export function breakdownCard({ order, edges }: Flow, point: Point): HTMLElement
     const { queueMs, inputMs, inferMs, outputMs, gpuWaitMs, callWaitMs, requestsPerEntry: visits } = model;
     const remarks = [
       edges.some(({ to, isCall }) => isCall && to === name) && "within its caller's wait",
-      Math.abs(visits - 1) > 0.05 && `${formatNumber(visits)} visits a request`,
+      !point.overloaded && Math.abs(visits - 1) > 0.05 && `${formatNumber(visits)} visits a request`,
     ].filter(Boolean);
     return bar(remarks.length > 0 ? `${name} (${remarks.join(", ")})` : name, {
       queue: point.overloaded ? 0 : queueMs,

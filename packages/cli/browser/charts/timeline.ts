@@ -1,7 +1,8 @@
 /** What each instance does during a short stretch, grouped by the device that it is on. */
 import { formatNumber } from "@tritonsim/core";
-import type { ExecutionRecord, Point, Timeline } from "@tritonsim/simulator";
+import type { ExecutionRecord } from "@tritonsim/simulator";
 import { card, html, legend, note, sized, svg } from "../page/dom.ts";
+import type { Excerpt } from "../whatif/excerpt.ts";
 import { tickLabel, ticks } from "./scale.ts";
 
 const GPU_WAIT: [string, string] = ["Waiting for the GPU", "gpu-wait"];
@@ -9,28 +10,11 @@ const LANE = 18;
 const AXIS_HEIGHT = 36;
 /** The instances of one model on one device that are drawn. */
 const MAX_LANES = 16;
-/** A stretch is long enough for about this many executions of a typical instance. */
-const EXECUTIONS_SHOWN = 14;
-
-interface Stretch {
-  fromMs: number;
-  spanMs: number;
-}
-
-/** A script is shown from its start. A repeating load is shown in its middle, where no earlier request is missing. */
-function stretchOf(executions: ExecutionRecord[], isScript: boolean): Stretch {
-  const fromMs = executions[isScript ? 0 : Math.floor(executions.length / 3)]?.startMs ?? 0;
-  const lastMs = executions.at(isScript ? -1 : -Math.ceil(executions.length / 6))?.endMs ?? 0;
-  const lengths = executions.map(({ startMs, endMs }) => endMs - startMs).sort((a, b) => a - b);
-  const wantedMs = Math.max(EXECUTIONS_SHOWN * (lengths[lengths.length >> 1] ?? 0), 2 * (lengths.at(-1) ?? 0));
-  const isWhole = isScript && executions.length <= 100;
-  return { fromMs, spanMs: (isWhole ? lastMs - fromMs : Math.min(lastMs - fromMs, wantedMs)) || 1 };
-}
 
 function lanes(
   records: ExecutionRecord[],
   instances: number[],
-  { fromMs, spanMs }: Stretch,
+  { fromMs, spanMs }: Excerpt,
   width: number,
 ): SVGElement {
   const atX = (ms: number) => Math.max(0, Math.min(width, ((ms - fromMs) * width) / spanMs));
@@ -67,7 +51,7 @@ function lanes(
   );
 }
 
-function axis({ spanMs }: Stretch, width: number): SVGElement {
+function axis({ spanMs }: Excerpt, width: number): SVGElement {
   const marks = ticks(spanMs, width / 60)
     .filter((ms) => ms <= spanMs)
     .flatMap((ms) => {
@@ -83,11 +67,9 @@ function axis({ spanMs }: Stretch, width: number): SVGElement {
 }
 
 /** A lane for each instance, under the name of its device. */
-export function timelineCard(order: string[], { executions }: Timeline, point: Point): HTMLElement | undefined {
+export function timelineCard(order: string[], excerpt: Excerpt): HTMLElement | undefined {
+  const { executions } = excerpt;
   if (executions.length === 0) return undefined;
-  const stretch = stretchOf(executions, point.requests !== undefined);
-  const isInView = ({ startMs, endMs }: ExecutionRecord) =>
-    endMs > stretch.fromMs && startMs < stretch.fromMs + stretch.spanMs;
   const devices = [...new Set(executions.map(({ gpu }) => gpu))].sort((a = 0, b = 0) => a - b);
   const rows = devices.flatMap((gpu) => [
     html("h3", {}, gpu === undefined ? "CPU" : `GPU ${gpu}`),
@@ -96,11 +78,11 @@ export function timelineCard(order: string[], { executions }: Timeline, point: P
       const all = [...new Set(own.map(({ instance }) => instance))].sort((a, b) => a - b);
       if (all.length === 0) return [];
       const instances = all.slice(0, MAX_LANES);
-      const records = own.filter((record) => isInView(record) && instances.includes(record.instance));
+      const records = own.filter((record) => instances.includes(record.instance));
       const label = all.length > MAX_LANES ? `${name} (${MAX_LANES} of ${all.length})` : name;
       return [
         html("span", {}, label),
-        sized(LANE * instances.length, (width) => lanes(records, instances, stretch, width)),
+        sized(LANE * instances.length, (width) => lanes(records, instances, excerpt, width)),
       ];
     }),
   ]);
@@ -111,13 +93,13 @@ export function timelineCard(order: string[], { executions }: Timeline, point: P
       { class: "timeline" },
       ...rows,
       html("span"),
-      sized(AXIS_HEIGHT, (width) => axis(stretch, width)),
+      sized(AXIS_HEIGHT, (width) => axis(excerpt, width)),
     ),
     legend([
       ["Moving data", "copy"],
       ["Infer phase, BLS calls included", "work"],
       ...(devices.some((gpu) => gpu !== undefined) ? [GPU_WAIT] : []),
     ]),
-    note("A row is an instance, and a number is a batch's size."),
+    note("A row is an instance that ran, and a number is a batch's size."),
   );
 }

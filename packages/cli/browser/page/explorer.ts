@@ -133,7 +133,7 @@ class Explorer {
       this.details,
       html("div", { class: "pairs" }, graphCard(flow, point), beside),
       batchesCard(flow.order, point),
-      timeline && timelineCard(flow.order, timeline, point),
+      timeline && timelineCard(flow.order, timeline),
     );
   }
 }

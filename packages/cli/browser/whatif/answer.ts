@@ -1,6 +1,7 @@
 import { applySettings, InputError, parseRepository } from "@tritonsim/core";
-import { type Point, type Prediction, recordTimeline, simulate, type Timeline } from "@tritonsim/simulator";
+import { type Point, type Prediction, simulate } from "@tritonsim/simulator";
 import type { PageSetup } from "../../report/page_data.ts";
+import { type Excerpt, excerptOf } from "./excerpt.ts";
 
 /** A set-up at one load level. */
 export interface Question extends Pick<PageSetup, "sources" | "settings" | "profile" | "scenario"> {
@@ -10,18 +11,13 @@ export interface Question extends Pick<PageSetup, "sources" | "settings" | "prof
 /** The prediction for a question. */
 export interface Outcome extends Omit<Prediction, "points"> {
   point: Point;
-  timeline?: Timeline;
+  timeline?: Excerpt;
 }
 
 /** Why there is no prediction. */
 export interface Refusal {
   reason: string;
   fix: string;
-}
-
-/** Enough requests for a stretch in the middle to hold all that were in flight, within what a page can draw. */
-function timelineRequests({ concurrency = 0, cameras = 0 }: Point): number {
-  return Math.min(20_000, Math.max(200, 8 * (concurrency + cameras)));
 }
 
 /** Simulates as the command does. Whatever goes wrong is a refusal, so that the page can say it. */
@@ -31,7 +27,7 @@ export function answer({ sources, settings, profile, scenario, withTimeline }: Q
     const { points, ...rest } = simulate(repository, profile, scenario);
     const [point] = points;
     if (!point) return { reason: "The scenario has no load level", fix: "Give it one" };
-    const timeline = withTimeline ? recordTimeline(repository, profile, scenario, timelineRequests(point)) : undefined;
+    const timeline = withTimeline ? excerptOf(repository, profile, scenario, point) : undefined;
     return { ...rest, point, timeline };
   } catch (error) {
     if (!(error instanceof InputError)) {
