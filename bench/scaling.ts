@@ -3,7 +3,7 @@ import type { Costs, Repository, Scenario } from "@tritonsim/core";
 import { bestInTurns, CASE_STUDY, files, library, report, timed } from "./harness.ts";
 
 const ROUNDS = 5;
-const REQUESTS = 15_000;
+const REQUESTS = 25_000;
 const CONCURRENCY = 8;
 const TARGET = 1.5;
 const SEARCH = { effort: 0.1, trusted: true, ranges: false };
@@ -48,9 +48,9 @@ function tenTimesTheInstances({ repository, costs, scenario }: Setup): Setup {
   };
 }
 
-/** Simulates a set-up. A step is one request to one model. */
+/** Simulates a set-up, without the checks that are paid once. A step is one request to one model. */
 function measure({ repository, costs, scenario }: Setup): { msPerStep: number; speedUp: number } {
-  const { cpuMs, result } = timed(() => library.simulate(repository, costs, scenario));
+  const { cpuMs, result } = timed(() => library.simulate(repository, costs, scenario, { trusted: true }));
   const { models = {}, requestCount = 0, simulatedSeconds = 0 } = result.points[0] ?? {};
   const steps = Object.values(models).reduce((sum, model) => sum + model.requestsPerEntry * requestCount, 0);
   return { msPerStep: cpuMs / steps, speedUp: (1000 * simulatedSeconds) / cpuMs };

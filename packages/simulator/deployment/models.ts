@@ -22,6 +22,9 @@ import { batcherSpec, checksShapes, sequenceSpec } from "./schedulers.ts";
 /** The defaults of a model's cost that are not 0. */
 export const COST_DEFAULTS = { cores: 1, inputsConsumed: 0.25, beforeCalls: 0.5 } as const;
 
+/** The most sequence slots of one model. */
+const MAX_SLOTS = 1_000_000;
+
 /** What compiling a model needs to know. */
 export interface ModelContext {
   repository: Repository;
@@ -55,6 +58,16 @@ function earlyRelease({ backend, config }: Model, cost: ModelCost): EarlyRelease
     batchesAhead: config.optimization?.eager_batching ? 3 : 1,
     ownCopyStream: config.optimization?.cuda?.output_copy_stream ?? false,
   };
+}
+
+function checkSlots({ model, sequences, instances }: ModelSpec): void {
+  const slots = (sequences?.slotsPerInstance ?? 0) * instances.length;
+  if (slots <= MAX_SLOTS) return;
+  throw new InputError(
+    `Cannot simulate ${slots} sequence slots in "${model.name}": the limit is ${MAX_SLOTS}`,
+    "Lower max_candidate_sequences, max_batch_size or the instance count",
+    placeOf(model, ["sequence_batching"]),
+  );
 }
 
 /** Compiles each model that is asked for, once, after the models that it uses. */
@@ -96,6 +109,7 @@ export class ModelCompiler {
       hitRate: this.hitRate(model, cost),
       hitMs: cost.cache?.hitMs ?? 0,
     };
+    checkSlots(spec);
     this.warnOfAssumptions(model, cost);
     this.models.push(spec);
     this.byName.set(name, spec);

@@ -43,6 +43,9 @@ export class SharedPool implements Resource {
   private readonly jobs = new TimerHeap();
   private readonly next = new Timer(() => this.finish());
   private demand = 0;
+  private count = 0;
+  /** Work that ends mostly starts more, so the timer is set only once that has happened. */
+  private isFinishing = false;
   private order = 0;
   private virtualNow = 0;
   private updatedAt = 0;
@@ -69,6 +72,8 @@ export class SharedPool implements Resource {
     done.width = width;
     this.jobs.add(done);
     this.demand += width;
+    this.count++;
+    if (this.isFinishing) return;
     // With capacity to spare, work that ends later than the first changes nothing for it.
     if (this.demand > this.capacity || done.slot === 0) this.setNext();
   }
@@ -78,6 +83,7 @@ export class SharedPool implements Resource {
   }
 
   private catchUp(): void {
+    if (this.updatedAt === this.engine.now) return;
     this.servedMs = this.busyMs;
     this.virtualNow += this.speed * (this.engine.now - this.updatedAt);
     this.updatedAt = this.engine.now;
@@ -93,9 +99,11 @@ export class SharedPool implements Resource {
     const job = this.jobs.take();
     if (job === undefined) return;
     this.catchUp();
-    this.demand = this.jobs.peek() === undefined ? 0 : this.demand - job.width;
-    this.setNext();
+    this.demand = --this.count === 0 ? 0 : this.demand - job.width;
+    this.isFinishing = true;
     job.action();
+    this.isFinishing = false;
+    this.setNext();
   }
 }
 

@@ -3,6 +3,7 @@ import type { SequenceSpec } from "../deployment/deployment.ts";
 import { Fifo } from "../engine/fifo.ts";
 import { Timer } from "../engine/timer_heap.ts";
 import type { Request, Scheduler } from "./request.ts";
+import { SlotHeap } from "./slot_heap.ts";
 import type { World } from "./world.ts";
 
 /** Triton looks at a backlogged sequence every 50 ms, so one that idled there has half of that left once it has a slot. */
@@ -65,8 +66,8 @@ export class Slot {
 
 /** Gives each sequence a slot to keep, and holds whole sequences back while there is none. */
 export class SequenceBatcher implements Scheduler {
-  /** The free slots of each row, longest free first. A row is made when first needed. */
-  private readonly free: Fifo<Slot>[] = [];
+  /** Taking the lowest row that is free on any instance spreads sequences over the instances. */
+  private readonly free = new SlotHeap<Slot>();
   private readonly live = new Map<number, Sequence>();
   private readonly backlog = new Fifo<Sequence>();
   private readonly onIdle = (sequence: Sequence) => {
@@ -77,8 +78,12 @@ export class SequenceBatcher implements Scheduler {
   constructor(
     private readonly world: World,
     private readonly spec: SequenceSpec,
-    private readonly strategies: readonly SlotStrategy[],
-  ) {}
+    strategies: readonly SlotStrategy[],
+  ) {
+    for (const strategy of strategies) {
+      for (let row = 0; row < spec.slotsPerInstance; row++) this.free.push(new Slot(this, strategy, row));
+    }
+  }
 
   enqueue(request: Request): void {
     const { sequence: id, startsSequence, endsSequence } = request.options;
@@ -104,26 +109,15 @@ export class SequenceBatcher implements Scheduler {
     if (!slot.sequence?.isOver || slot.sequence.requests.length > 0) return;
     const next = this.backlog.shift();
     slot.sequence = next;
-    if (next === undefined) this.free[slot.row]?.push(slot);
+    if (next === undefined) this.free.push(slot);
     else {
       next.slot = slot;
       this.watch(next, Math.max(BACKLOG_GRACE_MS, next.lastArrivalAt + this.spec.idleMs - this.world.engine.now));
     }
   }
 
-  /** The lowest row that is free on any instance, which spreads sequences over the instances. */
-  private takeSlot(): Slot | undefined {
-    const { free } = this;
-    for (const row of free) if (row.length > 0) return row.shift();
-    if (free.length === this.spec.slotsPerInstance) return undefined;
-    const row = new Fifo<Slot>();
-    for (const strategy of this.strategies) row.push(new Slot(this, strategy, free.length));
-    free.push(row);
-    return row.shift();
-  }
-
   private admit(sequence: Sequence): void {
-    const slot = this.takeSlot();
+    const slot = this.free.pop();
     if (slot === undefined) this.backlog.push(sequence);
     else {
       slot.sequence = sequence;

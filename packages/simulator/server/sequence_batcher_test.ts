@@ -22,11 +22,16 @@ test("direct: a batch holds one request of each sequence", () => {
 
 test("sequences spread over the instances, and keep the one they have", () => {
   const { executions } = run("", "x@0 y@1 z@2 y@100 z@200 x@300", { count: 2 });
-  expect(executions.map(({ instance }) => instance)).toEqual([0, 1, 0, 1, 0, 0]);
+  expect(executions.map(({ instance }) => instance)).toEqual([0, 1, 1, 1, 1, 0]);
 });
 
-test("of two free slots in a row, a sequence takes the one that has been free longer", () => {
+test("a slot that has just been freed goes behind another in its row", () => {
   expect(run("", "x@0 y@5", { count: 2 }).ends).toBe("25 30");
+});
+
+test("a model may have a million slots, and no more", () => {
+  expect(run("oldest { max_candidate_sequences: 1000000 }", "x@0").ends).toBe("25");
+  expect(() => run("oldest { max_candidate_sequences: 1000001 }", "x@0")).toThrow("the limit is 1000000");
 });
 
 test("with no free slot a whole sequence waits, until the last request of another is dispatched", () => {
