@@ -49,6 +49,12 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
+/** The fix for a syntax error. Text that was copied from a page brings along things that the parser cannot name. */
+function syntaxFix(text: string): string {
+  if (/^```/m.test(text)) return "Remove the lines with ```";
+  return text.includes("\u00a0") ? "Replace the file's non-breaking spaces with plain ones" : "Correct that line";
+}
+
 /** Reads YAML or JSON whose `version` is at most `version`, and checks it against a schema. */
 export function readDocument<T>(text: string, file: string | undefined, schema: z.ZodMiniType<T>, version: number): T {
   checkTokenCount(text, file);
@@ -57,7 +63,7 @@ export function readDocument<T>(text: string, file: string | undefined, schema: 
     const { line, col } = lineCounter.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
   };
-  const document = parseDocument(text, {
+  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
     lineCounter,
     prettyErrors: false,
     stringKeys: true,
@@ -66,7 +72,7 @@ export function readDocument<T>(text: string, file: string | undefined, schema: 
   });
   const [fault] = document.errors;
   if (fault)
-    throw new InputError(`Cannot read it as YAML or JSON: ${fault.message}`, "Correct that line", at(fault.pos[0]));
+    throw new InputError(`Cannot read it as YAML or JSON: ${fault.message}`, syntaxFix(text), at(fault.pos[0]));
   checkKeysDiffer(document, at);
   let data: unknown;
   try {
@@ -75,6 +81,7 @@ export function readDocument<T>(text: string, file: string | undefined, schema: 
     const cause = error instanceof Error ? error.message : String(error);
     throw new InputError(`Cannot read it: ${cause}`, "Write the values out, without aliases", at(0));
   }
+  if (data === null) throw new InputError("The file is empty", `Start it with "version: ${version}"`, at(0));
   const locate = (path: Path) => at(offsetOf(document, path));
   if (isRecord(data) && typeof data.version === "number" && data.version > version) {
     const reason = `Cannot read format version ${data.version}: this tritonsim reads up to version ${version}`;

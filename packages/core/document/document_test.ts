@@ -43,6 +43,10 @@ test("a profile that Windows saved reads like a clean one", () => {
 
 test.each([
   ["models: {}", /^f:1:1: Missing field "version"\nStart the file with "version: 1"/],
+  ["# to do", /^f:1:1: The file is empty/],
+  ["```yaml\nversion: 1\n```", /\nRemove the lines with ```/],
+  ["version:\u00a01\nmodels: {}", /non-breaking spaces/],
+  ['version: 1\rhost: { cores: "4" }', /^f:2:9: .*\nGive a number. In quotes, a number is text/],
   ["version: 2", /^f:1:1: Cannot read format version 2.*\nUpgrade/],
   ["version: 1\nmodels:\n  m:\n    infre: 3", /^f:4:5: Unknown field "models.m.infre"\n.*"infer"/],
   ["version: 1\nmodels:\n  m: { infer: -3 }", /^f:3:8: Cannot use -3 for "models.m.infer"\nGive at least 0/],

@@ -108,5 +108,6 @@ export function validate<T>(
     : shown
       ? `Cannot use ${shown} for ${name}`
       : `Missing field ${name}`;
-  throw new InputError(reason, wanted(issue), locate(path));
+  const isQuotedNumber = typeof value === "string" && /^\d+(\.\d+)?$/.test(value) && !unknown;
+  throw new InputError(reason, wanted(issue) + (isQuotedNumber ? ". In quotes, a number is text" : ""), locate(path));
 }

@@ -90,7 +90,7 @@ export interface Overheads {
   responseMs?: number;
   /** From one ensemble step's response to the next step's scheduler. */
   stepMs?: number;
-  /** A closed-loop client's pause between a reply and its next request, which latency does not count. With `clientOnHost` it is work on one core. */
+  /** A closed loop's pause between reply and request, outside latency. With `clientOnHost`, it takes a core. */
   turnaroundMs?: number;
   /** The standard deviation of each of these over its mean. */
   spread?: number;
