@@ -13,9 +13,6 @@ const MAX_ITERATIONS = 10;
 /** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
 const CONVINCING = 4;
 
-/** The correlation that is taken between the errors of one point's figures. */
-const CORRELATION = 0.5;
-
 /** The result of a fit. */
 export interface Fit extends Solution {
   /** The unknowns that were fitted. */
@@ -135,9 +132,7 @@ export function fit(problem: Problem): Fit {
     chooseHost(problem, values, [{ gpuSharing: "interleaved" }]);
   }
   const solution = improve(free, 1);
-  // The figures of one point err partly together, so they count for less than as many observations.
-  const figures = problem.misses(solution.values).length / Math.max(1, problem.points.length);
-  const together = Math.sqrt(1 + CORRELATION * Math.max(0, figures - 1));
-  const sigmas = solution.sigmas.map((sigma, index) => Math.min(together * sigma, list[index]?.sigma ?? sigma));
+  // By Little's law a closed loop's throughput and latency say the same thing, so the fit has counted it twice.
+  const sigmas = solution.sigmas.map((sigma, index) => Math.min(Math.SQRT2 * sigma, list[index]?.sigma ?? sigma));
   return { ...solution, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
 }

@@ -114,9 +114,10 @@ export class Job implements Caller {
 
   private frontEnd(stage: number, constantMs: number, mb: number): void {
     const { world } = this.client;
-    const meanMs = constantMs + mb * world.overheads.megabyteMs;
+    // Waking threads takes a varying time; copying bytes does not.
+    const ms = world.overheadMs(constantMs) + mb * world.overheads.megabyteMs;
     this.stage = stage;
-    if (meanMs > 0) this.activity.run(world.overheadMs(meanMs), world.overheads.cores);
+    if (ms > 0) this.activity.run(ms, world.overheads.cores);
     else this.advance();
   }
 
