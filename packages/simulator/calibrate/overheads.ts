@@ -70,8 +70,9 @@ export class OverheadUnknowns {
     const outside = median(
       points.map(({ latencyMs, entry }) => (latencyMs.mean ?? Number.NaN) - (entry?.serverMs ?? Number.NaN)),
     );
-    const usualMs = USUAL.transportMs + (Number.isFinite(mb) ? mb : 0) * USUAL.megabyteMs;
-    const scale = outside !== undefined && outside > 0 && Number.isFinite(mb) ? clamp(outside / usualMs, 0.1, 20) : 1;
+    // One size of request cannot tell a constant from a cost of bytes. The constant varies far less between hosts.
+    const isLarge = mb >= LEAST_MB;
+    const bytesMs = outside === undefined ? undefined : Math.max(outside - USUAL.transportMs, 0.1 * outside, 0.01);
     const idleQueues = points
       .filter(({ concurrency }) => concurrency === 1)
       .flatMap(({ entry, models }) => (models.size > 0 ? [...models.values()] : [entry]));
@@ -84,8 +85,10 @@ export class OverheadUnknowns {
         ? (1000 * point.concurrency * scenario.batchSize) / point.throughput - point.latencyMs.mean
         : [],
     );
-    this.transport = unknowns.scale(USUAL.transportMs * scale, 1, 0.4);
-    this.megabyte = unknowns.scale(USUAL.megabyteMs * scale, 1, 0.4);
+    this.transport = isLarge
+      ? unknowns.scale(USUAL.transportMs, 0.3)
+      : unknowns.scale(Math.max(outside ?? USUAL.transportMs, 0.05), 1, 0.4);
+    this.megabyte = unknowns.scale(isLarge && bytesMs && Number.isFinite(mb) ? bytesMs / mb : USUAL.megabyteMs, 1, 0.4);
     this.dispatch = unknowns.scale(dispatchMs ?? USUAL.dispatchMs, 0.5);
     this.response = unknowns.scale(USUAL.responseMs, 1);
     this.step = unknowns.scale(USUAL.stepMs, 1);
@@ -94,7 +97,7 @@ export class OverheadUnknowns {
     const hasSteps = evidence.some(({ repository }) =>
       [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
     );
-    const fromClient = [this.transport, this.turnaround, this.spread, ...(mb >= LEAST_MB ? [this.megabyte] : [])];
+    const fromClient = [this.transport, this.turnaround, this.spread, ...(isLarge ? [this.megabyte] : [])];
     this.free = [this.response, ...(hasSteps ? [this.step] : []), ...(points.length > 0 ? fromClient : [])];
   }
 
