@@ -1,6 +1,7 @@
 import { InputError } from "@tritonsim/core";
 import { compare } from "@tritonsim/simulator/compare";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { comparisonReport } from "../compare/page.ts";
 import { readSetups, type SetupFlags } from "../compare/setups.ts";
 import { comparisonAnnotations, comparisonText } from "../compare/text.ts";
 import { collect, numberFlag } from "../flags.ts";
@@ -10,6 +11,7 @@ import { EXIT, print, printJson, warn } from "../terminal/output.ts";
 interface Flags extends SetupFlags {
   maxRegression?: number;
   format: "text" | "github";
+  html?: string;
   json?: boolean;
 }
 
@@ -18,7 +20,7 @@ function percentFlag(text: string): number {
   return numberFlag(0, 10_000)(text.slice(0, -1)) / 100;
 }
 
-function run(sources: string[], flags: Flags): void {
+async function run(sources: string[], flags: Flags): Promise<void> {
   const setups = readSetups(sources, flags);
   const hasSlo = setups.some(({ scenario }) => scenario.slo);
   const { maxRegression } = flags;
@@ -30,8 +32,11 @@ function run(sources: string[], flags: Flags): void {
   const comparison = compare(setups, { maxRegression });
   for (const warning of comparison.warnings) warn(warning);
   const asText = flags.format === "github" ? comparisonAnnotations : comparisonText;
+  const hasGate = hasSlo || maxRegression !== undefined;
   if (flags.json) printJson(comparison);
-  else print(asText(comparison, hasSlo || maxRegression !== undefined));
+  else print(asText(comparison, hasGate));
+  if (flags.html !== undefined)
+    (await import("../report/mod.ts")).writeReport(flags.html, comparisonReport(comparison, setups, hasGate));
   process.exitCode = { passed: EXIT.done, failed: EXIT.no, inconclusive: EXIT.inconclusive }[comparison.verdict];
 }
 
@@ -48,6 +53,7 @@ export function define(command: Command): void {
     .option("--max-regression <percent>", "fail if throughput, p50 or p99 is this much worse, as in 10%", percentFlag);
   addScenarioOptions(command)
     .addOption(new Option("--format <format>", "how to print failures").choices(["text", "github"]).default("text"))
+    .option("--html <file>", "write a page that works offline")
     .action(run);
   const model = command.options.find(({ long }) => long === "--model");
   if (model) model.argParser<string[]>(collect).description += "; repeat it to compare layouts";

@@ -4,8 +4,9 @@ import { writeAtomically } from "@tritonsim/core/files";
 import { type Plan, plan } from "@tritonsim/simulator/plan";
 import type { Command } from "commander";
 import { diffOf, editsOf, writeEdits } from "../plan/apply.ts";
-import { recordFlags, type TypedFlag, verifyCommand } from "../plan/confirm.ts";
+import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "../plan/confirm.ts";
 import { addPlanOptions, type PlanFlags } from "../plan/options.ts";
+import { planReport } from "../plan/page.ts";
 import { Pool } from "../plan/pool.ts";
 import { planContent, planText } from "../plan/text.ts";
 import { type Inputs, readInputs } from "../scenario/inputs.ts";
@@ -18,6 +19,7 @@ const MOST_USEFUL_WORKERS = 8;
 interface Flags extends ScenarioFlags, PlanFlags {
   write?: boolean;
   diff?: string;
+  html?: string;
   json?: boolean;
 }
 
@@ -49,13 +51,18 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   const written = isWritten ? edits.map(({ after }) => after.file) : [];
   // The settings of the runners-up count from the configs as they were.
   const confirmable = found.met ? found.finalists.slice(0, isWritten ? 1 : undefined) : [];
-  const commands = confirmable.map((candidate) => verifyCommand(paths, typed, candidate, isWritten));
+  const commands = confirmable.map((candidate) =>
+    verifyCommand(paths, [...typed, ...entryFlag(inputs)], candidate, isWritten),
+  );
   for (const warning of found.warnings) warn(warning);
+  const content = planContent(found, commands, inputs.profile.host?.gpu);
   if (flags.json) printJson({ ...found, diff, written, commands });
   else {
-    print(planText(planContent(found, commands, inputs.profile.host?.gpu), diff));
+    print(planText(content, diff));
     if (flags.write) print(`\n${isWritten ? `Wrote ${written.length} of the configs.` : "Nothing was written."}`);
   }
+  if (flags.html !== undefined)
+    (await import("../report/mod.ts")).writeReport(flags.html, { ...planReport(found, content, inputs, flags), diff });
   process.exitCode = found.met ? EXIT.done : EXIT.no;
 }
 
@@ -69,5 +76,6 @@ export function define(command: Command): void {
   command
     .option("--write", "apply the answer to the configs: all of them, or none")
     .option("--diff <file>", "save the answer as a patch, which patch -p0 applies")
+    .option("--html <file>", "write a page that works offline")
     .action((paths: string[], flags: Flags) => run(paths, flags, typed));
 }

@@ -1,7 +1,7 @@
 /** A comparison as text, and as annotations of a pull request. */
 import { formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
 import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
-import { type Comparison, matchingPoint } from "@tritonsim/simulator/compare";
+import { type Comparison, matchingPoint, type SetupResult } from "@tritonsim/simulator/compare";
 import { annotation } from "../terminal/annotation.ts";
 import { plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
@@ -49,15 +49,19 @@ export function verdictText({ verdict, setups }: Comparison): string {
   }[verdict];
 }
 
+/** Why a set-up fails, then the config lines behind it. */
+export function failureLines({ failures, causes }: SetupResult): string[] {
+  return failures.length === 0
+    ? []
+    : [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${cause.message}`)];
+}
+
 /** The table, then each failure with its config lines. */
 export function comparisonText(comparison: Comparison, hasGate: boolean): string {
   const { header, rows } = comparisonTable(comparison);
   const failures = comparison.setups
     .filter(({ failures }) => failures.length > 0)
-    .map(({ label, failures, causes }) => {
-      const lines = [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${cause.message}`)];
-      return plain([`${label}:`, ...lines].join("\n  "));
-    });
+    .map((setup) => plain([`${setup.label}:`, ...failureLines(setup)].join("\n  ")));
   const verdict = hasGate || failures.length > 0 ? [plain(verdictText(comparison))] : [];
   return [...(rows.length > 0 ? [table(header, rows)] : []), ...failures, ...verdict].join("\n\n");
 }

@@ -1,7 +1,9 @@
 /** The `verify` commands that hold a plan's finalists against a live server. */
 import { shellWord } from "@tritonsim/core";
+import { usedModels } from "@tritonsim/simulator";
 import type { Candidate } from "@tritonsim/simulator/plan";
 import type { Command } from "commander";
+import type { Inputs } from "../scenario/inputs.ts";
 
 /** A flag and its value, as the user typed them. */
 export type TypedFlag = [flag: string, ...value: string[]];
@@ -16,6 +18,13 @@ export function recordFlags(command: Command, define: (command: Command) => unkn
     command.on(`option:${option.name()}`, (value?: string) => typed.push(value === undefined ? [flag] : [flag, value]));
   }
   return typed;
+}
+
+/** A prediction may guess the entry model, but `verify` sends load only to one that is named. */
+export function entryFlag({ repository, profile, scenario }: Inputs): TypedFlag[] {
+  const isNamed = scenario.model ?? scenario.mix ?? scenario.arrivals;
+  const entry = isNamed ? undefined : usedModels(repository, profile, scenario).at(-1);
+  return entry ? [["--model", entry.name]] : [];
 }
 
 /** The flags of a candidate's load, which take the place of the user's. */

@@ -2,13 +2,7 @@
 import { formatNumber, formatPercent } from "@tritonsim/core";
 import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
 import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/simulator/plan";
-
-/** A table under a heading. */
-export interface Table {
-  heading: string;
-  header: string[];
-  rows: string[][];
-}
+import type { Table } from "../report/report.ts";
 
 /** Names a load. A rate that was divided among servers is rounded. */
 export function loadText(point: Point): string {
@@ -83,16 +77,19 @@ export function fleetTable({ fleet, figure }: Plan): Table[] {
   return [{ heading: "Hardware, each row with its own best configs", header, rows }];
 }
 
+/** Whether two candidates have the same configs and load. */
+export function isSame(a: Candidate, b: Candidate): boolean {
+  return a.settings.join() === b.settings.join() && loadText(a.point) === loadText(b.point);
+}
+
 /** The Pareto front, where there is a choice to make. */
 export function frontTable({ front, figure, finalists: [best] }: Plan): Table[] {
-  const isBest = ({ settings, point }: Candidate) =>
-    settings.join() === best.settings.join() && loadText(point) === loadText(best.point);
   const rows = front.map((candidate) => [
     formatNumber(candidate.point.latencyMs[figure]),
     formatNumber(candidate.point.throughput),
     loadText(candidate.point),
     String(instancesIn(candidate)),
-    candidate.misses.length > 0 ? "missed" : isBest(candidate) ? "met: plan 1" : "met",
+    candidate.misses.length > 0 ? "missed" : isSame(candidate, best) ? "met: plan 1" : "met",
   ]);
   const header = [`${figure} ms`, "Items/s", "Load", "Instances", "SLO"];
   return rows.length > 1

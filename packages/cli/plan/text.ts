@@ -1,15 +1,10 @@
 /** A plan in words. */
 import { formatNumber } from "@tritonsim/core";
 import type { Plan } from "@tritonsim/simulator/plan";
+import type { Findings, Table } from "../report/report.ts";
 import { plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
-import { conditionsText, finalistsTable, fleetTable, frontTable, loadText, sweepTable, type Table } from "./tables.ts";
-
-/** Sentences under a heading. */
-interface Section {
-  heading: string;
-  items: { text: string; command?: string }[];
-}
+import { conditionsText, finalistsTable, fleetTable, frontTable, loadText, sweepTable } from "./tables.ts";
 
 /** The assumptions that are listed. */
 const ASSUMPTIONS_SHOWN = 4;
@@ -19,7 +14,7 @@ function counted(count: number, noun: string): string {
 }
 
 /** The answer, in a sentence. */
-export function headlineOf({ goal, met, figure, finalists: [best], fleet }: Plan): string {
+function headlineOf({ goal, met, figure, finalists: [best], fleet }: Plan): string {
   const { point, misses } = best;
   if (!met) return `Nothing meets this. In the nearest miss, with ${loadText(point)}, ${misses.join(" and ")}.`;
   const latency = `${figure} ${formatNumber(point.latencyMs[figure])} ms`;
@@ -35,7 +30,7 @@ export function headlineOf({ goal, met, figure, finalists: [best], fleet }: Plan
   return `The most throughput is ${formatNumber(point.throughput)} items/s, with ${loadText(point)}, at ${latency}.`;
 }
 
-function changesSection({ finalists: [best], met }: Plan): Section {
+function changesSection({ finalists: [best], met }: Plan): Findings {
   const changes = best.changes.length > 0 ? best.changes : ["None: no change that was tried does better"];
   return {
     heading: met ? "Changes of plan 1" : "Changes of the nearest miss",
@@ -43,7 +38,7 @@ function changesSection({ finalists: [best], met }: Plan): Section {
   };
 }
 
-function assumptionsSection({ fleet }: Plan): Section {
+function assumptionsSection({ fleet }: Plan): Findings {
   const planned = fleet?.sizings[0]?.hardware?.gpus;
   const moving = fleet?.assumptions.filter(({ gpus }) => gpus !== planned) ?? [];
   const items = moving.slice(0, ASSUMPTIONS_SHOWN).map(({ otherwise, gpus }) => ({
@@ -54,12 +49,12 @@ function assumptionsSection({ fleet }: Plan): Section {
   return { heading: "Assumptions, from the one that matters most", items };
 }
 
-function confirmSection(commands: string[]): Section {
+function confirmSection(commands: string[]): Findings {
   const items = commands.map((command, index) => ({ text: `Plan ${index + 1}`, command }));
   return { heading: "To confirm each plan on a live server", items };
 }
 
-function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undefined): Section {
+function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undefined): Findings {
   const size = searched.configurations < 1e6 ? String(searched.configurations) : searched.configurations.toPrecision(2);
   const scope = `The load is dealt evenly among servers. This holds for ${card ?? "the profile's card"} alone: measure any other`;
   const effort = `Searched ${size} configurations with ${searched.simulated} simulations; bounds spared ${searched.pruned} more`;
@@ -75,7 +70,7 @@ export function planContent(plan: Plan, commands: string[], card: string | undef
   };
 }
 
-function partText(part: Section | Table): string[] {
+function partText(part: Findings | Table): string[] {
   if ("rows" in part) return [`${part.heading}:\n${table(part.header, part.rows)}`];
   const lines = part.items.map(({ text, command }) => `  ${command ?? text}`);
   return lines.length > 0 ? [plain([`${part.heading}:`, ...lines].join("\n"))] : [];

@@ -56,7 +56,7 @@ export async function winnerOf(trials: Trials): Promise<Trial> {
     throw new InputError("Cannot simulate any of the configurations", "Run tritonsim simulate with the same flags");
   const [plainest = top] = trials
     .all("full")
-    .filter((trial) => isAsGood(trial, top))
+    .filter((trial) => isAsGood(trial, top) && (trials.goal.prize !== "load" || trial.level >= top.level))
     .sort((a, b) => complexityOf(a.choice) - complexityOf(b.choice) || a.level - b.level);
   return simplify(trials, plainest, top);
 }

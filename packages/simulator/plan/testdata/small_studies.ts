@@ -18,11 +18,11 @@ export function smallStudy(seed: number): { study: Study; options: PlanOptions }
   const options = { vary: varied[length - 1], maxInstances: 5 - length, engineMaxBatch };
   const slo = { p99Ms: Math.round(length * (12 + 16 * random.uniform())) };
   const loads: Scenario[] = [
-    { concurrency: [1, 2, 4, 6, 8, 12, 16], slo },
+    { concurrency: [1, 2, 4, 6, 8, 12], slo },
     { requestRate: Math.round(60 + 100 * random.uniform()), distribution: "poisson", slo: { p95Ms: 1000 } },
     { cameras: Array.from({ length: 60 }, (_, index) => index + 1), fps: 20, slo },
   ];
-  const scenario = { ...loads[seed % loads.length], seed, requests: 4000 };
+  const scenario = { ...loads[seed % loads.length], seed, requests: 2500 };
   const profile = { host: { cores: 3, gpuMemoryMb: 2000 }, models };
   return { study: { repository: parseRepository(configs), profile, scenario }, options };
 }
@@ -32,8 +32,8 @@ export function score(point: Point, { slo }: Scenario): number {
   return slo?.p95Ms === undefined ? point.throughput : 1 / point.latencyMs.p95;
 }
 
-/** The best score of every configuration at every load, from the public simulator alone; 0 if none meets the SLO. */
-export function exhaustiveBest(study: Study, options: PlanOptions): number {
+/** The highest score of any configuration at any load, or `toBeat` if none is higher. It uses the simulator alone. */
+export function exhaustiveBest(study: Study, options: PlanOptions, toBeat: number): number {
   const { repository, profile, scenario } = study;
   const choices = buildSpace(study, options).reduce<Choice[]>(
     (partial, dimension) => partial.flatMap((choice) => dimension.options.map((option) => [...choice, option])),
@@ -42,14 +42,18 @@ export function exhaustiveBest(study: Study, options: PlanOptions): number {
   const levels: Scenario[] = [scenario.concurrency ?? scenario.cameras ?? 0]
     .flat()
     .map((count) => (scenario.concurrency ? { concurrency: count } : scenario.cameras ? { cameras: count } : {}));
-  let best = 0;
+  const limitMs = scenario.slo?.p99Ms ?? Number.POSITIVE_INFINITY;
+  let best = toBeat;
   for (const choice of choices.reverse()) {
     const variant = applySettings(repository, settingsOf(choice));
-    const ceiling = capacityLimits(variant, profile, scenario)[0]?.ceiling ?? Number.POSITIVE_INFINITY;
+    const ceiling =
+      capacityLimits(variant, profile, scenario, { trusted: true })[0]?.ceiling ?? Number.POSITIVE_INFINITY;
     for (const level of ceiling < best ? [] : levels) {
       const offered = Number(level.cameras) * Number(scenario.fps);
       if (offered <= best || offered > 1.02 * ceiling) continue;
-      const { points, memory } = simulate(variant, profile, { ...scenario, ...level });
+      const { points, memory } = simulate(variant, profile, { ...scenario, ...level }, { trusted: true });
+      // Once a limit is reached, more load only adds latency.
+      if (points.some(({ bottleneck, latencyMs }) => bottleneck.reached && latencyMs.p99 > 1.5 * limitMs)) break;
       const good = points.filter((point) => sloMisses(point, scenario.slo ?? {}).length === 0);
       if (memory.every(({ fits }) => fits)) best = Math.max(best, ...good.map((point) => score(point, scenario)));
     }

@@ -1,0 +1,16 @@
+import type { Comparison } from "@tritonsim/simulator/compare";
+import type { Report } from "../report/report.ts";
+import type { LabelledInputs } from "./setups.ts";
+import { comparisonTable, failureLines, verdictText } from "./text.ts";
+
+/** A comparison as a page. A set-up that Triton would refuse is named, but has nothing to draw. */
+export function comparisonReport(comparison: Comparison, setups: LabelledInputs[], hasGate: boolean): Report {
+  const failed = comparison.setups.filter(({ failures }) => failures.length > 0);
+  return {
+    command: "compare",
+    headline: hasGate || failed.length > 0 ? verdictText(comparison) : undefined,
+    setups: setups.filter((_, index) => comparison.setups[index]?.points.length),
+    findings: failed.map((setup) => ({ heading: setup.label, items: failureLines(setup).map((text) => ({ text })) })),
+    tables: [{ heading: "Side by side", ...comparisonTable(comparison) }],
+  };
+}
