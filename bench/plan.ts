@@ -6,7 +6,7 @@ import { formatNumber, formatPercent } from "@tritonsim/core";
 import { readProfile, readRepository } from "@tritonsim/core/files";
 import { Random } from "@tritonsim/simulator/engine";
 import { jobRunner, type Plan, type Study } from "@tritonsim/simulator/plan";
-import { CONCURRENCIES, runLength } from "../packages/simulator/plan/load.ts";
+import { ladder, runLength } from "../packages/simulator/plan/load.ts";
 import { buildSpace } from "../packages/simulator/plan/space.ts";
 import { drawPipeline } from "../packages/simulator/plan/testdata/pipelines.ts";
 
@@ -33,15 +33,16 @@ function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
   let best = 0;
   for (let drawn = 0; drawn < RANDOM_CANDIDATES; drawn++) {
     const edits = space.map(({ options }) => options[Math.floor(options.length * random.uniform())]?.settings ?? []);
-    // By Little's law, fewer requests in flight could not beat the best even at half of the latency that is allowed.
-    const levels = CONCURRENCIES.filter((count) => count >= (best * p99Ms) / 2000);
-    for (const concurrency of levels) {
+    // By Little's law, fewer requests in flight could beat the best only with a mean latency under half of the limit.
+    let least = (best * p99Ms) / 2000;
+    for (const concurrency of ladder(1024, 1 / 32)) {
+      if (concurrency < least) continue;
       const scenario = { concurrency, requests: runLength(400, { concurrency }) };
       const short = run({ edits, scenario, neededThroughput: best }).point;
-      // Batches that fill can shorten a queue delay, so a miss ends the climb only once the server is busy.
-      const isMiss = !short || short.latencyMs.p99 > BENEFIT_OF_DOUBT * p99Ms;
-      if (!short || (isMiss && (short.bottleneck.reached || short.latencyMs.p99 > 1.25 * p99Ms))) break;
-      if (isMiss || BENEFIT_OF_DOUBT * short.throughput < best) continue;
+      if (!short || short.latencyMs.p99 > BENEFIT_OF_DOUBT * p99Ms) break;
+      // Latency grows no faster than the concurrency, so this skips no level that is near the limit.
+      least = (concurrency * p99Ms) / short.latencyMs.p99 / BENEFIT_OF_DOUBT;
+      if (BENEFIT_OF_DOUBT * short.throughput < best) continue;
       const full = run({ edits, scenario: { concurrency } }).point;
       if (full && full.latencyMs.p99 <= p99Ms) best = Math.max(best, full.throughput);
     }
@@ -76,7 +77,7 @@ function benchCase(one: Case): void {
 }
 
 /** Writes a twelve-model ensemble and its profile into a folder. */
-export function twelveModels(folder: string): Case {
+function twelveModels(folder: string): Case {
   const { configs, models } = drawPipeline(new Random(1, "twelve"), 12, 16);
   for (const [name, text] of Object.entries(configs)) {
     mkdirSync(join(folder, "models", name), { recursive: true });

@@ -33,7 +33,7 @@ export async function weighAssumptions(
 ): Promise<Assumption[]> {
   const planned = main?.hardware?.gpus;
   if (!main || planned === undefined) return [];
-  const costs = costsUnder(study, goal.levels[best.level] ?? {});
+  const costs = costsUnder(study, best.load);
   const slower = Object.entries(main.server.point.models)
     .sort(([, a], [, b]) => b.computeMs * b.requestsPerEntry - a.computeMs * a.requestsPerEntry)
     .flatMap(([name, { instances }]): [string, Costs][] => {

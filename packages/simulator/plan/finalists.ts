@@ -3,12 +3,15 @@ import { InputError, type Scenario } from "@tritonsim/core";
 import type { GpuMemory, Point } from "../predict/prediction.ts";
 import { sloMisses } from "../predict/slo.ts";
 import { byMerit } from "./search.ts";
-import { complexityOf, isAsGood, simplify, tidy } from "./simplicity.ts";
+import { complexityOf, isAsGood, simplify, TIE, tidy } from "./simplicity.ts";
 import { settingsOf } from "./space.ts";
-import { byResult, distinct, type Trial, type Trials } from "./trials.ts";
+import { byResult, distinct, type Trial, Trials } from "./trials.ts";
 
 /** The long runs that get a full one. */
 const CONFIRMED = 8;
+
+/** A long run that is no further above a limit may pass in a full one. */
+const NEAR_MISS = 1.05;
 
 const RUNNERS_UP = 2;
 
@@ -26,12 +29,12 @@ export interface Candidate {
 }
 
 /** A trial as an answer, unless it was not simulated. */
-export function candidateOf({ goal }: Trials, { choice, level, point, memory }: Trial): Candidate[] {
+export function candidateOf({ goal }: Trials, { choice, load, point, memory }: Trial): Candidate[] {
   if (!point) return [];
   const tooLarge = memory.some(({ fits }) => !fits) ? ["the models do not fit in GPU memory"] : [];
   const misses = [...tooLarge, ...sloMisses(point, goal.slo)];
   const changes = choice.flatMap((option) => option.changes);
-  return [{ settings: settingsOf(choice), changes, load: goal.levels[level] ?? {}, point, memory, misses }];
+  return [{ settings: settingsOf(choice), changes, load, point, memory, misses }];
 }
 
 /** Trials as answers whose ranges include what the profile leaves open. */
@@ -44,10 +47,23 @@ export async function withRanges(trials: Trials, list: Trial[]): Promise<Candida
   return candidates.map((candidate, index) => ({ ...candidate, point: outcomes[index]?.point ?? candidate.point }));
 }
 
+/** The search skips concurrencies, and one short of its next level may still keep the limits and gain something. */
+async function betweenLevels({ study, space, goal, evaluate }: Trials, best: Trial): Promise<Trial> {
+  const [from, to] = [best.load.concurrency, goal.levels[best.level + 1]?.concurrency];
+  if (study.scenario.concurrency !== undefined || typeof from !== "number" || typeof to !== "number") return best;
+  if (to === from + 1 || best.strain > 1) return best;
+  const levels = Array.from({ length: to - from }, (_, extra) => ({ ...best.load, concurrency: from + extra }));
+  const finer = await new Trials(study, space, { ...goal, levels }, evaluate).climb({ ...best, level: 0 }, "full");
+  return finer && finer.value > (1 + TIE) * best.value ? { ...finer, level: best.level } : best;
+}
+
 /** The best trial of a finished search: of the full runs that tie, the simplest. */
 export async function winnerOf(trials: Trials): Promise<Trial> {
   const long = trials.all("long");
-  const entrants = distinct([...long.toSorted(byResult).slice(0, 1), ...byMerit(trials, long)], CONFIRMED);
+  const ranked = byMerit(trials, long);
+  const leaders = long.toSorted(byResult).slice(0, 1);
+  const nearMisses = ranked.filter(({ level, strain }) => level > (leaders[0]?.level ?? 0) && strain <= NEAR_MISS);
+  const entrants = distinct([...leaders, ...distinct(nearMisses, CONFIRMED / 2), ...ranked], CONFIRMED);
   const confirmed = (await trials.run(entrants, "full")).sort(byResult);
   // A full run may put the limit at a lighter or a heavier load than the long run did.
   for (const trial of confirmed.slice(0, 2)) await trials.climb(trial, "full");
@@ -58,7 +74,7 @@ export async function winnerOf(trials: Trials): Promise<Trial> {
     .all("full")
     .filter((trial) => isAsGood(trial, top) && (trials.goal.prize !== "load" || trial.level >= top.level))
     .sort((a, b) => complexityOf(a.choice) - complexityOf(b.choice) || a.level - b.level);
-  return simplify(trials, plainest, top);
+  return betweenLevels(trials, await simplify(trials, plainest, top));
 }
 
 /** The next best configurations that keep the limits, and behave unlike the winner and each other. */

@@ -78,8 +78,7 @@ export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = 1 
 }
 
 /** The fewest cores on which a trial that is within the limits stays so. */
-async function fewestCores({ study, space, goal, evaluate }: Trials, { choice, level, point }: Trial): Promise<number> {
-  const load = goal.levels[level] ?? {};
+async function fewestCores({ study, space, goal, evaluate }: Trials, { choice, load, point }: Trial): Promise<number> {
   const { host } = costsUnder(study, load);
   const used = point?.usage.cores ?? 0;
   const counts = ladder(Math.ceil(host?.cores ?? 4096), 0.1).filter(

@@ -39,7 +39,8 @@ export async function paretoFront(trials: Trials, best: Trial): Promise<Candidat
     const every = Math.ceil(front.length / MOST_POINTS);
     return front.filter((_, index) => (front.length - 1 - index) % every === 0);
   };
-  await trials.run(frontOf(trials.all("short")), "long");
+  const lighter = [0.125, 0.25, 0.5, 0.75].map((share) => ({ ...best, level: Math.floor(share * best.level) }));
+  await trials.run([...frontOf(trials.all("short")), ...lighter], "long");
   const others = frontOf(trials.all("long"));
   if (best.strain > 1) return others.flatMap((trial) => candidateOf(trials, trial));
   // The answer had a longer run than the rest, so where they seem to tie with it or beat it, it stands.

@@ -19,7 +19,7 @@ export function ladder(most: number, step: number): number[] {
   return [...rungs, most];
 }
 
-/** The concurrencies that are tried unless others are given: all up to 16, then four for each doubling. */
+/** The concurrencies that are searched unless others are given: all up to 16, then four for each doubling. */
 export const CONCURRENCIES = [
   ...ladder(16, 0),
   ...[4, 8, 16, 32, 64, 128].flatMap((quarter) => [5, 6, 7, 8].map((quarters) => quarters * quarter)),

@@ -51,6 +51,14 @@ test(
   SLOW_MS,
 );
 
+test("plan finds a concurrency between those that it searches", async () => {
+  // A batch of n takes 100 + n ms, and all of a closed loop goes into one.
+  const repository = python("max_batch_size: 32 dynamic_batching { max_queue_delay_microseconds: 1000 }");
+  const profile = { models: { net: { infer: "100+1n" } } };
+  const { finalists } = await plan(repository, profile, { slo: { p99Ms: 123.5 } }, { vary: [] });
+  expect(finalists[0].load.concurrency).toBe(22);
+});
+
 test("plan says when nothing meets the SLO, and how near it came", async () => {
   const { met, finalists } = await plan(python(), onCores(4), { slo: { p99Ms: 5 } });
   expect(met).toBe(false);

@@ -14,25 +14,31 @@ const OFFSPRING = 24;
 /** Where offspring are tried, in levels from the best trial's. */
 const LEVEL_OFFSETS = [0, 0, 0, 1, 1, 1, 1, 2, 3, 5, -1];
 
-/** The trials at a level that are bred from, and those of them that earn a long run. */
+/** The trials at a level that are ranked, those that are bred from, and those that earn a long run in one round. */
+const RANKED = 24;
 const PARENTS = 6;
 const PROMOTED = 2;
+
+/** How far a short run may be behind in merit, or above a limit, and still prove the best in a long one. */
+const BEHIND = 0.03;
+const NEAR_MISS = 1.15;
 
 /** A miss of 1% weighs as much as this many percent of the prize. A short run's near miss may be a long run's pass. */
 const MISS_WEIGHT = 3;
 
-/** What a change, and a step up in concurrency, must gain to be worth having. */
+/** What a change, and a doubling of the concurrency, must gain to be worth having. */
 const PRICE_OF_CHANGE = 0.0005;
-const PRICE_OF_LEVEL = 0.0005;
+const PRICE_OF_DOUBLING = 0.003;
 
 /** A round that gains less has found nothing. */
 const PROGRESS = 0.003;
 
 /** A trial's worth, on a logarithmic scale. */
-export function meritOf({ goal }: Trials, { choice, level, strain, value }: Trial): number {
+function meritOf({ goal }: Trials, { choice, point, strain, value }: Trial): number {
   const miss = MISS_WEIGHT * Math.log(Math.max(1, strain));
   // Where the load is the prize, room under the limits is what will carry a heavier one.
-  const lean = goal.prize === "load" ? 0.03 * Math.min(1, strain) : PRICE_OF_LEVEL * level;
+  const lean =
+    goal.prize === "load" ? 0.03 * Math.min(1, strain) : PRICE_OF_DOUBLING * Math.log2(point?.concurrency ?? 1);
   return (value > 0 ? Math.log(value) : -50) - miss - lean - PRICE_OF_CHANGE * complexityOf(choice);
 }
 
@@ -67,7 +73,9 @@ async function start(trials: Trials): Promise<void> {
     if (index === 0) await trials.climb(trial, "long");
 }
 
-function offspring(trials: Trials, moves: Moves, leader: Trial, parentsAt: (level: number) => Trial[]): Attempt[] {
+function offspring(trials: Trials, moves: Moves, leader: Trial): Attempt[] {
+  const rankedAt = rankings(trials);
+  const parentsAt = (level: number) => rankedAt(level).slice(0, PARENTS);
   const proven = distinct(byMerit(trials, trials.all("long")), PARENTS);
   const brood: Attempt[] = [];
   // In a small space, most draws have been tried before.
@@ -82,40 +90,50 @@ function offspring(trials: Trials, moves: Moves, leader: Trial, parentsAt: (leve
   return brood;
 }
 
+/** The best short runs at each level, as the trials stand now. */
+function rankings(trials: Trials): (level: number) => Trial[] {
+  const ranked = new Map<number, Trial[]>();
+  return (level) => {
+    const here = () => trials.all("short").filter((trial) => trial.level === level);
+    const best = ranked.get(level) ?? distinct(byMerit(trials, here()), RANKED);
+    ranked.set(level, best);
+    return best;
+  };
+}
+
+/**
+ * The short runs that earn a long one: the best at each level that was just tried, unless well behind the leader's own.
+ * The next load is what there is to win, so a search that is stuck works through its contenders, a few in each round.
+ */
+async function promotions(trials: Trials, leader: Trial, tried: Trial[], isStuck: boolean): Promise<Trial[]> {
+  const [reference = leader] = await trials.run([leader], "short");
+  const rankedAt = rankings(trials);
+  const isClose = (trial: Trial) => meritOf(trials, trial) >= meritOf(trials, reference) - BEHIND;
+  const best = [...new Set(tried.map(({ level }) => level))].flatMap((level) => rankedAt(level).slice(0, PROMOTED));
+  const contested = Math.min(trials.goal.levels.length - 1, leader.level + Number(leader.strain <= 1));
+  const contenders = rankedAt(contested).filter(
+    (trial, rank) => trials.isNew(trial, "long") && (rank < PROMOTED || (isStuck && trial.strain <= NEAR_MISS)),
+  );
+  return [...best.filter(isClose), ...contenders.slice(0, PROMOTED)];
+}
+
 /** Fills `trials` until several rounds in a row find nothing better. `effort` scales its patience. */
 export async function search(trials: Trials, effort: number): Promise<void> {
   const { space, goal, study } = trials;
   const moves = new Moves(space, new Random(study.scenario.seed ?? 1, "search"));
   const [patience, mostRounds] = [effort * (6 + space.length / 2), effort * (12 + 2 * space.length)];
-  await start(trials);
   const records = new Map<number, number>();
-  const parentsAt = () => {
-    const ranked = new Map<number, Trial[]>();
-    return (level: number) => {
-      const here = () => trials.all("short").filter((trial) => trial.level === level);
-      const parents = ranked.get(level) ?? distinct(byMerit(trials, here()), PARENTS);
-      ranked.set(level, parents);
-      return parents;
-    };
-  };
+  await start(trials);
   for (let [round, idle] = [0, 0]; round < mostRounds && idle < patience; round++, idle++) {
     const leader = leaderOf(trials);
     if (!leader) return;
     const toBeat = goal.prize === "throughput" && leader.strain <= 1 ? leader.value : 0;
-    const brood = [...probes(trials, leader), ...offspring(trials, moves, leader, parentsAt())];
-    const tried = await trials.run(brood, "short", toBeat);
-    const best = parentsAt();
-    const levels = [...new Set(tried.map(({ level }) => level))];
-    const [reference = leader] = await trials.run([leader], "short");
-    // A short run that is well behind the leader's own is not worth a long one, unless it is the next load to win.
-    const isPromising = (trial: Trial) =>
-      trial.level === leader.level + 1 || meritOf(trials, trial) >= meritOf(trials, reference) - 0.03;
-    const promoted = levels.flatMap((level) => best(level).slice(0, PROMOTED)).filter(isPromising);
-    for (const trial of await trials.run(promoted, "long")) {
+    const tried = await trials.run([...probes(trials, leader), ...offspring(trials, moves, leader)], "short", toBeat);
+    for (const trial of await trials.run(await promotions(trials, leader, tried, idle > 1), "long")) {
       const merit = meritOf(trials, trial);
-      const isNear = trial.level >= leader.level && trial.level <= leader.level + 1;
       if (merit < (records.get(trial.level) ?? Number.NEGATIVE_INFINITY) + PROGRESS) continue;
       records.set(trial.level, merit);
+      const isNear = trial.level === leader.level || trial.level === leader.level + 1;
       if (isNear || merit > meritOf(trials, leader) + PROGRESS) idle = -1;
     }
   }

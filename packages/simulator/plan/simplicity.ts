@@ -4,7 +4,7 @@ import { type Choice, neighboursOf } from "./space.ts";
 import type { Attempt, Trial, Trials } from "./trials.ts";
 
 /** Results within this share of each other are equal. */
-const TIE = 0.0075;
+export const TIE = 0.0075;
 
 /** The room under a limit that is worth a change. */
 const MARGIN = 0.05;

@@ -1,14 +1,15 @@
 /** What one configuration does as more requests are kept in flight. */
 import type { Point } from "../predict/prediction.ts";
-import { CONCURRENCIES } from "./load.ts";
 import { type Trial, Trials } from "./trials.ts";
+
+const COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024];
 
 /** The knee runs from this share of the highest throughput to the first level with that share. */
 const KNEE_START = 0.8;
 const KNEE_END = 0.95;
 
-/** The levels that are run together. The sweep ends when the last two of them gain less than this share. */
-const GROUP = 4;
+/** The levels that are run together. The sweep ends when they gain less than this share. */
+const GROUP = 2;
 const FLAT = 0.02;
 
 /** One concurrency of a sweep. */
@@ -30,11 +31,9 @@ export interface Sweep {
 export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Trial): Promise<Sweep> {
   const { choice } = chosen;
   const own = goal.prize === "throughput" ? chosen.point?.concurrency : undefined;
-  // Powers of two, and the levels half way between them.
-  const counts = CONCURRENCIES.filter((count) => count === own || [1, 3].includes(count / (count & -count)));
   const open = { requestRate: undefined, cameras: undefined, fps: undefined, arrivals: undefined };
-  const closed = { ...goal.levels[chosen.level], ...open, distribution: undefined, lateFrames: undefined };
-  const levels = [...new Set([...counts, own ?? 1])]
+  const closed = { ...chosen.load, ...open, distribution: undefined, lateFrames: undefined };
+  const levels = [...new Set([...COUNTS, own ?? 1])]
     .sort((a, b) => a - b)
     .map((concurrency) => ({ ...closed, concurrency }));
   const trials = new Trials(study, space, { ...goal, prize: "throughput", levels }, evaluate);
@@ -46,7 +45,7 @@ export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Tr
     const isPastChosen = (done.at(-1)?.point?.concurrency ?? 0) >= (own ?? 0);
     // A queue delay can hold throughput flat until batches fill, so flat is not enough while far from the ceiling.
     const isNearCeiling = peak(done) >= KNEE_START * (done.at(-1)?.point?.bottleneck.ceiling ?? 0);
-    const flatFor = isNearCeiling ? 2 : GROUP;
+    const flatFor = isNearCeiling ? GROUP : 2 * GROUP;
     if (isPastChosen && peak(done) <= (1 + FLAT) * peak(done.slice(0, -flatFor))) break;
   }
   const found = done.map((trial) => (own !== undefined && trial.point?.concurrency === own ? chosen : trial));

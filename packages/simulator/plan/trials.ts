@@ -23,6 +23,8 @@ export interface Attempt {
 
 /** An attempt and its result. */
 export interface Trial extends Attempt, Outcome {
+  /** The fields of the scenario that give its load. */
+  load: Scenario;
   /** Above 1 where a limit is missed. */
   strain: number;
   /** Of the goal's prize; 0 without a simulation. */
@@ -103,6 +105,7 @@ export class Trials {
       known[length].set(key, {
         choice,
         level,
+        load: goal.levels[level] ?? {},
         ...outcome,
         strain,
         value: outcome.point ? prizeOf(goal, outcome.point) : 0,
