@@ -1,5 +1,6 @@
 /** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
 import { benchCommand } from "./command.ts";
+import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
 import { benchSimpy } from "./simpy.ts";
@@ -8,6 +9,7 @@ const BENCHMARKS = new Map<string, () => unknown>([
   ["simpy", benchSimpy],
   ["scaling", benchScaling],
   ["command", benchCommand],
+  ["plan", benchPlan],
   ["preprocess", benchPreprocess],
 ]);
 

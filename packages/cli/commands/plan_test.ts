@@ -2,9 +2,11 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readRepository } from "@tritonsim/core/files";
+import { Command } from "commander";
 import { expect, test } from "vitest";
 import { scratch, tritonsim } from "../../../tests/support/mod.ts";
 import { editsOf, writeEdits } from "../plan/apply.ts";
+import { define as defineVerify } from "./verify.ts";
 
 const SLOW_MS = 120_000;
 const NAME = "it's $(a) net";
@@ -40,6 +42,10 @@ test(
       ...["--model", NAME, "--concurrency-range", String(finalists[0].load.concurrency)],
       ...["--set", `${NAME}.instance_group.count=3`, "-u", "localhost:8001", "--reload"],
     ]);
+    const verify = new Command().exitOverride();
+    defineVerify(verify);
+    verify.action(() => {}).parse(words.slice(2), { from: "user" });
+    expect(verify.opts()).toMatchObject({ model: NAME, set: finalists[0].settings, reload: true });
   },
   SLOW_MS,
 );

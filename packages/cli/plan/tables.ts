@@ -1,5 +1,5 @@
 /** A plan's figures, as cells of text. */
-import { formatNumber, formatPercent } from "@tritonsim/core";
+import { counted, formatNumber, formatPercent } from "@tritonsim/core";
 import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
 import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/simulator/plan";
 import type { Table } from "../report/report.ts";
@@ -62,7 +62,7 @@ export function fleetTable({ fleet, figure }: Plan): Table[] {
     const { hardware, server } = sizing;
     if (!hardware) return [conditionsText(sizing), "-", "-", "-", ...priced("-"), `none will do: ${server.misses[0]}`];
     const { gpus, cores, linkGbps, coresPerServer, linkGbpsPerServer, cost = 0 } = hardware;
-    const each = `${loadText(server.point)}, ${coresPerServer} core${coresPerServer === 1 ? "" : "s"}`;
+    const each = `${loadText(server.point)}, ${counted(coresPerServer, "core")}`;
     return [
       conditionsText(sizing),
       ...[gpus, cores].map(String),

@@ -1,5 +1,5 @@
 /** A plan in words. */
-import { formatNumber } from "@tritonsim/core";
+import { counted, formatNumber } from "@tritonsim/core";
 import type { Plan } from "@tritonsim/simulator/plan";
 import type { Findings, Table } from "../report/report.ts";
 import { plain } from "../terminal/output.ts";
@@ -8,10 +8,6 @@ import { conditionsText, finalistsTable, fleetTable, frontTable, loadText, sweep
 
 /** The assumptions that are listed. */
 const ASSUMPTIONS_SHOWN = 4;
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 /** The answer, in a sentence. */
 function headlineOf({ goal, met, figure, finalists: [best], fleet }: Plan): string {

@@ -1,5 +1,5 @@
 /** The ways in which one model's instances and batching can be set. */
-import { applySettings, type Model, type Repository } from "@tritonsim/core";
+import { applySettings, counted, type Model, type Repository } from "@tritonsim/core";
 import { powersOfTwo } from "./batch_sizes.ts";
 
 /** One way to set a group of fields. */
@@ -31,7 +31,7 @@ export function countOptions({ name, config }: Model, group: number, present: nu
   const counts = including(present, [most, ...COUNTS]).filter((count) => count <= most);
   return counts.map((count) => {
     if (count === present) return { at: [count], settings: [], changes: [] };
-    const instances = `${count} instance${count === 1 ? "" : "s"}${which && ` in group ${group}`}`;
+    const instances = `${counted(count, "instance")}${which && ` in group ${group}`}`;
     return {
       at: [count],
       settings: [`${name}.instance_group${which}.count=${count}`],

@@ -8,7 +8,7 @@ import { conditionsFor, type FleetOptions, requirePrice, type Sizing, sizeFleet 
 import { paretoFront } from "./front.ts";
 import { type GoalName, goalFor, impliedGoal } from "./goal.ts";
 import { search } from "./search.ts";
-import { buildSpace, type SpaceOptions, sizeOf } from "./space.ts";
+import { buildSpace, type SpaceOptions, settingsOf, sizeOf } from "./space.ts";
 import { type Sweep, sweep } from "./sweep.ts";
 import { type Trial, Trials } from "./trials.ts";
 
@@ -33,7 +33,7 @@ export interface Plan {
   met: boolean;
   /** The answer, then up to two runners-up, each with the figures that `simulate` gives. */
   finalists: [Candidate, ...Candidate[]];
-  /** The configs as they are, at their own best load. */
+  /** The configs as they are, at their own best load. Absent if they are outside the limits on batches or instances. */
   present: Candidate | undefined;
   front: Candidate[];
   /** Of the answer's configs. */
@@ -122,7 +122,8 @@ export async function plan(
     sizings.push({ ...conditions, server, hardware: other.hardware });
   }
   const assumptions = await weighAssumptions(trials, best, sizings, options);
-  const roughly = await trials.climb({ choice: trials.present, level: best.level }, "long");
+  const isAllowed = settingsOf(trials.present).length === 0;
+  const roughly = isAllowed ? await trials.climb({ choice: trials.present, level: best.level }, "long") : undefined;
   const asItIs = roughly && (await trials.climb(roughly, "full"));
   const [present] = await withRanges(trials, asItIs ? [asItIs] : []);
   return {

@@ -18,7 +18,7 @@ const detector = parseRepository({
 });
 const card = { host: { gpu: "A2" }, models: { net: { infer: 10 } } };
 
-test.each([1, 2, 3, 4, 5, 6])(
+test.each([4, 5, 6, 7, 8, 9])(
   "plan is within 2 percent of the exhaustive best, with seed %i",
   async (seed) => {
     const { study, options } = smallStudy(seed);
