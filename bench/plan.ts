@@ -9,8 +9,8 @@ import { jobRunner, type Plan, type Study } from "@tritonsim/simulator/plan";
 import { ladder, runLength } from "../packages/simulator/plan/load.ts";
 import { buildSpace } from "../packages/simulator/plan/space.ts";
 import { drawPipeline } from "../packages/simulator/plan/testdata/pipelines.ts";
+import { CASE_STUDY, ROOT, report } from "./harness.ts";
 
-const ROOT = join(import.meta.dirname, "..");
 const RANDOM_CANDIDATES = 2000;
 
 /** A short run may be this far above the limit, or behind the best, and its candidate still gets a full one. */
@@ -22,6 +22,7 @@ interface Case {
   profile: string;
   model: string;
   p99Ms: number;
+  targetSeconds: number;
   engineMaxBatch: Map<string, number>;
 }
 
@@ -51,7 +52,7 @@ function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
 }
 
 function benchCase(one: Case): void {
-  const { name, repository, profile, model, p99Ms, engineMaxBatch } = one;
+  const { name, repository, profile, model, p99Ms, engineMaxBatch, targetSeconds } = one;
   const limits = [...engineMaxBatch].flatMap(([engine, size]) => ["--engine-max-batch", `${engine}=${size}`]);
   const args = ["plan", repository, "-m", model, "--profile", profile, "--slo", `p99=${p99Ms}`, ...limits];
   const start = performance.now();
@@ -68,12 +69,10 @@ function benchCase(one: Case): void {
     { repository: readRepository([repository]), profile: readProfile(profile), scenario },
     one,
   );
-  const against =
-    rival > 0 ? `${formatNumber(rival)} (${formatPercent(found / rival, 1)} of it)` : "none that meets it";
-  console.log(
-    `Plan, ${name}: ${searched.configurations.toPrecision(2)} configurations in ${formatNumber(seconds)} s on two threads. ` +
-      `At p99 ${p99Ms} ms it finds ${formatNumber(found)} items/s; ${RANDOM_CANDIDATES} random ones find ${against}`,
-  );
+  const searching = `${searched.configurations.toPrecision(2)} configurations in ${formatNumber(seconds)} s on two threads`;
+  report(`Plan, ${name}: ${searching}`, `under ${targetSeconds} s`, seconds < targetSeconds);
+  const against = `${formatPercent(found / rival, 1)} of the ${formatNumber(rival)} that ${RANDOM_CANDIDATES} random ones reach`;
+  report(`  ${formatNumber(found)} items/s at p99 ${p99Ms} ms, ${against}`, "at least 98%", found >= 0.98 * rival);
 }
 
 /** Writes a twelve-model ensemble and its profile into a folder. */
@@ -86,16 +85,23 @@ function twelveModels(folder: string): Case {
   const profile = join(folder, "profile.json");
   writeFileSync(profile, JSON.stringify({ version: 1, host: { cores: 16, gpuMemoryMb: 24_000 }, models }));
   const repository = join(folder, "models");
-  return { name: "twelve models", repository, profile, model: "pipeline", p99Ms: 250, engineMaxBatch: new Map() };
+  return {
+    name: "twelve models",
+    repository,
+    profile,
+    model: "pipeline",
+    p99Ms: 250,
+    targetSeconds: 60,
+    engineMaxBatch: new Map(),
+  };
 }
 
 /** Times the built command on the case study and on twelve models, and holds each answer against random candidates. */
 export async function benchPlan(): Promise<void> {
   benchCase({
     name: "the case study",
-    repository: join(ROOT, "model_repository"),
-    profile: join(ROOT, "examples/case_study.profile.yaml"),
-    model: "ensemble_python",
+    ...CASE_STUDY,
+    targetSeconds: 10,
     p99Ms: 100,
     engineMaxBatch: new Map([["rt-detr", 8]]),
   });

@@ -6,6 +6,9 @@ import type { Trial, Trials } from "./trials.ts";
 /** A point on the front must beat the one before it by this share, which keeps noise off it. */
 const STEP = 0.02;
 
+/** Latencies this close differ by rounding alone. */
+const SAME_LATENCY = 0.001;
+
 /** The most points on the front. */
 const MOST_POINTS = 12;
 
@@ -34,7 +37,9 @@ export async function paretoFront(trials: Trials, best: Trial): Promise<Candidat
       (a, b) => latency(a) - latency(b) || complexityOf(a.choice) - complexityOf(b.choice),
     )) {
       const last = front.at(-1);
-      if (!last || gain(trial) > (1 + STEP) * gain(last)) front.push(trial);
+      if (last && gain(trial) <= (1 + STEP) * gain(last)) continue;
+      if (last && latency(trial) <= (1 + SAME_LATENCY) * latency(last)) front.pop();
+      front.push(trial);
     }
     const every = Math.ceil(front.length / MOST_POINTS);
     return front.filter((_, index) => (front.length - 1 - index) % every === 0);

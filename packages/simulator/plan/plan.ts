@@ -85,7 +85,11 @@ export async function plan(
   requireMeasuredCard(study);
   if (name === "cost") requirePrice(options);
   // One short run as the user would make it, so that bad input is refused before any search trusts it.
-  const first = { ...scenario, ...goalFor(name, scenario).levels.at(isFleet ? -1 : 0), requests: 16 };
+  const first = {
+    ...scenario,
+    ...goalFor(name, scenario).levels.at(isFleet ? -1 : 0),
+    requests: scenario.arrivals ? scenario.requests : 16,
+  };
   const { warnings } = simulate(repository, profile, first, { ranges: false });
   const space = buildSpace(study, options);
   const [hardest, ...easier] = isFleet ? conditionsFor(study, options) : [];
