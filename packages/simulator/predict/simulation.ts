@@ -103,7 +103,7 @@ export class Simulation {
     const held = this.server.endpoints.filter(({ busy }) => busy.level > 0).map(({ spec }) => `"${spec.name}"`);
     return new InputError(
       `Triton would deadlock: ${held.join(" and ")} would wait for a call that the rate limiter never lets run`,
-      "Give the server more of the resource with --rate-limit-resource, or take it off the caller",
+      "Give the server more of the resource with --rate-limit-resource, or take it off the caller and its callee",
     );
   }
 }

@@ -114,8 +114,8 @@ export function deployment({ refuses }) {
       const configs = { e: ensemble(SHAPES[shape], 3), inner: ensemble(SHAPES.row, 3) };
       const models = {};
       for (const [name, { scheduler, kind, claim, cost, ...options }] of Object.entries(leaves)) {
-        // A caller that held a resource, or stood in line for one, could deadlock with its callee.
-        const claims = claim > 0 && (calls.length === 0 || name === "c");
+        // With calls, a claim can deadlock: the caller may hold the resource, or use up the limiter's one attempt.
+        const claims = claim > 0 && calls.length === 0;
         const limiter = claims ? `rate_limiter { resources { name: "r" count: ${claim} } }` : "";
         configs[name] = model(scheduler, {
           ...options,
