@@ -11,6 +11,8 @@ function leastAtMean({ bends, maxBatch }: ModelSpec, mean: number, batchMs: Batc
   const points = sizes.map((size) => ({ size, ms: batchMs(size) }));
   let least = batchMs(mean);
   for (const low of points.filter(({ size }) => size < mean)) {
+    // Rows that are cut up may make more and smaller requests than a flow counts.
+    least = Math.min(least, (low.ms * mean) / low.size);
     for (const high of points.filter(({ size }) => size > mean)) {
       least = Math.min(least, low.ms + ((high.ms - low.ms) * (mean - low.size)) / (high.size - low.size));
     }

@@ -102,6 +102,14 @@ test("a ceiling uses the best batch, which need not be the largest or a power of
   expect(limit.ceiling).toEqual(near(2400));
 });
 
+test("a ceiling holds where a call's rows are cut into requests of unequal cost", () => {
+  // Six rows run as 4 and 2, in 25 + 6 ms.
+  const b = { infer: { ms: { 2: 6, 4: 25 }, steps: true } };
+  const costs = { models: { a: { infer: 0, calls: [{ model: "b", rows: 6 }] }, b } };
+  const [{ ceiling }] = capacityLimits(parseRepository({ a: model(), b: model("", { max: 4 }) }), costs, {});
+  expect(ceiling).toBeGreaterThanOrEqual(1000 / 31);
+});
+
 test("memory adds up every loaded instance, against the card less its headroom", () => {
   const configs = { m: model("", { count: 2, group: "" }), unused: model("", { max: 2, group: "" }) };
   const models = { m: { infer: 1, instanceMemoryMb: "100+50n" }, unused: { instanceMemoryMb: "200n" } };
