@@ -22,6 +22,6 @@ try {
   }
 } catch (error) {
   if (!(error instanceof InputError)) throw error;
-  console.error(error.message);
+  console.error(`${error.message}\n${error.fix}`);
   process.exitCode = 2;
 }
