@@ -59,6 +59,7 @@ export function withOrigins(costs: Costs, problem: Problem, fit: Fit, given: Hos
     baseMemoryMb: "fitted",
     gpuSharing: "fitted",
     gpuSwitchCost: origin(isFitted(problem.gpuSwitchCost)),
+    linkGbps: origin(isFitted(problem.overheads.link)),
     clientOnHost: "measured",
   });
   return {

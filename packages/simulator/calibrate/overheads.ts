@@ -15,6 +15,9 @@ const USUAL = {
   spread: 0.03,
 };
 
+/** Where a fit starts for the share of the cost of bytes that requests cannot pay side by side. */
+const SERIAL_SHARE = 1 / 3;
+
 /** Percentiles, the steadiest first, and how many standard deviations above the median they lie. */
 const TAILS = [
   ["p90", 1.28],
@@ -56,6 +59,8 @@ export function likelySpread(evidence: readonly Evidence[]): number {
 export class OverheadUnknowns {
   /** Those that the runs can say something about. */
   readonly free: Handle[];
+  /** The milliseconds that a megabyte has the link to itself, where requests are large enough to show that. */
+  readonly link: Handle | undefined;
   private readonly transport: Handle;
   private readonly megabyte: Handle;
   private readonly dispatch: Handle;
@@ -88,7 +93,10 @@ export class OverheadUnknowns {
     this.transport = isLarge
       ? unknowns.scale(USUAL.transportMs, 0.3)
       : unknowns.scale(Math.max(outside ?? USUAL.transportMs, 0.05), 1, 0.4);
-    this.megabyte = unknowns.scale(isLarge && bytesMs && Number.isFinite(mb) ? bytesMs / mb : USUAL.megabyteMs, 1, 0.4);
+    // Part of the cost of bytes is paid by one request at a time, which spreads a batch's next requests out.
+    const megabyteMs = isLarge && bytesMs && Number.isFinite(mb) ? bytesMs / mb : USUAL.megabyteMs;
+    this.link = isLarge ? unknowns.scale(SERIAL_SHARE * megabyteMs, 1, 0.4) : undefined;
+    this.megabyte = unknowns.scale((isLarge ? 1 - SERIAL_SHARE : 1) * megabyteMs, 1, 0.4);
     this.dispatch = unknowns.scale(dispatchMs ?? USUAL.dispatchMs, 0.5);
     this.response = unknowns.scale(USUAL.responseMs, 1);
     this.step = unknowns.scale(USUAL.stepMs, 1);
@@ -97,7 +105,7 @@ export class OverheadUnknowns {
     const hasSteps = evidence.some(({ repository }) =>
       [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
     );
-    const fromClient = [this.transport, this.turnaround, this.spread, ...(isLarge ? [this.megabyte] : [])];
+    const fromClient = [this.transport, this.turnaround, this.spread, ...(this.link ? [this.megabyte, this.link] : [])];
     this.free = [this.response, ...(hasSteps ? [this.step] : []), ...(points.length > 0 ? fromClient : [])];
   }
 

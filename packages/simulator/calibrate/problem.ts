@@ -76,9 +76,10 @@ export class Problem {
 
   costs(values: Values): Costs {
     const gpuSwitchCost = tidy(this.gpuSwitchCost.read(values));
+    const linkMs = this.overheads.link?.read(values);
     const costs = {
       ...this.base,
-      host: { ...this.host, ...(gpuSwitchCost > 0 && { gpuSwitchCost }) },
+      host: { ...this.host, ...(linkMs && { linkGbps: tidy(8 / linkMs) }), ...(gpuSwitchCost > 0 && { gpuSwitchCost }) },
       overheads: this.overheads.overheads(values),
       models: Object.fromEntries(this.models.map((model) => [model.estimate.name, model.cost(values)])),
     };
