@@ -1,6 +1,6 @@
 /** One calibration as a fitting problem: its unknowns, the costs that they make, and the misses of those costs. */
 import { type Costs, type Host, lookUp, overrideCosts } from "@tritonsim/core";
-import type { Evidence, TrustedPoint } from "./evidence.ts";
+import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { loss } from "./least_squares.ts";
 import { batchMisses, pointMisses, replay } from "./misses.ts";
 import { ModelUnknowns } from "./model_costs.ts";
@@ -16,6 +16,9 @@ const MAX_POINTS = 24;
 function fitRequests({ concurrency }: TrustedPoint): number {
   return concurrency ? Math.max(400, 8 * concurrency) : 1500;
 }
+
+/** How much less a point counts when the batches behind it are unknown. */
+const UNKNOWN_BATCHES = 3;
 
 /** Setting a simulation up and summing it up takes about as long as this many requests. */
 const WORK_PER_SIMULATION = 300;
@@ -79,7 +82,11 @@ export class Problem {
     const linkMs = this.overheads.link?.read(values);
     const costs = {
       ...this.base,
-      host: { ...this.host, ...(linkMs && { linkGbps: tidy(8 / linkMs) }), ...(gpuSwitchCost > 0 && { gpuSwitchCost }) },
+      host: {
+        ...this.host,
+        ...(linkMs && { linkGbps: tidy(8 / linkMs) }),
+        ...(gpuSwitchCost > 0 && { gpuSwitchCost }),
+      },
       overheads: this.overheads.overheads(values),
       models: Object.fromEntries(this.models.map((model) => [model.estimate.name, model.cost(values)])),
     };
@@ -121,7 +128,11 @@ export class Problem {
         return [...ofRuns, ...model.shapeMisses(values)];
       });
     return [
-      ...replayed.flatMap(({ evidence, point, simulated }) => pointMisses(evidence, point, simulated)),
+      ...replayed.flatMap(({ evidence, point, simulated }) =>
+        pointMisses(evidence, point, simulated).map((miss) =>
+          this.hasUnknownBatches(evidence, point) ? miss / UNKNOWN_BATCHES : miss,
+        ),
+      ),
       ...ofCurves,
       ...this.cpuMisses(replayed),
     ];
@@ -129,6 +140,22 @@ export class Problem {
 
   loss(values: Values): number {
     return loss(this.unknowns.list, values, this.misses(values));
+  }
+
+  /**
+   * A closed loop that cannot fill every batch falls into groups that take turns, and keeps whatever sizes they had by
+   * chance at its start. Unless the server said what those were, the point is a poor guide to the time of any one size.
+   */
+  private hasUnknownBatches(evidence: Evidence, point: TrustedPoint): boolean {
+    const { concurrency = 0 } = point;
+    return this.placements.some(({ evidence: own, model: { name, config }, instances }) => {
+      const isPartFull =
+        concurrency > 2 * instances &&
+        concurrency * evidence.scenario.batchSize < 2 * instances * config.max_batch_size;
+      return (
+        own === evidence && config.dynamic_batching && isPartFull && !figuresOf(evidence, name, point)?.meanBatchSize
+      );
+    });
   }
 
   /** The host's CPU gauge also counts other programs, so it only says what the simulation may not exceed. */
