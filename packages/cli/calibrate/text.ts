@@ -10,6 +10,7 @@ import {
 } from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
 import type { Calibration, NextRun } from "@tritonsim/simulator/calibrate";
+import type { Findings } from "../report/report.ts";
 import { plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 
@@ -66,25 +67,31 @@ function fitText({ points, throughputError, latencyError }: Calibration["fit"]):
   return `${table(header, rows)}\n\nOn its own runs the profile is off by a median of ${errors}.${verdict}`;
 }
 
-function list(title: string, lines: string[]): string[] {
-  return lines.length > 0 ? [`${title}:\n${lines.map((line) => `  ${line}`).join("\n")}`] : [];
+function nextRunItem({ settings, command }: NextRun): Findings["items"][number] {
+  const changes =
+    settings.length > 0 ? `Serve the repository with ${settings.map(shellWord).join(" and ")}, then run:` : "Run:";
+  return { text: changes, command };
 }
 
-function nextRunText({ reason, settings, command }: NextRun): string[] {
-  const change =
-    settings.length > 0 ? [`Serve the repository with ${settings.map(shellWord).join(" and ")}, then:`] : [];
-  return list(`The run that would help most, to settle ${reason}`, [...change, command]);
-}
-
-/** The costs, the fit, what was assumed or set aside, and what to measure next. */
-export function calibrationText({ profile, fit, assumptions, setAside, nextRun }: Calibration): string {
-  const notes = [
-    ...list(
-      "Set aside",
-      setAside.map(({ run, load, reason }) => `${run}${load ? `, ${load}` : ""}: ${reason}`),
-    ),
-    ...list("Assumed", assumptions),
-    ...(nextRun ? nextRunText(nextRun) : []),
+/** What was set aside or assumed, and what to measure next. */
+export function calibrationFindings({ assumptions, setAside, nextRun }: Calibration): Findings[] {
+  const findings = [
+    {
+      heading: "Set aside",
+      items: setAside.map(({ run, load, reason }) => ({ text: `${run}${load ? `, ${load}` : ""}: ${reason}` })),
+    },
+    { heading: "Assumed", items: assumptions.map((text) => ({ text })) },
+    ...(nextRun
+      ? [{ heading: `The run that would help most, to settle ${nextRun.reason}`, items: [nextRunItem(nextRun)] }]
+      : []),
   ];
-  return [costsTable(profile.models ?? {}), fitText(fit), ...notes.map(plain)].join("\n\n");
+  return findings.filter(({ items }) => items.length > 0);
+}
+
+/** The costs, the fit and the findings. */
+export function calibrationText(calibration: Calibration): string {
+  const findings = calibrationFindings(calibration).map(({ heading, items }) =>
+    plain([`${heading}:`, ...items.flatMap(({ text, command }) => (command ? [text, command] : text))].join("\n  ")),
+  );
+  return [costsTable(calibration.profile.models ?? {}), fitText(calibration.fit), ...findings].join("\n\n");
 }

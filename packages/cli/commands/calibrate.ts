@@ -1,7 +1,10 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } from "@tritonsim/core";
-import { readRuns, writeAtomically } from "@tritonsim/core/files";
+import { readRuns, withFileErrors, writeAtomically } from "@tritonsim/core/files";
 import { calibrate } from "@tritonsim/simulator/calibrate";
 import type { Command } from "commander";
+import { calibrationReport } from "../calibrate/report.ts";
 import { calibrationText } from "../calibrate/text.ts";
 import { integerFlag, numberFlag } from "../flags.ts";
 import { callFlag } from "../scenario/values.ts";
@@ -9,6 +12,7 @@ import { plain, print, printJson, progress, warn } from "../terminal/output.ts";
 
 interface Flags {
   json?: boolean;
+  html?: string;
   output: string;
   model?: string;
   batchSize?: number;
@@ -17,10 +21,15 @@ interface Flags {
   call?: Record<string, Call[]>;
 }
 
-function run(paths: string[], { json, output, model, batchSize, hostCores, gpus, call }: Flags): void {
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const { json, html, output, model, batchSize, hostCores, gpus, call } = flags;
   const runs = readRuns(paths, { model, batchSize });
   const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
   for (const warning of warnings) warn(warning);
+  // The fit takes seconds, so a place that cannot be written to is found first.
+  withFileErrors("write", output, () =>
+    accessSync(dirname(output), existsSync(output) ? constants.F_OK : constants.W_OK),
+  );
   const shown = progress();
   const onProgress = (share: number) => shown.update(`Fitting by simulating the runs: ${formatPercent(share)}`);
   const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });
@@ -28,6 +37,7 @@ function run(paths: string[], { json, output, model, batchSize, hostCores, gpus,
   writeAtomically(output, formatProfile(calibration.profile, output));
   if (json) printJson({ output, ...calibration, warnings });
   else print(`${calibrationText(calibration)}\n\nWrote ${plain(output)}`);
+  if (html !== undefined) (await import("../report/mod.ts")).writeReport(html, calibrationReport(calibration, output));
 }
 
 export function define(command: Command): void {
@@ -56,5 +66,6 @@ export function define(command: Command): void {
       "a BLS callee in place of those in the Python files, or caller=none; repeatable",
       callFlag,
     )
+    .option("--html <file>", "write a page that works offline, with the fit and sliders")
     .action(run);
 }

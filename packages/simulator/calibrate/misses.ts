@@ -20,6 +20,7 @@ const ERROR = {
   compute: 0.04,
   queue: 0.15,
   batch: 0.06,
+  gauge: 0.1,
 };
 /** A miss of more than this factor, an overloaded simulation included, counts as this factor. */
 const WORST_RATIO = 20;
@@ -97,4 +98,16 @@ export function batchMisses(
       0.02 + 0.2 / Math.sqrt(count(real)),
     );
   });
+}
+
+/** The misses of the host's gauges. They also count other programs, so they only say what the simulation may not exceed. */
+export function gaugeMisses({ points, run }: Evidence, measured: TrustedPoint, { usage }: Point): number[] {
+  // A gauge that was read once, after the run, still shows the run's last level.
+  const cpu = measured.cpuUtilization ?? (measured === points.at(-1) ? run.cpuUtilization : undefined);
+  const gpus = (measured.gpus ?? []).flatMap(({ utilization }) => utilization || []);
+  const excess = (simulated: number, gauge: number) => Math.max(0, simulated - gauge) / ERROR.gauge;
+  return [
+    ...(cpu === undefined ? [] : [excess(usage.cpu ?? 0, cpu)]),
+    ...(gpus.length === 0 ? [] : [excess(Math.max(0, ...usage.gpus), Math.max(...gpus))]),
+  ];
 }

@@ -1,8 +1,9 @@
 /** One calibration as a fitting problem: its unknowns, the costs that they make, and the misses of those costs. */
 import { type Costs, type Host, lookUp, overrideCosts } from "@tritonsim/core";
+import type { Point } from "../predict/prediction.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { loss } from "./least_squares.ts";
-import { batchMisses, pointMisses, replay } from "./misses.ts";
+import { batchMisses, gaugeMisses, pointMisses, replay } from "./misses.ts";
 import { ModelUnknowns } from "./model_costs.ts";
 import { likelySpread, OverheadUnknowns } from "./overheads.ts";
 import { sumOf, tidy } from "./statistics.ts";
@@ -20,9 +21,13 @@ function fitRequests({ concurrency }: TrustedPoint): number {
 /** How much less a point counts when the batches behind it are unknown. */
 const UNKNOWN_BATCHES = 3;
 
-/** Setting a simulation up and summing it up takes about as long as this many requests. */
-const WORK_PER_SIMULATION = 300;
+/** How long a simulation took, in requests to models. Setting it up costs a few hundred, and a host that is short of cores doubles each. */
+function workOf({ requestCount, models, usage }: Point): number {
+  const requests = requestCount * sumOf(Object.values(models), (model) => model.requestsPerEntry);
+  return 300 + requests * (usage.cpu === undefined ? 1 : 1 + usage.cpu);
+}
 
+/** The unknowns of one calibration, and the runs that they must explain. */
 export class Problem {
   readonly unknowns = new Unknowns();
   readonly models: ModelUnknowns[];
@@ -99,14 +104,7 @@ export class Problem {
       const simulated = replay(evidence, point, costs, fitRequests(point), this.work > 0);
       return simulated ? { evidence, point, simulated } : [];
     });
-    this.work +=
-      1 +
-      WORK_PER_SIMULATION * replayed.length +
-      sumOf(
-        replayed,
-        ({ simulated }) =>
-          simulated.requestCount * sumOf(Object.values(simulated.models), (model) => model.requestsPerEntry),
-      );
+    this.work += 1 + sumOf(replayed, ({ simulated }) => workOf(simulated));
     this.evaluated();
     const ofCurves = this.models
       .filter((model) => !this.measured.has(model))
@@ -134,7 +132,7 @@ export class Problem {
         ),
       ),
       ...ofCurves,
-      ...this.cpuMisses(replayed),
+      ...replayed.flatMap(({ evidence, point, simulated }) => gaugeMisses(evidence, point, simulated)),
     ];
   };
 
@@ -155,17 +153,6 @@ export class Problem {
       return (
         own === evidence && config.dynamic_batching && isPartFull && !figuresOf(evidence, name, point)?.meanBatchSize
       );
-    });
-  }
-
-  /** The host's CPU gauge also counts other programs, so it only says what the simulation may not exceed. */
-  private cpuMisses(
-    replayed: { evidence: Evidence; point: TrustedPoint; simulated: { usage: { cpu?: number } } }[],
-  ): number[] {
-    return replayed.flatMap(({ evidence, point, simulated }) => {
-      const gauge =
-        point.cpuUtilization ?? (point === evidence.points.at(-1) ? evidence.run.cpuUtilization : undefined);
-      return gauge === undefined ? [] : Math.max(0, (simulated.usage.cpu ?? 0) - gauge) / 0.1;
     });
   }
 }

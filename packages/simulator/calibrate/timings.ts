@@ -177,13 +177,18 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
   const beyond = runs.flatMap(({ batches }) => batches.filter(({ batchSize }) => batchSize > 1.3 * largest));
   const batches = [...quiet.flatMap((run) => run.batches), ...beyond];
 
-  // LibTorch returns before its kernels end, so their time shows up under output. TensorRT books waiting there.
+  // LibTorch returns before its kernels end, so their time shows up under output.
   const outputIsInfer = onGpu && model.backend === "pytorch";
-  const leastOutput = Math.min(...batches.map(({ outputMs, batchSize }) => outputMs / batchSize));
-  const output =
-    model.backend === "tensorrt"
-      ? { base: 0, perItem: leastOutput }
-      : fitLine(timingsOf(batches, ({ outputMs }) => outputMs));
+  // TensorRT books the wait for a stream under its copies, so only the quickest copy is a cost.
+  const copy = (phase: "inputMs" | "outputMs") =>
+    lineCurve(
+      model.backend === "tensorrt"
+        ? {
+            base: 0,
+            perItem: Math.min(...runs.flatMap((run) => run.batches.map((batch) => batch[phase] / batch.batchSize))),
+          }
+        : fitLine(timingsOf(batches, (batch) => batch[phase])),
+    );
   const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
     sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
   const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
@@ -196,8 +201,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     onGpu,
     placements,
     basis: source.basis,
-    input: lineCurve(fitLine(timingsOf(batches, ({ inputMs }) => inputMs))),
-    output: outputIsInfer ? 0 : lineCurve(output),
+    input: copy("inputMs"),
+    output: outputIsInfer ? 0 : copy("outputMs"),
     infer: isAlone || outputIsInfer ? knots : withoutWaiting(knots, placements, traffic),
     aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
   };

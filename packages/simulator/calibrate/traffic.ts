@@ -39,8 +39,13 @@ function flowOf(
   const counted = all.filter(({ requests, inferences }) => requests && inferences);
   const size = sumOf(counted, ({ inferences = 0 }) => inferences) / sumOf(counted, ({ requests = 0 }) => requests);
   const isEntry = evidence.some(({ scenario }) => scenario.model === name);
+  const ofTotals = evidence.map(
+    ({ run: { totals }, scenario }) =>
+      (totals.get(name)?.requests ?? Number.NaN) / (totals.get(scenario.model)?.requests ?? 0),
+  );
   return {
-    perEntry: median(all.map(({ requestsPerEntry }) => requestsPerEntry)) ?? (isEntry ? 1 : undefined),
+    perEntry:
+      median(ofTotals) ?? median(all.map(({ requestsPerEntry }) => requestsPerEntry)) ?? (isEntry ? 1 : undefined),
     size: size || undefined,
   };
 }
@@ -108,6 +113,7 @@ export function findTraffic(
       const calls = names.flatMap((model): Call[] => {
         const stated = lookUp(given, caller.name)?.calls?.find((call) => call.model === model);
         const total = flowOf(own, model).perEntry;
+        if (total === undefined && stated) return [stated];
         if (total === undefined) {
           const cause =
             one.run.totals.size > 0

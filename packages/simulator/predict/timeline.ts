@@ -28,10 +28,9 @@ export function recordTimeline(
   const deployment = compile(repository, profile, scenario);
   for (const level of levelsOf(scenario).slice(-1)) runLevel(deployment, { ...scenario, requests }, level, 1, observer);
   const first = scenario.arrivals ? 0 : all.requests.length - requests;
-  return {
-    executions: all.executions
-      .filter((record) => record.requests.some((id) => id >= first))
-      .sort((a, b) => a.id - b.id),
-    requests: all.requests.filter(({ id }) => id >= first).sort((a, b) => a.id - b.id),
-  };
+  const kept = all.requests.filter(({ id }) => id >= first).sort((a, b) => a.id - b.id);
+  // Executions are chosen by time, since an overloaded stage is still busy with requests from long before.
+  const fromMs = kept[0]?.arrivalMs ?? 0;
+  const executions = all.executions.filter(({ endMs }) => endMs >= fromMs).sort((a, b) => a.id - b.id);
+  return { executions, requests: kept };
 }

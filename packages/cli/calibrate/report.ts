@@ -1,0 +1,25 @@
+import { parseRepository } from "@tritonsim/core";
+import type { Calibration } from "@tritonsim/simulator/calibrate";
+import type { Report, Setup } from "../report/report.ts";
+import { calibrationFindings } from "./text.ts";
+
+/** A calibration as a page: each run's measured points beside the profile's curves for its configs. */
+export function calibrationReport(calibration: Calibration, profilePath: string): Report {
+  const { profile } = calibration;
+  const setups = (profile.runs ?? []).map(({ name, model, batchSize, configs, points }): Setup => {
+    const concurrency = points.flatMap((point) => point.concurrency ?? []);
+    const requestRate = points.flatMap((point) => point.requestRate ?? []);
+    const load = concurrency.length > 0 ? { concurrency } : requestRate.length > 0 ? { requestRate } : {};
+    return {
+      label: name,
+      unchanged: parseRepository(configs),
+      repositoryPaths: ["model_repository"],
+      settings: [],
+      profile,
+      profilePath,
+      scenario: { model, batchSize, ...load },
+      measured: points,
+    };
+  });
+  return { command: "calibrate", setups, findings: calibrationFindings(calibration) };
+}
