@@ -1,5 +1,5 @@
 /** Writes what a user would save from a run, with the simulator standing in for the server. */
-import { formatPerfCsv, parseRepository } from "@tritonsim/core";
+import { formatRun, parseRepository } from "@tritonsim/core";
 import { readRuns } from "@tritonsim/core/files";
 import { scratch } from "../../../../tests/support/mod.ts";
 import { simulate } from "../../mod.ts";
@@ -73,14 +73,32 @@ function statistics(points) {
 /** The files of a run folder. With `clientOnly`, they hold nothing but throughput and p95. */
 export function runFiles(configs, truth, scenario, { clientOnly = false, files = {} } = {}) {
   const { points } = simulate(parseRepository(configs), truth, { seed: 99, ...scenario });
-  const measured = points.map((point) => ({ ...point, entry: point.models[scenario.model], models: new Map() }));
+  const figures = ({ queueMs, inputMs, inferMs, outputMs, computeMs, serverMs, meanBatchSize, requestsPerEntry }) => ({
+    queueMs,
+    inputMs,
+    inferMs,
+    outputMs,
+    computeMs,
+    serverMs,
+    meanBatchSize,
+    requestsPerEntry,
+  });
+  const measured = points.map(
+    ({ concurrency, throughput, latencyMs, models: { [scenario.model]: entry, ...others } }) => ({
+      concurrency,
+      throughput,
+      latencyMs,
+      entry: figures(entry),
+      models: new Map(Object.entries(others).map(([name, model]) => [name, figures(model)])),
+    }),
+  );
   const rows = points.map(
     (point) => `${point.concurrency},${point.throughput},${Math.round(1000 * point.latencyMs.p95)}\n`,
   );
   const saved = clientOnly
     ? { "perf.csv": `Concurrency,Inferences/Second,p95 latency\n${rows.join("")}` }
     : {
-        "perf.csv": formatPerfCsv({ name: "", settings: {}, points: measured, totals: new Map(), warnings: [] }),
+        "run.json": formatRun({ name: "", settings: {}, points: measured, totals: new Map(), warnings: [] }),
         "stats.json": statistics(points),
       };
   const repository = Object.entries(configs).map(([name, text]) => [`model_repository/${name}/config.pbtxt`, text]);
