@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const LIVE = "packages/e2e/suites/*_test.ts";
@@ -13,6 +14,8 @@ export default defineConfig({
         extends: true,
         test: {
           name: "unit",
+          // The default leaves a core idle, which on two cores doubles the time.
+          maxWorkers: availableParallelism(),
           include: ["{packages,lib,scripts,tests}/**/*_test.ts"],
           exclude: [LIVE, "**/node_modules/**"],
         },
