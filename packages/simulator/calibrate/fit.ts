@@ -91,7 +91,9 @@ function freeUnknowns(problem: Problem, values: Values): Set<Handle> {
   return new Set([
     ...ofModels,
     ...ofHost,
-    ...(problem.points.length > 0 ? [...problem.spreads, ...problem.overheads.free] : []),
+    ...(problem.points.length > 0
+      ? [...problem.spreads, ...problem.overheads.free, ...(problem.clientWork?.free ?? [])]
+      : []),
   ]);
 }
 

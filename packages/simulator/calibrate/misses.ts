@@ -36,7 +36,12 @@ export function replay(
   const { concurrency, requestRate, cameras } = point;
   const load =
     cameras && requestRate ? { cameras, fps: requestRate / cameras } : concurrency ? { concurrency } : { requestRate };
-  return simulate(repository, costs, { ...scenario, ...load, requests }, { trusted, ranges: false }).points[0];
+  return simulate(
+    repository,
+    costs,
+    { ...scenario, ...load, requests, overrides: undefined },
+    { trusted, ranges: false },
+  ).points[0];
 }
 
 function miss(simulated: number, measured: number, error: number): number {

@@ -1,6 +1,7 @@
 /** One calibration as a fitting problem: its unknowns, the costs that they make, and the misses of those costs. */
 import { type Costs, type Host, lookUp, overrideCosts } from "@tritonsim/core";
 import type { Point } from "../predict/prediction.ts";
+import { ClientWorkUnknowns } from "./client_work.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { loss } from "./least_squares.ts";
 import { batchMisses, gaugeMisses, pointMisses, replay } from "./misses.ts";
@@ -41,7 +42,8 @@ export class Problem {
   readonly measured = new Set<ModelUnknowns>();
   /** Requests to models that have been simulated: a measure of time that needs no clock. */
   work = 0;
-  private readonly base: Costs;
+  /** Absent unless some run had a client that works between its calls. */
+  readonly clientWork: ClientWorkUnknowns | undefined;
 
   constructor(
     readonly evidence: readonly Evidence[],
@@ -62,7 +64,11 @@ export class Problem {
     this.spreads = [...spreads.values()];
     this.overheads = new OverheadUnknowns(evidence, unknowns);
     this.gpuSwitchCost = unknowns.share(0, 0.1);
-    this.base = evidence.reduce<Costs>((costs, { scenario }) => overrideCosts(costs, scenario.overrides), {});
+    const { pipelines = {} } = evidence.reduce<Costs>(
+      (costs, { scenario }) => overrideCosts(costs, scenario.overrides),
+      {},
+    );
+    this.clientWork = Object.keys(pipelines).length > 0 ? new ClientWorkUnknowns(pipelines, unknowns) : undefined;
     const all = evidence.flatMap((one) => one.points.map((point) => ({ evidence: one, point })));
     const kept = (index: number) => Math.floor((index * MAX_POINTS) / all.length);
     this.points = all.filter((_, index) => index === 0 || kept(index) > kept(index - 1));
@@ -86,7 +92,7 @@ export class Problem {
     const gpuSwitchCost = tidy(this.gpuSwitchCost.read(values));
     const linkMs = this.overheads.link?.read(values);
     const costs = {
-      ...this.base,
+      pipelines: this.clientWork?.pipelines(values),
       host: {
         ...this.host,
         ...(linkMs && { linkGbps: tidy(8 / linkMs) }),

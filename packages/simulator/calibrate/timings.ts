@@ -22,6 +22,9 @@ const FULL_WEIGHT = 400;
 /** Batch sizes that were seen fewer times than this are left out, if others were seen more. */
 const FEW_EXECUTIONS = 3;
 
+/** Times that lie this share above those of a lone request were not all measured alone. */
+const NOTABLE_WAITING = 0.1;
+
 /** A model as one run had it. */
 export interface Placement {
   evidence: Evidence;
@@ -142,16 +145,28 @@ function timingsOf(batches: readonly BatchTimes[], ms: (batch: BatchTimes) => nu
   }));
 }
 
-/** With one request in flight nothing waits, so what a curve has above such a point's time is waiting, and is taken off. */
-function withoutWaiting(knots: Knot[], placements: readonly Placement[], traffic: Traffic): Knot[] {
-  const at = curveFunction(curveThrough(knots, 0));
-  const excesses = placements.flatMap(({ evidence, ...placement }) => {
+/** The times with one request in flight, when nothing waits. */
+function loneTimes(placements: readonly Placement[], traffic: Traffic): BatchTimes[] {
+  return placements.flatMap(({ evidence, ...placement }) => {
     const points = evidence.points.filter(({ concurrency }) => concurrency === 1);
-    const times = points.length > 0 ? meanTimes({ ...placement, evidence: { ...evidence, points } }, traffic) : [];
-    return times.map(({ batchSize, inferMs }) => at(batchSize) - inferMs);
+    return points.length > 0 ? meanTimes({ ...placement, evidence: { ...evidence, points } }, traffic) : [];
   });
-  const waitingMs = Math.max(0, median(excesses) ?? 0);
-  return knots.map(({ size, ms }) => ({ size, ms: Math.max(0.1 * ms, ms - waitingMs) }));
+}
+
+/** What a curve has above the times of a lone request, which is waiting. */
+function waitingIn(knots: Knot[], lone: readonly BatchTimes[]): number {
+  const at = curveFunction(curveThrough(knots, 0));
+  return Math.max(0, median(lone.map(({ batchSize, inferMs }) => at(batchSize) - inferMs)) ?? 0);
+}
+
+/** Large batches run when the host is busiest, so what one costs beyond its items run singly is waiting too. */
+function withoutWaiting(knots: Knot[], waitingMs: number, isExact: boolean): Knot[] {
+  const own = knots.map(({ size, ms }) => ({ size, ms: Math.max(0.1 * ms, ms - waitingMs) }));
+  const [first] = own;
+  return own.map(({ size, ms }) => ({
+    size,
+    ms: first && isExact ? Math.min(ms, (first.ms * size) / first.size) : ms,
+  }));
 }
 
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
@@ -179,6 +194,15 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
 
   // LibTorch returns before its kernels end, so their time shows up under output.
   const outputIsInfer = onGpu && model.backend === "pytorch";
+  const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
+    sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
+  const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
+  const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
+  const knots = fitKnots(infer, source.basis === "batches");
+  const lone = loneTimes(placements, traffic);
+  const waitingMs = outputIsInfer ? 0 : waitingIn(knots, lone);
+  const showsWaiting = source.basis === "batches" && waitingMs > NOTABLE_WAITING * (knots[0]?.ms ?? 0);
+  const isAlone = !showsWaiting && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
   // TensorRT books the wait for a stream under its copies, so only the quickest copy is a cost.
   const copy = (phase: "inputMs" | "outputMs") =>
     lineCurve(
@@ -187,14 +211,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
             base: 0,
             perItem: Math.min(...runs.flatMap((run) => run.batches.map((batch) => batch[phase] / batch.batchSize))),
           }
-        : fitLine(timingsOf(batches, (batch) => batch[phase])),
+        : fitLine(timingsOf(showsWaiting ? lone : batches, (batch) => batch[phase])),
     );
-  const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
-    sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
-  const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
-  const isAlone = !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
-  const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
-  const knots = fitKnots(infer, source.basis === "batches");
   return {
     name: model.name,
     model,
@@ -203,7 +221,7 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     basis: source.basis,
     input: copy("inputMs"),
     output: outputIsInfer ? 0 : copy("outputMs"),
-    infer: isAlone || outputIsInfer ? knots : withoutWaiting(knots, placements, traffic),
+    infer: isAlone ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
     aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
   };
 }
