@@ -12,18 +12,18 @@ models:
       spread: 0.2
   detect_preprocessing_dali:
     infer:
-      ms: 5.35n
+      ms: 5.89n
       spread: 0.2
     deviceShare: 0.1
   rt-detr:
-    input: 1.24n
-    infer: 1.09+4.36n
+    input: 1.71n
+    infer: 1.09+4.34n
   reid:
     input: 0.08n
     infer: 0.8+0.15n
   detect_postprocessing_reid:
     infer:
-      ms: 23.7n
+      ms: 23.1n
       spread: 0.2
     beforeCalls: 0.9
     calls:
@@ -37,11 +37,11 @@ pipelines:
     threads: 6
     steps:
       - work:
-          ms: 9.83n
+          ms: 7.89n
           spread: 0.2
       - model: rt-detr
       - work:
-          ms: 3.82n
+          ms: 5.85n
           spread: 0.2
       - model: reid
         rows: { poisson: 6 }
@@ -49,21 +49,21 @@ pipelines:
     threads: 6
     steps:
       - work:
-          ms: 9.83n
+          ms: 7.89n
           spread: 0.2
       - model: ensemble_client
   python:
     threads: 1000
     steps:
       - work:
-          ms: 37.4n
+          ms: 37.7n
           spread: 0.2
       - model: ensemble_python
   dali:
     threads: 1000
     steps:
       - work:
-          ms: 37.4n
+          ms: 37.7n
           spread: 0.2
       - model: ensemble_dali
 uncertainty: { throughput: 0.25, latency: 0.3 }
