@@ -11,6 +11,7 @@ import {
   suggestName,
 } from "@tritonsim/core";
 import { usedModels } from "../deployment/resolve.ts";
+import { median, sumOf } from "../statistics.ts";
 import { asAlternatives, openQuestions } from "./doubts.ts";
 import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
 import { fit, WORK_BUDGET } from "./fit.ts";
@@ -19,7 +20,7 @@ import { replay } from "./misses.ts";
 import { bestNextRun, type NextRun } from "./next_run.ts";
 import { withOrigins } from "./origins.ts";
 import { Problem } from "./problem.ts";
-import { median, sumOf, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import { findTraffic } from "./traffic.ts";
 
 /** Even a perfect model misses a new measurement by about this much, since two measurements differ. */

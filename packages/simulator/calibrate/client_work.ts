@@ -1,6 +1,6 @@
 import { type ClientPipeline, curveFunction, phaseDetail } from "@tritonsim/core";
 import { lineCurve } from "./curves.ts";
-import { tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import type { Handle, Unknowns, Values } from "./unknowns.ts";
 
 /** The unknowns of clients' own work. It was timed by the clock, so it includes any wait for a core. */

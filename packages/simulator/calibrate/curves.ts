@@ -1,6 +1,7 @@
 /** Cost curves from timings at several batch sizes. */
 import type { Curve } from "@tritonsim/core";
-import { sumOf, tidy } from "./statistics.ts";
+import { sumOf } from "../statistics.ts";
+import { tidy } from "./tidy.ts";
 
 /** A time at a batch size, and how much it counts. */
 export interface Timing {

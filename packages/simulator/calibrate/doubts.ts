@@ -1,10 +1,11 @@
 /** What the runs leave open, as other costs that they allow. */
 import { type Alternative, type Costs, curveFunction, type ModelCost, phaseDetail } from "@tritonsim/core";
+import { clamp, sumOf } from "../statistics.ts";
 import { tableCurve } from "./curves.ts";
 import type { Fit } from "./fit.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
 import type { Problem } from "./problem.ts";
-import { clamp, sumOf, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import type { Handle, Values } from "./unknowns.ts";
 
 /** One standard deviation of the cost of an item past the largest batch measured, as a factor on the last slope. */

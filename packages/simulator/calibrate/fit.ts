@@ -1,10 +1,10 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
 import type { Host } from "@tritonsim/core";
+import { clamp } from "../statistics.ts";
 import type { Evidence } from "./evidence.ts";
 import { fitLeastSquares, type Solution } from "./least_squares.ts";
 import type { ModelUnknowns } from "./model_costs.ts";
 import type { Problem } from "./problem.ts";
-import { clamp } from "./statistics.ts";
 import type { Handle, Values } from "./unknowns.ts";
 
 /** The requests to models that one calibration may simulate: a few seconds' worth. */

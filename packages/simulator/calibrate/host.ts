@@ -3,7 +3,7 @@ import type { Costs, GpuMeasurement, Host, Run } from "@tritonsim/core";
 import { fitLine } from "./curves.ts";
 import type { Evidence } from "./evidence.ts";
 import type { Problem } from "./problem.ts";
-import { tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 
 const BYTES_PER_MB = 1e6;
 

@@ -2,9 +2,9 @@
 import { type BatchTimes, type Costs, curveFunction, type ModelCost, phaseDetail } from "@tritonsim/core";
 import type { Point } from "../predict/prediction.ts";
 import { simulate } from "../predict/simulate.ts";
+import { clamp, sumOf } from "../statistics.ts";
 import { octaveOf } from "./curves.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
-import { clamp, sumOf } from "./statistics.ts";
 
 /**
  * Relative standard errors: how far two measurements of one point differ, plus the error of a short simulation. Tail

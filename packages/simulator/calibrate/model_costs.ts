@@ -1,7 +1,8 @@
 /** A model's cost as a function of the unknowns, and what is believed of those before any run is seen. */
 import { type Curve, curveFunction, type Model, type ModelCost } from "@tritonsim/core";
+import { clamp } from "../statistics.ts";
 import { curveThrough, type Knot, tableCurve } from "./curves.ts";
-import { clamp, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import type { Estimate } from "./timings.ts";
 import type { Handle, Unknowns, Values } from "./unknowns.ts";
 

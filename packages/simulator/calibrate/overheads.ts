@@ -1,7 +1,8 @@
 /** The overheads as a function of the unknowns, each starting from the figure of the runs that shows it best. */
 import { findModel, type Overheads, tensorBytes } from "@tritonsim/core";
+import { clamp, median, sumOf } from "../statistics.ts";
 import type { Evidence, TrustedPoint } from "./evidence.ts";
-import { clamp, median, sumOf, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import type { Handle, Unknowns, Values } from "./unknowns.ts";
 
 /** What is usual between a client and a Triton on one host. Each is only where a fit starts, with a wide prior. */

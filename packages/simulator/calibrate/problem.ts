@@ -1,13 +1,14 @@
 /** One calibration as a fitting problem: its unknowns, the costs that they make, and the misses of those costs. */
 import { type Costs, type Host, lookUp, overrideCosts } from "@tritonsim/core";
 import type { Point } from "../predict/prediction.ts";
+import { sumOf } from "../statistics.ts";
 import { ClientWorkUnknowns } from "./client_work.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { loss } from "./least_squares.ts";
 import { batchMisses, gaugeMisses, pointMisses, replay } from "./misses.ts";
 import { ModelUnknowns } from "./model_costs.ts";
 import { likelySpread, OverheadUnknowns } from "./overheads.ts";
-import { sumOf, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 import { batchTimes, estimateModels, type Placement, placementsOf } from "./timings.ts";
 import type { Traffic } from "./traffic.ts";
 import { type Handle, Unknowns, type Values } from "./unknowns.ts";

@@ -12,9 +12,9 @@ import {
 } from "@tritonsim/core";
 import { gpusNeeded } from "../deployment/compile.ts";
 import { usedModels } from "../deployment/resolve.ts";
+import { clamp, median, sumOf } from "../statistics.ts";
 import { curveThrough, fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
 import { type Evidence, figuresOf } from "./evidence.ts";
-import { clamp, median, sumOf } from "./statistics.ts";
 import type { Traffic } from "./traffic.ts";
 
 /** Executions past this many add nothing to a mean's weight: drift, and not chance, limits it then. */

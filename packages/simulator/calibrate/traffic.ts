@@ -10,8 +10,9 @@ import {
   shellWord,
 } from "@tritonsim/core";
 import { usedModels } from "../deployment/resolve.ts";
+import { median, sumOf } from "../statistics.ts";
 import { type Evidence, figuresOf } from "./evidence.ts";
-import { median, sumOf, tidy } from "./statistics.ts";
+import { tidy } from "./tidy.ts";
 
 /** A count this close to a whole number is that number: the rest is requests in flight at the ends of a window. */
 const WHOLE = 0.02;

@@ -16,8 +16,3 @@ export function median(values: readonly (number | undefined)[]): number | undefi
 export function clamp(value: number, min: number, max: number): number {
   return Math.max(min, Math.min(max, value));
 }
-
-/** A number as a profile holds it: four digits, and nothing below a tenth of a microsecond. */
-export function tidy(value: number): number {
-  return Number(Number(value.toFixed(4)).toPrecision(4));
-}
