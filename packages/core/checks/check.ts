@@ -7,7 +7,7 @@ import { locateFindings, type Problem } from "./problem.ts";
 import { findRefusals } from "./refusals/mod.ts";
 import { readSuppressions } from "./suppressions.ts";
 
-/** The most errors, and the most other problems, that are reported for one model. */
+/** The most errors reported for one model. Its warnings about loading, and its advice, are each cut off here too. */
 export const MAX_PROBLEMS = 100;
 
 /** What `checkRepository` found. */
@@ -34,15 +34,17 @@ export interface CheckResult {
  */
 export function checkRepository(repository: Repository, options: CheckOptions = {}): CheckResult {
   let suppressed = 0;
+  /** Drops what is suppressed, and what is past the limit. */
   const sift = <T extends Pick<Finding, "severity" | "rule">>(
     found: Iterable<T>,
     rules: readonly string[] = [],
   ): T[] => {
     const [errors, others]: [T[], T[]] = [[], []];
     for (const item of found) {
-      if (item.severity !== "error" && (rules.includes(item.rule) || options.ignore?.includes(item.rule))) suppressed++;
-      else if (item.severity !== "error") others.push(item);
-      else if (errors.push(item) >= MAX_PROBLEMS) break;
+      if (item.severity === "error") errors.push(item);
+      else if (rules.includes(item.rule) || options.ignore?.includes(item.rule)) suppressed++;
+      else others.push(item);
+      if (errors.length === MAX_PROBLEMS) break;
     }
     return [...errors, ...others.slice(0, MAX_PROBLEMS)];
   };

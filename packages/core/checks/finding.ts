@@ -1,5 +1,5 @@
-import { quoted } from "../config/fault.ts";
 import type { FieldPath } from "../config/path.ts";
+import { quoted } from "../format.ts";
 import type { Location } from "../repository/locate.ts";
 import { nearestName } from "../suggest.ts";
 import type { Rule } from "./rules.ts";

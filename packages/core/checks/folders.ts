@@ -1,4 +1,4 @@
-import { quoted } from "../config/fault.ts";
+import { quoted } from "../format.ts";
 import { misnamedVersion } from "../repository/layout.ts";
 import type { Model } from "../repository/model.ts";
 import { isModel, type Repository } from "../repository/repository.ts";

@@ -20,7 +20,7 @@ export function stepNames(model: Model | undefined): string[] {
 export function reachable({ models }: Repository, start: Model, next: (model: Model) => string[]): Model[] {
   const found = new Set([start]);
   for (const model of found) {
-    for (const name of next(model)) found.add(models.get(name) ?? start);
+    for (const other of next(model).flatMap((name) => models.get(name) ?? [])) found.add(other);
     if (found.size > MAX_REACHED) {
       const reason = `Cannot follow a pipeline of more than the limit of ${MAX_REACHED} models`;
       throw new InputError(reason, "Split the pipeline", { file: start.file, line: 1 });
@@ -61,7 +61,8 @@ export function stepsInOrder(config: ModelConfig): { step: EnsembleStep; index: 
     const tensors = new Set(step.input_map.values());
     const waiting = { step, index, lacks: tensors.size };
     for (const tensor of tensors) {
-      if (!readers.get(tensor)?.push(waiting)) readers.set(tensor, [waiting]);
+      if (!readers.has(tensor)) readers.set(tensor, []);
+      readers.get(tensor)?.push(waiting);
     }
   }
   const order = [];

@@ -5,7 +5,7 @@ import type { Rule } from "./rules.ts";
 
 /** What is known of the server, its host and its load. A rule that needs something which is not given stays silent. */
 export interface CheckOptions {
-  /** Costs, calls and memory footprints. Its host gives the defaults for `hostCores`, `gpuMemoryMb` and `linkGbps`. */
+  /** Costs, calls and memory footprints. Its host fills in the options below, for warnings and notes. */
   profile?: Profile | undefined;
   /** The host's GPUs. By default, those that a config names are taken to exist. */
   gpus?: number | undefined;

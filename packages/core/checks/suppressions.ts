@@ -1,5 +1,5 @@
-import { quoted } from "../config/fault.ts";
 import { fillPlaceholders } from "../config/placeholders.ts";
+import { quoted } from "../format.ts";
 import type { Model } from "../repository/model.ts";
 import { suggestName } from "../suggest.ts";
 import { type Finding, finder } from "./finding.ts";

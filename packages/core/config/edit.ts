@@ -1,5 +1,6 @@
 import { InputError } from "../errors.ts";
-import { faultError, quoted } from "./fault.ts";
+import { quoted } from "../format.ts";
+import { faultError } from "./fault.ts";
 import { fieldsOf, isRepeated } from "./message.ts";
 import { Binder } from "./parse.ts";
 import { type Item, itemsOf, type PathStep, resolvePath, splitPath } from "./path.ts";

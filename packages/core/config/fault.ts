@@ -38,8 +38,3 @@ export function positionsIn(text: string): (offset: number) => { line: number; c
 export function faultError(text: string, { offset, message, fix }: Fault, file?: Place["file"]): InputError {
   return new InputError(message, fix, { file, ...positionsIn(text)(offset) });
 }
-
-/** Quotes a piece of a user's text for a message, cut short if it is long. */
-export function quoted(text: string): string {
-  return JSON.stringify(text.length > 80 ? `${text.slice(0, 77)}...` : text);
-}

@@ -1,4 +1,5 @@
-import { fieldsOf, isRecord, type Message, zeroOf } from "./message.ts";
+import { isRecord } from "../collections.ts";
+import { fieldsOf, type Message, zeroOf } from "./message.ts";
 import { stringLiteral } from "./scalars.ts";
 import { CONFIG_SCHEMA, type ModelConfig } from "./schema.ts";
 import type { MessageSpec } from "./table.ts";

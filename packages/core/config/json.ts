@@ -1,10 +1,10 @@
-import { lookUp } from "../document/schema.ts";
+import { isRecord, lookUp } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import { quoted } from "./fault.ts";
-import { blank, create, isRecord, type Message } from "./message.ts";
+import { quoted } from "../format.ts";
+import { blank, create, type Message } from "./message.ts";
 import { describeType } from "./scalars.ts";
 import { CONFIG_SCHEMA, type ModelConfig, SCHEMA } from "./schema.ts";
-import type { MessageSpec } from "./table.ts";
+import { camelCase, type MessageSpec } from "./table.ts";
 
 function refuse(path: string, wanted: string): never {
   const fix = "Pass a config as Triton gives it at /v2/models/NAME/config";
@@ -33,8 +33,7 @@ function messageFrom(json: unknown, spec: MessageSpec, path: string): Message {
   if (!isRecord(json)) return refuse(path, "an object");
   const message = blank(spec);
   for (const [name, [, type, form]] of Object.entries(spec)) {
-    const camelCase = name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-    const value = lookUp(json, name) ?? lookUp(json, camelCase);
+    const value = lookUp(json, name) ?? lookUp(json, camelCase(name));
     const at = `${path}.${name}`;
     if (value === undefined || value === null) continue;
     if (form?.list) {

@@ -1,4 +1,4 @@
-import { lookUp } from "../document/schema.ts";
+import { isRecord, lookUp } from "../collections.ts";
 import { type CONFIG_SCHEMA, SCHEMA } from "./schema.ts";
 import type { FieldSpec, MessageSpec, ValueOf } from "./table.ts";
 
@@ -6,11 +6,6 @@ type MessageName = keyof (typeof CONFIG_SCHEMA)["messages"];
 
 /** A message whose type is known only at run time. Its keys come from the schema, never from a user. */
 export type Message = Record<string, unknown>;
-
-/** Whether a value is an object of named members, and not a list or a map. */
-export function isRecord(value: unknown): value is Message {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Map);
-}
 
 /** Whether a field may be written many times: a list or a map. */
 export function isRepeated([, , form]: FieldSpec): boolean {

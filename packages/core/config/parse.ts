@@ -1,7 +1,8 @@
-import { lookUp } from "../document/schema.ts";
+import { isRecord, lookUp } from "../collections.ts";
+import { quoted } from "../format.ts";
 import { nearestName, suggestName } from "../suggest.ts";
-import { type Fault, quoted } from "./fault.ts";
-import { blank, create, fieldsOf, isRecord, isRepeated, type Message, zeroOf } from "./message.ts";
+import type { Fault } from "./fault.ts";
+import { blank, create, fieldsOf, isRepeated, type Message, zeroOf } from "./message.ts";
 import { describeType, scalarValue, stringLiteral } from "./scalars.ts";
 import { CONFIG_SCHEMA, type ModelConfig, SCHEMA } from "./schema.ts";
 import {
@@ -21,7 +22,7 @@ export const MAX_FAULTS = 100;
 export const MAX_ITEMS = 2000;
 
 /** What could be made of a config's text. */
-export interface Reading {
+export interface ConfigReading {
   config: ModelConfig;
   /** What is wrong with the text. Triton refuses it for any fault that is not `tolerated`. */
   faults: Fault[];
@@ -181,7 +182,7 @@ export class Binder {
 }
 
 /** Reads a config's text as far as it can be read. */
-export function readConfig(text: string): Reading {
+export function readConfig(text: string): ConfigReading {
   const tree = parseSyntax(text);
   const binder = new Binder();
   if (text.startsWith("\ufeff")) {

@@ -1,7 +1,7 @@
-import { lookUp } from "../document/schema.ts";
+import { lookUp } from "../collections.ts";
 import { InputError } from "../errors.ts";
+import { quoted } from "../format.ts";
 import { suggestName } from "../suggest.ts";
-import { quoted } from "./fault.ts";
 import { fieldsOf, isRepeated, zeroOf } from "./message.ts";
 import { scalarValue } from "./scalars.ts";
 import { CONFIG_SCHEMA } from "./schema.ts";

@@ -1,4 +1,5 @@
-const PLACEHOLDER = /\$\{([^{}\s"']{1,200})\}/g;
+/** A template's variable, as in `${name}`. */
+export const PLACEHOLDER = /\$\{([^{}\s"']{1,200})\}/g;
 
 /** Puts values in place of a template's `${name}` variables. Those without a value stay. */
 export function fillPlaceholders(

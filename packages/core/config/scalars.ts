@@ -1,4 +1,4 @@
-import { lookUp } from "../document/schema.ts";
+import { lookUp } from "../collections.ts";
 import { SCHEMA } from "./schema.ts";
 import type { TextScalar } from "./syntax.ts";
 

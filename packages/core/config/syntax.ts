@@ -1,4 +1,5 @@
-import { type Fault, quoted, SyntaxFault } from "./fault.ts";
+import { quoted } from "../format.ts";
+import { type Fault, SyntaxFault } from "./fault.ts";
 import { joinBytes, nextToken, type Token } from "./tokens.ts";
 
 /** The most messages that may lie inside each other. The schema itself needs 7. */

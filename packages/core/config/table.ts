@@ -52,3 +52,8 @@ type MessageOf<Table extends SchemaTable, Spec extends MessageSpec> = {
 } & {
   -readonly [K in keyof Spec as MayBeAbsent<Table, Spec[K]> extends true ? K : never]?: FieldOf<Table, Spec[K]>;
 };
+
+/** A field's name as protobuf's JSON writes it. */
+export function camelCase(name: string): string {
+  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}

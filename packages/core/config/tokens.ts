@@ -1,5 +1,7 @@
+import { quoted } from "../format.ts";
 import { decodeConfig, encodeConfig, strayByte } from "./encoding.ts";
-import { quoted, SyntaxFault } from "./fault.ts";
+import { SyntaxFault } from "./fault.ts";
+import { PLACEHOLDER } from "./placeholders.ts";
 
 /** One token of protobuf's text format. A string's `text` is its value, with the escapes worked out. */
 export interface Token {
@@ -15,7 +17,7 @@ const PATTERNS = [
   ["integer", /(?:0[xX][\da-fA-F]+|0[0-7]*|[1-9]\d*)(?![\w.])/y],
   ["float", /(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?[fF]?(?![\w.])/y],
   ["symbol", /[-:,;{}<>[\]]/y],
-  ["placeholder", /\$\{[^{}\s"']{1,200}\}/y],
+  ["placeholder", new RegExp(PLACEHOLDER.source, "y")],
 ] as const;
 const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{1,2})|u([\da-fA-F]{4})|U(00[01][\da-fA-F]{5})|([abfnrtv\\?'"]))/y;
 const CONTROLS = new Map(Object.entries({ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" }));

@@ -4,8 +4,8 @@ import {
   FieldDescriptorProto_Label as Label,
   FieldDescriptorProto_Type as Type,
 } from "@bufbuild/protobuf/wkt";
-import type { MessageSpec, ScalarType, SchemaTable } from "../config/table.ts";
-import { lookUp } from "../document/schema.ts";
+import { lookUp } from "../collections.ts";
+import { camelCase, type MessageSpec, type ScalarType, type SchemaTable } from "../config/table.ts";
 
 const SCALARS: Record<ScalarType, Type> = {
   string: Type.STRING,
@@ -18,10 +18,6 @@ const SCALARS: Record<ScalarType, Type> = {
   float: Type.FLOAT,
   double: Type.DOUBLE,
 };
-
-function camelCase(name: string): string {
-  return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-}
 
 function typeOf(type: string, tables: readonly SchemaTable[]): { type: Type; typeName?: string } {
   const scalar = lookUp(SCALARS, type);

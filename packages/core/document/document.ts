@@ -1,7 +1,8 @@
 import { Document, isCollection, isMap, isNode, isScalar, Lexer, LineCounter, parseDocument, visit } from "yaml";
 import type * as z from "zod/mini";
+import { isRecord } from "../collections.ts";
 import { InputError, type Place } from "../errors.ts";
-import { isRecord, type Path, validate } from "./validate.ts";
+import { type Path, validate } from "./validate.ts";
 
 /** The largest profile or scenario file. */
 export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;

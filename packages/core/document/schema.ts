@@ -23,11 +23,6 @@ export function whole(min: number, max: number) {
   return z.int().check(z.gte(min), z.lte(max));
 }
 
-/** A user's entry in a table that is keyed by name. It is safe for names such as `constructor`. */
-export function lookUp<T>(table: Readonly<Record<string, T>> | undefined, name: string): T | undefined {
-  return table && Object.hasOwn(table, name) ? table[name] : undefined;
-}
-
 /** A group of fields that refuses any other, since a mistyped field would silently change a prediction. */
 export function fields<T extends z.core.$ZodLooseShape>(shape: T) {
   return z.strictObject(shape, knownFields(Object.keys(shape)));

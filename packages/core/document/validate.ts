@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { isRecord } from "../collections.ts";
 import { InputError, type Place } from "../errors.ts";
 import { suggestName } from "../suggest.ts";
 
@@ -21,11 +22,6 @@ const KINDS: Record<string, string> = {
   string: "text",
   boolean: "true or false",
 };
-
-/** Whether a value is a group of named fields. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 function withAliases(value: unknown, place: () => Place, depth = 0): unknown {
   if (depth > MAX_DEPTH) {

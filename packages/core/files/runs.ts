@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { withoutGaps } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import type { RunContext } from "../measurements/assemble.ts";
 import { KINDS, parseRuns } from "../measurements/parse_runs.ts";
-import { makeRun, withoutGaps } from "../measurements/reading.ts";
+import { makeRun } from "../measurements/reading.ts";
 import type { Run } from "../measurements/run.ts";
 import type { TextFile } from "../measurements/saved_text.ts";
 import { decodeText } from "../text.ts";

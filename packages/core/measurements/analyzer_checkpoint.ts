@@ -1,9 +1,10 @@
 /** Model Analyzer's checkpoint: its Python objects as JSON, with every variant's whole config and measurements. */
 import * as z from "zod/mini";
+import { groupBy, withoutGaps } from "../collections.ts";
 import { ensembleVariant, modelOfVariant, variantLabel } from "./analyzer_csv.ts";
 import { perfAnalyzerSettings } from "./command_line.ts";
 import { checkJson, findJson } from "./json.ts";
-import { completeModel, groupBy, makeRun, type Reading, ratio, type Sweep, withoutGaps } from "./reading.ts";
+import { completeModel, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
 import type { TextFile } from "./saved_text.ts";
 

@@ -1,18 +1,12 @@
 /** Model Analyzer's three tables (`result_table_manager.py`). Their columns can be configured; times are in ms. */
+
+import { groupBy, withoutGaps } from "../collections.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import {
-  completeModel,
-  groupBy,
-  makeRun,
-  type Reading,
-  ratio,
-  type Sweep,
-  type Variant,
-  withoutGaps,
-} from "./reading.ts";
+import { readTable } from "./read_table.ts";
+import { completeModel, makeRun, type Reading, ratio, type Sweep, type Variant } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint, RunSettings } from "./run.ts";
 import type { TextFile } from "./saved_text.ts";
-import { type Row, readTable, type Table } from "./table.ts";
+import type { Row, Table } from "./table.ts";
 
 /** What names one set-up, in the tables and in the checkpoint alike. */
 export function variantLabel(variant: string, batchSize: number | undefined): string {

@@ -1,20 +1,13 @@
 /** Puts together what the readers found in files that belong together. */
+
 import { stepNames } from "../checks/graph.ts";
+import { groupBy, withoutGaps } from "../collections.ts";
 import type { Repository } from "../repository/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
-import {
-  describeLoad,
-  type GpuLevel,
-  groupBy,
-  makeRun,
-  type Reading,
-  ratio,
-  type Sweep,
-  withoutGaps,
-} from "./reading.ts";
+import { describeLoad, type GpuLevel, makeRun, type Reading, ratio, type Sweep, unknownBatchSize } from "./reading.ts";
 import type { GpuMeasurement, Run } from "./run.ts";
-import { splitPath } from "./saved_text.ts";
+import { folderAndName } from "./saved_text.ts";
 import { withRepository } from "./variant_repository.ts";
 
 export type FileReading = Reading & { path: string };
@@ -36,7 +29,7 @@ function attachStep({ path, step }: FileReading, sweeps: Sweep[]): boolean {
   if (!step) return true;
   const own = new Map(step.points.map((point) => [describeLoad(point), point]));
   const fitting = sweeps.filter(({ run }) => run.points.filter((p) => own.has(describeLoad(p))).length >= own.size);
-  const named = fitting.filter(({ run }) => run.name === `${splitPath(path)[0]}${step.mainFile}`);
+  const named = fitting.filter(({ run }) => run.name === `${folderAndName(path)[0]}${step.mainFile}`);
   const [sweep, rival] = named.length > 0 ? named : fitting;
   if (!sweep || rival) return false;
   for (const point of sweep.run.points) {
@@ -145,7 +138,7 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
   const runs = sweeps.map((sweep) => {
     const name = sweep.label === undefined ? sweep.run.name : `${sweep.run.name} (${sweep.label})`;
     if (sweep.source === "profile export" && context.batchSize === undefined) {
-      sweep.run.warnings.push(`${name}: it does not give the batch size, so 1 is assumed; pass -b if it was another`);
+      sweep.run.warnings.push(unknownBatchSize(name));
     }
     return { ...withRepository(sweep, context.repository), name };
   });

@@ -1,8 +1,10 @@
 /** The columns that perf_analyzer's and Model Analyzer's tables share. */
+
+import { withoutGaps } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import { type Load, PERCENTILES, withoutGaps } from "./reading.ts";
+import { quoted } from "../format.ts";
+import { type Load, PERCENTILES } from "./reading.ts";
 import type { Latency } from "./run.ts";
-import { quote } from "./saved_text.ts";
 import type { Column, Row, Table } from "./table.ts";
 
 export const LOAD_COLUMNS = ["Concurrency", "Request Rate"];
@@ -16,7 +18,7 @@ export function timeColumn(table: Table, ownUnit: "us" | "ms", ...names: string[
   const perMs = Object.entries(UNITS_PER_MS).find(([name]) => name === unit)?.[1];
   if (perMs === undefined) {
     const place = { file: table.path, line: table.headerLine };
-    throw new InputError(`Unknown unit of time in the column ${quote(column?.name ?? "")}`, "Use us, ms or s", place);
+    throw new InputError(`Unknown unit of time in the column ${quoted(column?.name ?? "")}`, "Use us, ms or s", place);
   }
   return (row) => {
     const value = table.number(row, column, { whole: perMs === 1000 });
@@ -76,5 +78,5 @@ export function requiredColumn(table: Table, ...names: string[]): Column {
   const column = table.column(...names);
   if (column) return column;
   const place = { file: table.path, line: table.headerLine };
-  throw new InputError(`The header has no column ${quote(names[0] ?? "")}`, "Restore the column", place);
+  throw new InputError(`The header has no column ${quoted(names[0] ?? "")}`, "Restore the column", place);
 }

@@ -1,11 +1,12 @@
 /** The perf_analyzer and tritonserver commands that a saved terminal session shows. */
+
+import { withoutGaps } from "../collections.ts";
 import { shellWord } from "../format.ts";
-import { withoutGaps } from "./reading.ts";
 import type { RunSettings } from "./run.ts";
 import { plainNumber } from "./saved_text.ts";
 
 /** A command's arguments as a shell splits them, up to the first redirection, pipe or comment. */
-export function splitCommand(command: string): string[] {
+function splitCommand(command: string): string[] {
   const words: string[] = [];
   for (const [word] of command.matchAll(/\d?[|&<>;]|(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\|&<>;])+/g)) {
     if (/^(\d?[|&<>;]|#)/.test(word)) break;

@@ -1,7 +1,9 @@
 /** The server's running totals, and what happened between two readings of them. */
-import { completeModel, groupBy, ratio, sumOfAll } from "./reading.ts";
+
+import { groupBy } from "../collections.ts";
+import { completeModel, ratio, sumOfAll } from "./reading.ts";
 import type { BatchTimes, ModelMeasurement } from "./run.ts";
-import { splitPath } from "./saved_text.ts";
+import { folderAndName } from "./saved_text.ts";
 
 /** A total that only grows while a model stays loaded. Times are in milliseconds; a number first is a batch size. */
 export type Counter =
@@ -35,7 +37,7 @@ export function addTo(totals: Totals, counter: Counter, amount: number): void {
 /** Earlier readings first: by the server's clock, then by the files' names, then by how much they have counted. */
 export function inTimeOrder(readings: Counters[]): Counters[] {
   const byName = ({ path }: Counters) => {
-    const [, name] = splitPath(path);
+    const [, name] = folderAndName(path);
     return /before|start|begin/i.test(name) ? -1 : /after|final|(?<![a-z])end/i.test(name) ? 1 : 0;
   };
   const clocked = readings.every((reading) => reading.lastInferenceMs);

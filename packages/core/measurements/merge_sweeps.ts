@@ -1,5 +1,7 @@
 /** Decides which sweeps are one measurement, and lays them over each other. */
-import { completeModel, describeLoad, groupBy, makeRun, SOURCES, type Sweep, withoutGaps } from "./reading.ts";
+
+import { groupBy, withoutGaps } from "../collections.ts";
+import { completeModel, describeLoad, makeRun, SOURCES, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run } from "./run.ts";
 
 /** Each figure from `first`, or else from `second`. */

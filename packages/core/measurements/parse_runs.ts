@@ -1,3 +1,4 @@
+import { groupBy } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { readCheckpoint } from "./analyzer_checkpoint.ts";
 import { readAnalyzerCsv } from "./analyzer_csv.ts";
@@ -7,10 +8,10 @@ import { readPerfCsv } from "./perf_csv.ts";
 import { readPrintout } from "./printout.ts";
 import { readProfileExport } from "./profile_export.ts";
 import { readPrometheus } from "./prometheus.ts";
-import { groupBy, type Reading } from "./reading.ts";
+import type { Reading } from "./reading.ts";
 import type { Run } from "./run.ts";
 import { readRunFile } from "./run_file.ts";
-import { cleanText, splitPath, type TextFile } from "./saved_text.ts";
+import { cleanText, folderAndName, type TextFile } from "./saved_text.ts";
 import { readStatistics } from "./statistics.ts";
 import { readTrtexecLog, readTrtexecTimes } from "./trtexec.ts";
 
@@ -65,7 +66,7 @@ function readFile({ path, text }: TextFile, batchSize: number | undefined): Read
 
 /** Loose files from several folders, each with load levels of its own, are several experiments. */
 function experimentsOf(readings: FileReading[]): FileReading[][] {
-  const folders = [...groupBy(readings, ({ path }) => splitPath(path)[0]).values()];
+  const folders = [...groupBy(readings, ({ path }) => folderAndName(path)[0]).values()];
   const unlabelled = ({ sweeps }: FileReading) => sweeps?.some(({ label }) => label === undefined);
   return folders.filter((files) => files.some(unlabelled)).length > 1 ? folders : [readings];
 }
@@ -74,8 +75,8 @@ function experimentsOf(readings: FileReading[]): FileReading[][] {
  * Reads measurement files, each known by its content, and merges those that belong together: a CSV file with its
  * printout and per-model files, and statistics or metrics from before and after.
  *
- * A file of no known kind is an error, unless it merely lies in `context.folder`, which may hold no run. A file that holds no finished
- * measurement is passed over with a warning, unless no other file holds one either.
+ * A file of no known kind is an error, unless it merely lies in `context.folder`, which may hold no run. A file that
+ * holds no finished measurement is passed over with a warning, unless no other file holds one either.
  */
 export function parseRuns(files: TextFile[], context: RunContext = {}): Run[] {
   const readings: FileReading[] = [];

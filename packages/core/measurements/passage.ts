@@ -1,5 +1,6 @@
+import { quoted } from "../format.ts";
 import { ratio } from "./reading.ts";
-import { errorAt, plainNumber, quote, type TextFile } from "./saved_text.ts";
+import { errorAt, plainNumber, type TextFile } from "./saved_text.ts";
 
 /** A stretch of a file. Figures are found by their labels, so indentation and line prefixes do not matter. */
 export class Passage {
@@ -28,7 +29,7 @@ export class Passage {
     if (!match) return undefined;
     const value = plainNumber(match[1] ?? "");
     if (value !== undefined && (match[2] !== undefined || unit === "")) return value;
-    const reason = `Cannot read ${quote(match[0])}: expected a plain number${unit && `, then ${unit}`}`;
+    const reason = `Cannot read ${quoted(match[0])}: expected a plain number${unit && `, then ${unit}`}`;
     throw errorAt(this.file, this.start + match.index, reason, "Copy the printout again, whole and unchanged");
   }
 
@@ -43,7 +44,7 @@ export class Passage {
     const terms = match?.[1]?.replace(/\s/g, "").split("+") ?? [];
     const parts = terms.map((term) => /^(\D+)(\d+)usec$/.exec(term));
     if (match && (!match[2] || parts.includes(null))) {
-      const reason = `Cannot read the sum after ${quote(match[0])}: it is cut short or changed`;
+      const reason = `Cannot read the sum after ${quoted(match[0])}: it is cut short or changed`;
       throw errorAt(this.file, this.start + match.index, reason, "Copy the printout again, with its lines whole");
     }
     return (name) => ratio(Number(parts.find((part) => part?.[1] === name.replaceAll(" ", ""))?.[2]), 1000);

@@ -1,19 +1,13 @@
 /** perf_analyzer's CSV files, from perf_client's of 2019 on (`report_writer.cc`). */
+
+import { groupBy, withoutGaps } from "../collections.ts";
+import { quoted } from "../format.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import {
-  completeModel,
-  describeLoad,
-  groupBy,
-  hasRepeats,
-  makeRun,
-  type Reading,
-  type Sweep,
-  sumOfAll,
-  withoutGaps,
-} from "./reading.ts";
+import { readTable } from "./read_table.ts";
+import { completeModel, describeLoad, hasRepeats, makeRun, type Reading, type Sweep, sumOfAll } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
-import { plainNumber, quote, splitPath, type TextFile } from "./saved_text.ts";
-import { type Column, type Row, readTable, type Table } from "./table.ts";
+import { folderAndName, plainNumber, type TextFile } from "./saved_text.ts";
+import type { Column, Row, Table } from "./table.ts";
 
 const GPU_COLUMNS = [
   ["Avg GPU Utilization", "utilization"],
@@ -31,7 +25,7 @@ function gpuColumns(table: Table): (row: Row) => GpuMeasurement[] | undefined {
         const colon = item.lastIndexOf(":");
         const [id, value] = [item.slice(0, colon).trim(), plainNumber(item.slice(colon + 1).replace(",", "."))];
         if (colon < 1 || value === undefined) {
-          throw table.error(row, `Cannot read ${quote(item)} as a GPU and its figure`, "Write it as uuid:value;");
+          throw table.error(row, `Cannot read ${quoted(item)} as a GPU and its figure`, "Write it as uuid:value;");
         }
         gpus.set(id, { ...gpus.get(id), id, [field]: value });
       }
@@ -120,7 +114,7 @@ function isStepPoint({ clientSendMs, clientReceiveMs, latencyMs, entry }: Measur
 }
 
 function stepOf(path: string, points: MeasuredPoint[]): Reading["step"] {
-  const [, name] = splitPath(path);
+  const [, name] = folderAndName(path);
   const [, model = name.replace(/\.\w+$/, ""), mainFile] = /^(.+?)_v-?\d*\.(.+)$/.exec(name) ?? [];
   const stepPoints = points.map(({ concurrency, requestRate, throughput, networkMs, entry }) => {
     const serverMs = sumOfAll([networkMs, entry?.queueMs, entry?.computeMs]);

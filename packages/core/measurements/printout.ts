@@ -1,8 +1,10 @@
 /** What perf_analyzer prints, with the command above it where that was saved too. A file may hold several runs. */
+
+import { withoutGaps } from "../collections.ts";
 import { findCommands, perfAnalyzerSettings } from "./command_line.ts";
 import { Passage } from "./passage.ts";
 import { levelOf } from "./printout_level.ts";
-import { describeLoad, type Load, makeRun, PERCENTILES, type Reading, type Sweep, withoutGaps } from "./reading.ts";
+import { describeLoad, type Load, makeRun, PERCENTILES, type Reading, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, RunSettings } from "./run.ts";
 import type { TextFile } from "./saved_text.ts";
 

@@ -1,7 +1,8 @@
 /** The block that perf_analyzer prints for one load level (`inference_profiler.cc`). */
 
+import { withoutGaps } from "../collections.ts";
 import { Passage } from "./passage.ts";
-import { completeModel, PERCENTILES, ratio, withoutGaps } from "./reading.ts";
+import { completeModel, PERCENTILES, ratio } from "./reading.ts";
 import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement } from "./run.ts";
 import { plainNumber } from "./saved_text.ts";
 

@@ -1,8 +1,11 @@
 /** Scrapes of Triton's `/metrics` (core `metrics.cc`). A file may hold several, one after another. */
+
+import { withoutGaps } from "../collections.ts";
+import { quoted } from "../format.ts";
 import { addTo, type Counter, type Counters } from "./counters.ts";
-import { type Reading, withoutGaps } from "./reading.ts";
+import type { Reading } from "./reading.ts";
 import type { GpuMeasurement } from "./run.ts";
-import { errorAt, plainNumber, quote, type TextFile } from "./saved_text.ts";
+import { errorAt, plainNumber, type TextFile } from "./saved_text.ts";
 
 const COUNTERS: Record<string, Counter> = {
   nv_inference_request_success: "requests",
@@ -47,7 +50,7 @@ function scrapesOf(file: TextFile): Sample[][] {
     const labels = new Map([...pairs].map(([, key = "", text = ""]) => [key, text.replace(/\\(.)/g, "$1")]));
     if (value === undefined || (COUNTERS[name] && !labels.has("model"))) {
       const fix = "Save the scrape again, with each sample on one line";
-      throw errorAt(file, index, `Cannot read the sample ${quote(line.trim())}`, fix);
+      throw errorAt(file, index, `Cannot read the sample ${quoted(line.trim())}`, fix);
     }
     if (scrapes.length === 0 || seen.has(name + labelText)) {
       scrapes.push([]);

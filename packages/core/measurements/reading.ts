@@ -1,4 +1,5 @@
 /** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
+import { withoutGaps } from "../collections.ts";
 import type { Counters } from "./counters.ts";
 import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
 
@@ -56,13 +57,6 @@ export interface GpuLevel extends Load {
 /** The figures of {@link Latency} that are percentiles. */
 export const PERCENTILES = ["p50", "p90", "p95", "p99"] as const satisfies (keyof Latency)[];
 
-/** A copy without the fields that are undefined, so that spreading it hides nothing. */
-export function withoutGaps<T extends object>(value: T): T {
-  const copy = { ...value };
-  for (const key in copy) if (copy[key] === undefined) delete copy[key];
-  return copy;
-}
-
 /** `dividend / divisor`, where both are known and the result is a number. */
 export function ratio(dividend: number | undefined, divisor: number | undefined): number | undefined {
   const result = (dividend ?? Number.NaN) / (divisor ?? Number.NaN);
@@ -102,14 +96,7 @@ export function hasRepeats(points: Load[]): boolean {
   return new Set(points.map(describeLoad)).size < points.length;
 }
 
-/** Groups items by a key, in order of first appearance. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return groups;
+/** The warning for a file that does not say how many items its requests held. */
+export function unknownBatchSize(name: string): string {
+  return `${name}: it does not give the batch size, so 1 is assumed; pass -b if it was another`;
 }

@@ -1,9 +1,10 @@
 /** `run.json`: everything that `measure` knows about a run and that perf_analyzer's CSV cannot hold. */
 import * as z from "zod/mini";
+import { withoutGaps } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import { costFields } from "../profile/schema.ts";
+import { pipelineSchema } from "../profile/schema.ts";
 import { checkJson, findJson } from "./json.ts";
-import { makeRun, type Reading, withoutGaps } from "./reading.ts";
+import { makeRun, type Reading } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
 import type { TextFile } from "./saved_text.ts";
 
@@ -80,7 +81,7 @@ function runSchema() {
     sharedMemory: flag,
     syntheticInput: flag,
     shapes: z.optional(mapOf(z.array(z.number()))),
-    pipeline: z.optional(costFields().pipelines.def.innerType.def.valueType),
+    pipeline: z.optional(pipelineSchema()),
     callees: names,
     rateLimit: flag,
     rateLimitResources: names,

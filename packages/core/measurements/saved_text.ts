@@ -26,11 +26,6 @@ export function errorAt({ path, text }: TextFile, offset: number, reason: string
   return new InputError(reason, fix, { file: path, line });
 }
 
-/** Quotes a piece of a file for a message. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > 40 ? `${text.slice(0, 40)}...` : text);
-}
-
 /** Reads a number as programs print it. Anything else, a negative number included, gives undefined. */
 export function plainNumber(text: string): number | undefined {
   const value = /^\+?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : Number.NaN;
@@ -38,7 +33,7 @@ export function plainNumber(text: string): number | undefined {
 }
 
 /** Splits a path into its folder, with the closing slash, and its last part. */
-export function splitPath(path: string): [folder: string, name: string] {
+export function folderAndName(path: string): [folder: string, name: string] {
   const start = Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1;
   return [path.slice(0, start), path.slice(start)];
 }

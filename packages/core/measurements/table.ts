@@ -1,17 +1,7 @@
-/** Reads a table of named columns, as a program wrote it or as a spreadsheet saved it again. */
-import { CsvError, parse } from "csv-parse/browser/esm/sync";
+/** A table of named columns, whose numbers may be written as in any country. */
 import { InputError } from "../errors.ts";
+import { quoted } from "../format.ts";
 import { type DecimalMark, localNumber, provenMark } from "./local_numbers.ts";
-import { cleanText, quote, type TextFile } from "./saved_text.ts";
-
-const SEPARATORS = [",", ";", "\t", "|"];
-/** How far down a header is looked for. */
-const MAX_TITLE_LINES = 100;
-const MAX_HEADER_LENGTH = 20_000;
-/** No header has as many cells, so a row that has is too long whatever follows. */
-const MAX_CELLS = MAX_HEADER_LENGTH + 2;
-/** The most lines in a table's file, blank ones included. */
-export const MAX_TABLE_LINES = 2_000_000;
 
 export interface Column {
   index: number;
@@ -29,7 +19,7 @@ export interface Row {
 }
 
 /** Case, spacing, punctuation and a unit in brackets do not tell columns apart. */
-function keyOf(name: string): string {
+export function keyOf(name: string): string {
   return name
     .normalize("NFKC")
     .toLowerCase()
@@ -64,7 +54,7 @@ export class Table {
     const [found, twin] = exact.length > 0 ? exact : this.columns.filter(({ name }) => keys.includes(keyOf(name)));
     if (found && twin && this.rows.some((row) => this.text(row, found) !== this.text(row, twin))) {
       const place = { file: this.path, line: this.headerLine };
-      throw new InputError(`Two columns are named ${quote(found.name)}`, "Remove or rename one of them", place);
+      throw new InputError(`Two columns are named ${quoted(found.name)}`, "Remove or rename one of them", place);
     }
     return found;
   }
@@ -84,12 +74,12 @@ export class Table {
     const [withPoint, withComma] = [localNumber(text, "."), localNumber(text, ",")];
     if (withPoint === undefined && withComma === undefined) {
       const fix = "Write a number of 0 or more. If a spreadsheet made a date of it, use the file as first saved";
-      throw this.error(row, `Cannot read ${quote(text)} under ${quote(column.name)} as a number`, fix);
+      throw this.error(row, `Cannot read ${quoted(text)} under ${quoted(column.name)} as a number`, fix);
     }
     if (withPoint === undefined || withComma === undefined || withPoint === withComma) return withPoint ?? withComma;
     const mark = this.#decimalMark(column, whole, text);
     if (mark) return mark === "." ? withPoint : withComma;
-    const reason = `Cannot tell whether ${quote(text)} under ${quote(column.name)} means ${withPoint} or ${withComma}`;
+    const reason = `Cannot tell whether ${quoted(text)} under ${quoted(column.name)} means ${withPoint} or ${withComma}`;
     throw this.error(
       row,
       reason,
@@ -101,7 +91,7 @@ export class Table {
   requiredNumber(row: Row, column: Column, options?: { whole?: boolean }): number {
     const value = this.number(row, column, options);
     if (value !== undefined) return value;
-    throw this.error(row, `This row has no value under ${quote(column.name)}`, "Fill it in, or remove the row");
+    throw this.error(row, `This row has no value under ${quoted(column.name)}`, "Fill it in, or remove the row");
   }
 
   /** The same columns over other rows. */
@@ -130,93 +120,5 @@ export class Table {
     const mark = own ?? (whole ? asGrouping : (provenMark(cells()) ?? byCustom()));
     this.#marks.set(column, mark);
     return mark;
-  }
-}
-
-function parseRows(text: string, separator: string, firstLine: number): Row[] {
-  const rowOf = (cells: string[], lines: number) => ({
-    line: firstLine + lines - 1,
-    cells: cells.map((cell) => cell.trim()),
-    section: 0,
-  });
-  // Recorded arrivals run to millions of rows and have no quotes, and splitting them is many times as fast.
-  if (!text.includes('"'))
-    return text
-      .split("\n")
-      .flatMap((line, index) => (line.trim() ? rowOf(line.split(separator, MAX_CELLS), index + 1) : []));
-  const rows: Row[] = [];
-  parse(text, {
-    delimiter: separator,
-    record_delimiter: "\n",
-    relax_column_count: true,
-    relax_quotes: true,
-    ltrim: separator !== "\t",
-    on_record: (cells: string[], { lines }) => {
-      rows.push(rowOf(cells, lines));
-      return null;
-    },
-  });
-  return rows;
-}
-
-/** Blank rows, rules, comments and a spreadsheet's closing totals hold no record. */
-function isDecoration({ cells }: Row): boolean {
-  const filled = cells.filter((cell) => !/^[-:=]*$/.test(cell));
-  const [first] = filled;
-  if (first === undefined || /^#( |$)|^(grand )?(totals?|sum|average|mean):?$/i.test(first)) return true;
-  return filled.length === 1 && cells.length > 1 && /^\p{L}.* /u.test(first);
-}
-
-function recordsUnder(header: Row, rows: Row[], path: string): Row[] {
-  const width = header.cells.findLastIndex((cell) => cell !== "") + 1;
-  const records: Row[] = [];
-  let section = 0;
-  for (const row of rows) {
-    const place = { file: path, line: row.line };
-    if (header.cells.every((cell, index) => cell === (row.cells[index] ?? ""))) section++;
-    else if (isDecoration(row) || (width > 1 && row.cells.length === 1 && !/\d$/.test(row.cells[0] ?? ""))) continue;
-    else if (row.cells.slice(header.cells.length).some((cell) => cell !== "")) {
-      const fix = "If its numbers have decimal commas, save it with decimal points or with semicolons between cells";
-      throw new InputError(`This row has ${row.cells.length} cells, but the header has ${width}`, fix, place);
-    } else records.push({ ...row, section });
-  }
-  return records;
-}
-
-function findHeader(lines: string[], required: string[][]): { index: number; separator: string } | undefined {
-  const wanted = required.map((names) => names.map(keyOf));
-  for (const [index, line] of lines.entries()) {
-    if (line.length > MAX_HEADER_LENGTH) continue;
-    // A header of one column has no separator to go by, and its cells may hold decimal commas.
-    const separators = SEPARATORS.filter((separator) => line.includes(separator));
-    for (const separator of separators.length > 0 ? separators : ["\t"]) {
-      const keys = line.split(separator).map((cell) => keyOf(cell.replaceAll('"', "").trim()));
-      if (wanted.every((names) => names.some((name) => keys.includes(name)))) return { index, separator };
-    }
-  }
-  return undefined;
-}
-
-/**
- * Finds the table whose header has a name from each list in `required`, or returns undefined. Title lines, moved and
- * extra columns, any of `, ; tab |` between cells, and colour codes make no difference.
- */
-export function readTable(file: TextFile, required: string[][]): Table | undefined {
-  const text = cleanText(file.text);
-  const lines = text.split("\n", MAX_TITLE_LINES + 1);
-  const found = findHeader(lines, required);
-  if (!found) return undefined;
-  if (text.split("\n", MAX_TABLE_LINES + 2).length > MAX_TABLE_LINES + 1) {
-    const place = { file: file.path, line: MAX_TABLE_LINES + 1 };
-    throw new InputError(`It passes the limit of ${MAX_TABLE_LINES} lines`, "Pass a smaller part of it", place);
-  }
-  const offset = lines.slice(0, found.index).reduce((sum, line) => sum + line.length + 1, 0);
-  try {
-    const [header, ...rows] = parseRows(text.slice(offset), found.separator, found.index + 1);
-    return header && new Table(file.path, header, recordsUnder(header, rows, file.path), found.separator);
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const place = { file: file.path, line: found.index + Number(error.lines ?? 1) };
-    throw new InputError("A quoted cell is not closed properly", "Close the quote, or save the file again", place);
   }
 }

@@ -1,8 +1,10 @@
 /** trtexec's log and its `--exportTimes` file: an engine's timings with no server around it. */
+
 import * as z from "zod/mini";
+import { withoutGaps } from "../collections.ts";
 import { checkJson, findJson } from "./json.ts";
 import { Passage } from "./passage.ts";
-import { makeRun, type Reading, withoutGaps } from "./reading.ts";
+import { makeRun, type Reading, unknownBatchSize } from "./reading.ts";
 import type { Run } from "./run.ts";
 import { errorAt, type TextFile } from "./saved_text.ts";
 
@@ -42,12 +44,8 @@ function engineRun(part: Passage, givenBatchSize: number | undefined): Run[] {
   });
   const source = /--(?:loadEngine|onnx)=(\S{1,300})/.exec(text)?.[1];
   const network = source && `${source} ${/\] Precision: (\S{1,40})/.exec(text)?.[1] ?? ""}`.trim();
-  const warnings = batchSize === undefined ? [unknownBatchSize(file)] : [];
+  const warnings = batchSize === undefined ? [unknownBatchSize(file.path)] : [];
   return [makeRun(file.path, { engine: withoutGaps({ ...engine, network }), warnings })];
-}
-
-function unknownBatchSize({ path }: TextFile): string {
-  return `${path}: it does not give the batch size, so 1 is assumed; pass -b if it was another`;
 }
 
 /** Reads the log of one or more trtexec runs, or returns undefined if this is not one. */
@@ -81,5 +79,5 @@ export function readTrtexecTimes(file: TextFile, batchSize?: number): Reading | 
   };
   const enqueueMs = mean((run) => (run.endEnqMs ?? 0) - (run.startEnqMs ?? 0)) || undefined;
   const engine = withoutGaps({ batches: [batch], streams: 1, enqueueMs });
-  return { engines: [makeRun(file.path, { engine, warnings: batchSize ? [] : [unknownBatchSize(file)] })] };
+  return { engines: [makeRun(file.path, { engine, warnings: batchSize ? [] : [unknownBatchSize(file.path)] })] };
 }

@@ -1,4 +1,3 @@
-export { lookUp } from "../document/schema.ts";
 export { curveFunction, meanRows, parseLine, phaseDetail } from "./curve.ts";
 export { formatProfile, parseProfile } from "./file.ts";
 export { overrideCosts } from "./override.ts";

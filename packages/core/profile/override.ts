@@ -1,4 +1,4 @@
-import { lookUp } from "../document/schema.ts";
+import { lookUp } from "../collections.ts";
 import type { Costs } from "./profile.ts";
 
 /** Lays changes over costs, field by field. A curve, a list of calls or a pipeline is replaced whole. */

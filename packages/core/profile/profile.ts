@@ -97,6 +97,9 @@ export interface Overheads {
   origin?: Record<string, Origin>;
 }
 
+/** The share of GPU memory that is kept free, unless a host says otherwise. */
+export const DEFAULT_HEADROOM = 0.15;
+
 /** The machine that the server runs on. */
 export interface Host {
   /** Default 1. */

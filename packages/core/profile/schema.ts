@@ -3,7 +3,8 @@ import { between, described, field, fields, whole } from "../document/schema.ts"
 import { MAX_COST_MS, parseLine } from "./curve.ts";
 import { PROFILE_VERSION, type Profile } from "./profile.ts";
 
-const MAX_ROWS = 100_000;
+/** The most rows that one item may give rise to. */
+const MAX_ITEM_ROWS = 100_000;
 
 /** The most GPUs of one simulated host. */
 export const MAX_GPUS = 64;
@@ -50,12 +51,12 @@ function ms(description: string) {
 
 function rowsSchema() {
   const weighed = z.refine<Record<string, number>>(
-    (weights) => Object.values(weights).some(Boolean) && Object.keys(weights).every((count) => +count <= MAX_ROWS),
-    `Give some count a weight above 0, and no count above ${MAX_ROWS}`,
+    (weights) => Object.values(weights).some(Boolean) && Object.keys(weights).every((count) => +count <= MAX_ITEM_ROWS),
+    `Give some count a weight above 0, and no count above ${MAX_ITEM_ROWS}`,
   );
   return z.union([
-    between(0, MAX_ROWS),
-    fields({ poisson: between(0, MAX_ROWS) }),
+    between(0, MAX_ITEM_ROWS),
+    fields({ poisson: between(0, MAX_ITEM_ROWS) }),
     fields({ weights: table(1e12).check(weighed) }),
   ]);
 }
@@ -76,11 +77,8 @@ export function callSchema() {
   return fields({ ...callFields(), overlapped });
 }
 
-/** The fields that hold costs, which a scenario may override. */
-export function costFields() {
-  const share = (description: string) => field(description, between(0, 1));
-  const curve = curveForms(MAX_COST_MS);
-  const phase = z.union([
+function phaseSchema(curve = curveForms(MAX_COST_MS)) {
+  return z.union([
     ...curve,
     fields({
       ms: described("Milliseconds for n items", z.union(curve)),
@@ -89,6 +87,21 @@ export function costFields() {
       steps: field("Whether a batch costs as much as the table's next size (false)", z.boolean()),
     }),
   ]);
+}
+
+/** The schema of a client that works between its calls, which a run file may also hold. */
+export function pipelineSchema(phase = phaseSchema()) {
+  return fields({
+    threads: field("Threads for the client's own work (1)", whole(1, 100_000)),
+    steps: z.array(z.union([fields({ work: phase }), fields(callFields())])).check(z.minLength(1)),
+  });
+}
+
+/** The fields that hold costs, which a scenario may override. */
+export function costFields() {
+  const share = (description: string) => field(description, between(0, 1));
+  const curve = curveForms(MAX_COST_MS);
+  const phase = phaseSchema(curve);
   const model = fields({
     input: field("Gathering and copying inputs, in ms for n items (0)", phase),
     infer: field("Running the model, in ms for n items, without any waiting", phase),
@@ -123,15 +136,11 @@ export function costFields() {
     spread: field("Standard deviation of each overhead over its mean (0)", between(0, 10)),
     origin: origins(),
   });
-  const pipeline = fields({
-    threads: field("Threads for the client's own work (1)", whole(1, 100_000)),
-    steps: z.array(z.union([fields({ work: phase }), fields(callFields())])).check(z.minLength(1)),
-  });
   return {
     host: field("The machine that the server runs on", hostSchema()),
     overheads: field("Time spent around the models", overheads),
     models: field("Costs by model name", z.record(z.string(), model)),
-    pipelines: field("Clients that work between calls, by name", z.record(z.string(), pipeline)),
+    pipelines: field("Clients that work between calls, by name", z.record(z.string(), pipelineSchema(phase))),
   };
 }
 

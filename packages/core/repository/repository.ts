@@ -1,7 +1,7 @@
-import { quoted } from "../config/fault.ts";
 import { formatConfig } from "../config/format.ts";
 import { fromConfigJson } from "../config/json.ts";
 import { InputError } from "../errors.ts";
+import { quoted } from "../format.ts";
 import { suggestName } from "../suggest.ts";
 import { existingVersions } from "./layout.ts";
 import { type Model, parseModel } from "./model.ts";

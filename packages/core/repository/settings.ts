@@ -1,6 +1,6 @@
 import { type ConfigEdit, editConfig } from "../config/edit.ts";
-import { quoted } from "../config/fault.ts";
 import { InputError } from "../errors.ts";
+import { quoted } from "../format.ts";
 import { type Model, parseModel } from "./model.ts";
 import { findModel, type Repository } from "./repository.ts";
 

@@ -1,12 +1,10 @@
 import { InputError } from "../errors.ts";
-import { readTable } from "../measurements/table.ts";
+import { quoted } from "../format.ts";
+import { readTable } from "../measurements/read_table.ts";
 import { type Arrival, SCENARIO_LIMITS } from "./scenario.ts";
 import { parseShape } from "./shape.ts";
 
 const COLUMNS = "arrival_ms and, optionally, batch_size, priority, shape, timeout_ms, model and sequence_id";
-
-/** The latest arrival: room for milliseconds since 1970. */
-const MAX_ARRIVAL_MS = 1e13;
 
 /** Reads scripted requests from a CSV file's text, in the file's order. `file` is only named in errors. */
 export function parseArrivals(text: string, file = "arrivals.csv"): Arrival[] {
@@ -49,12 +47,12 @@ export function parseArrivals(text: string, file = "arrivals.csv"): Arrival[] {
     const shapeText = table.text(row, shape);
     const dims = shapeText === "" ? undefined : parseShape(shapeText);
     if (shapeText !== "" && !dims)
-      throw table.error(row, `Cannot read the shape "${shapeText.slice(0, 40)}"`, "Write it as in 640x480x3");
+      throw table.error(row, `Cannot read the shape ${quoted(shapeText)}`, "Write it as in 640x480x3");
     return {
-      arrivalMs: within(time, 0, MAX_ARRIVAL_MS) ?? table.requiredNumber(row, time),
+      arrivalMs: within(time, 0, SCENARIO_LIMITS.arrivalMs) ?? table.requiredNumber(row, time),
       batchSize: within(size, 1, SCENARIO_LIMITS.batchSize, true),
       priority: within(priority, 0, Number.MAX_SAFE_INTEGER, true),
-      timeoutMs: within(timeout, 0, 1e9),
+      timeoutMs: within(timeout, 0, SCENARIO_LIMITS.timeoutMs),
       shape: dims,
       model: table.text(row, model) || undefined,
       sequenceId: table.text(row, sequence) || undefined,

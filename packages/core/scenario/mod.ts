@@ -1,4 +1,3 @@
-export { parseArrivals } from "./arrivals.ts";
 export { assertScenario, parseScenario } from "./file.ts";
 export { parseResourcePool } from "./resource.ts";
 export * from "./scenario.ts";

@@ -113,4 +113,7 @@ export const SCENARIO_LIMITS = {
   batchSize: 1_000_000,
   requests: 100_000_000,
   arrivals: 1_000_000,
+  /** Room for milliseconds since 1970. */
+  arrivalMs: 1e13,
+  timeoutMs: 1e9,
 } as const;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { between, described, field, fields, whole } from "../document/schema.ts";
-import { parseLine } from "../profile/curve.ts";
+import { MAX_COST_MS, parseLine } from "../profile/curve.ts";
 import { callSchema, costFields, hostSchema } from "../profile/schema.ts";
 import { RESOURCE_POOL } from "./resource.ts";
 import { SCENARIO_LIMITS as LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
@@ -14,7 +14,7 @@ function scenarioFields() {
     model: field("The entry model or client pipeline (the model that nothing calls)", z.string()),
     batchSize: field("Items in a request (1)", whole(1, LIMITS.batchSize)),
     priority: field("1 is the most important (the model's default)", whole(0, Number.MAX_SAFE_INTEGER)),
-    timeoutMs: field("The request's own timeout (none)", between(0, 1e9)),
+    timeoutMs: field("The request's own timeout (none)", between(0, LIMITS.timeoutMs)),
     shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), z.literal("varying")])),
   };
   const limitMs = field("The highest latency allowed", between(0, 1e9));
@@ -22,7 +22,7 @@ function scenarioFields() {
     .string()
     .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
   const resource = z.string().check(z.regex(RESOURCE_POOL, "Write name:count or name:count:gpu"));
-  const arrival = fields({ ...kind, arrivalMs: between(0, 1e13), sequenceId: z.optional(z.string()) });
+  const arrival = fields({ ...kind, arrivalMs: between(0, LIMITS.arrivalMs), sequenceId: z.optional(z.string()) });
   return {
     ...kind,
     concurrency: field("Closed loop: requests in flight (1)", levels(whole(1, LIMITS.concurrency))),
@@ -42,7 +42,7 @@ function scenarioFields() {
       "Kinds of request that share the load",
       z.array(fields({ ...kind, weight: z.optional(between(1e-9, 1e9)) })).check(z.minLength(1), z.maxLength(1000)),
     ),
-    costs: field("Exact times by model", z.record(z.string(), z.union([between(0, 3_600_000), line]))),
+    costs: field("Exact times by model", z.record(z.string(), z.union([between(0, MAX_COST_MS), line]))),
     calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
     host: field("Laid over the profile's host", hostSchema()),
     overrides: field("Laid over the profile", fields(costFields())),

@@ -3,4 +3,4 @@
  *
  * @module
  */
-export { type StageOptions, stagePipeline } from "./stage.ts";
+export { stagePipeline } from "./stage.ts";

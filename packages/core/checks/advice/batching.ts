@@ -1,5 +1,5 @@
 /** Whether batches form. */
-import { quoted } from "../../config/fault.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { completesTensors } from "../completion.ts";
 import { type Finding, finder, shapeText } from "../finding.ts";

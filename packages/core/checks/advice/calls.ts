@@ -1,5 +1,5 @@
 /** Calls from Python models to other models (BLS). */
-import { quoted } from "../../config/fault.ts";
+import { quoted } from "../../format.ts";
 import type { Rows } from "../../profile/profile.ts";
 import type { Model } from "../../repository/model.ts";
 import { didYouMean, type Finding, finder } from "../finding.ts";

@@ -1,4 +1,4 @@
-import { lookUp } from "../../document/schema.ts";
+import { lookUp } from "../../collections.ts";
 import { curveFunction, phaseDetail } from "../../profile/curve.ts";
 import type { ModelCost } from "../../profile/profile.ts";
 import { type PlacedGroup, placeGroups } from "../../repository/instances.ts";
@@ -85,12 +85,4 @@ export class Deployment {
     });
     return stages[times.indexOf(Math.max(...times))];
   }
-}
-
-/** The item with the highest score. */
-export function largest<T>(items: readonly T[], score: (item: T) => number): T | undefined {
-  return items.reduce<T | undefined>(
-    (best, item) => (best === undefined || score(item) > score(best) ? item : best),
-    undefined,
-  );
 }

@@ -1,11 +1,14 @@
 /** What all the models together ask of the host and the server. */
+
+import { largest } from "../../collections.ts";
 import { tensorBytes } from "../../config/tensors.ts";
 import { formatNumber, formatPercent } from "../../format.ts";
 import { curveFunction } from "../../profile/curve.ts";
+import { DEFAULT_HEADROOM } from "../../profile/profile.ts";
 import { placeGroups } from "../../repository/instances.ts";
 import type { Model } from "../../repository/model.ts";
 import { type Finding, finder } from "../finding.ts";
-import { type Advice, type Deployment, largest } from "./deployment.ts";
+import type { Advice, Deployment } from "./deployment.ts";
 
 /** The parameter that limits an instance's threads, for the backends that otherwise start one for each core. */
 const THREAD_PARAMETERS = new Map([
@@ -13,7 +16,6 @@ const THREAD_PARAMETERS = new Map([
   ["pytorch", "INTRA_OP_THREAD_COUNT"],
   ["openvino", "INFERENCE_NUM_THREADS"],
 ]);
-const DEFAULT_HEADROOM = 0.15;
 /** The shared memory that a Python instance starts with. */
 const PYTHON_REGION_BYTES = 2 ** 20;
 

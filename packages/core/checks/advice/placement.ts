@@ -1,7 +1,7 @@
 /** Where instances run, and what is copied between them. */
-import { quoted } from "../../config/fault.ts";
+
 import { tensorBytes } from "../../config/tensors.ts";
-import { formatNumber, formatPercent } from "../../format.ts";
+import { formatNumber, formatPercent, quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { type Finding, finder } from "../finding.ts";
 import { stepNames, stepPath, stepsOf } from "../graph.ts";

@@ -1,12 +1,13 @@
 /** How long requests wait, and how many may. */
-import { quoted } from "../../config/fault.ts";
+
+import { largest } from "../../collections.ts";
 import type { FieldPath } from "../../config/path.ts";
-import { formatNumber } from "../../format.ts";
+import { formatNumber, quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { type Finding, finder } from "../finding.ts";
 import { stepsInOrder } from "../graph.ts";
 import { queuePolicies } from "../refusals/batchers.ts";
-import { type Advice, type Deployment, largest } from "./deployment.ts";
+import type { Advice, Deployment } from "./deployment.ts";
 
 /** With no SLO given, delays that add up to more than this are reported. */
 const LONG_DELAY_MS = 100;

@@ -1,6 +1,6 @@
 /** Instance groups and their resources: `ValidateInstanceGroup` and the rate limiter's `ResourceManager`. */
 
-import { quoted } from "../../config/fault.ts";
+import { quoted } from "../../format.ts";
 import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/instances.ts";
 import type { Model } from "../../repository/model.ts";
 import type { Repository } from "../../repository/repository.ts";

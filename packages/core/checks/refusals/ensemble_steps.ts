@@ -1,6 +1,7 @@
 /** An ensemble against the models of its steps: the dependency graph and `ValidateEnsembleConfig`. */
-import { quoted } from "../../config/fault.ts";
+
 import type { EnsembleStep } from "../../config/schema.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { nearestName, suggestName } from "../../suggest.ts";

@@ -1,7 +1,8 @@
 /** Types and shapes across an ensemble: `ValidateTensorConsistency`. */
-import { quoted } from "../../config/fault.ts";
+
 import type { FieldPath } from "../../config/path.ts";
 import type { DataType } from "../../config/schema.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { completesTensors } from "../completion.ts";

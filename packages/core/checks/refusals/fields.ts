@@ -1,7 +1,8 @@
 /** Warm-up, metrics and parameters: `GenerateWarmupData`, `ValidateModelMetrics` and the Python backend. */
-import { quoted } from "../../config/fault.ts";
+
 import type { FieldPath } from "../../config/path.ts";
 import type { ModelConfig } from "../../config/schema.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { completesTensors, KNOWN_BACKENDS } from "../completion.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";

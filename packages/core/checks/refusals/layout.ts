@@ -1,6 +1,7 @@
 /** The model's folder and backend: `InitializeModelInfo`, `VersionsToLoad` and the start of `ValidateModelConfig`. */
-import { quoted } from "../../config/fault.ts";
+
 import type { FieldPath } from "../../config/path.ts";
+import { quoted } from "../../format.ts";
 import { CORE_BACKENDS } from "../../repository/backends.ts";
 import { existingVersions, misnamedVersion } from "../../repository/layout.ts";
 import type { Model } from "../../repository/model.ts";
@@ -13,7 +14,7 @@ const layoutWarning = finder("warning", "model-layout");
 const backendError = finder("error", "model-backend");
 const backendWarning = finder("warning", "model-backend");
 
-/** Whether any path that starts so was seen in the model's folder. */
+/** Whether the model's folder holds a file or a folder at this path. */
 function holds({ source }: Model, path: string): boolean {
   return source.entries?.some((entry) => entry === path || entry === `${path}/`) ?? false;
 }

@@ -1,7 +1,8 @@
 /** The sequence batcher: `ValidateModelConfig` and `SequenceBatchScheduler::Create`. */
-import { quoted } from "../../config/fault.ts";
+
 import type { FieldPath } from "../../config/path.ts";
 import type { SequenceBatching } from "../../config/schema.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";
 import { requireFile } from "./layout.ts";

@@ -1,7 +1,8 @@
 /** Inputs and outputs: `ValidateModelIOConfig` and `Model::Init`. */
-import { quoted } from "../../config/fault.ts";
+
 import type { FieldPath } from "../../config/path.ts";
 import type { ModelConfig, ModelInput, ModelOutput } from "../../config/schema.ts";
+import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { suggestName } from "../../suggest.ts";
 import { completesTensors } from "../completion.ts";

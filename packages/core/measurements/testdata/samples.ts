@@ -7,7 +7,7 @@ export const CSV = `Concurrency,Inferences/Second,Client Send,Network+Server Sen
 `;
 
 /** One model's block under `Server:` or `Composing models:`. Times are in microseconds. */
-export function serverBlock({ requests = 1000, inferences = requests, executions = requests, ...times }) {
+function serverBlock({ requests = 1000, inferences = requests, executions = requests, ...times }) {
   const { overhead = 20, queue = 0, input = 0, infer = 0, output = 0 } = times;
   const total = overhead + queue + input + infer + output;
   return `    Inference count: ${inferences}
@@ -18,7 +18,7 @@ export function serverBlock({ requests = 1000, inferences = requests, executions
 }
 
 /** One load level of a printout. With `steps`, `server` gives the ensemble's `total` time and `requests`. */
-export function level({ concurrency, rate, throughput, latency, late, server, steps, gpuPercent }) {
+function level({ concurrency, rate, throughput, latency, late, server, steps, gpuPercent }) {
   const heading = rate ? `Request Rate: ${rate} inference requests per second` : `Request concurrency: ${concurrency}`;
   const warning = `    [WARNING] Perf Analyzer was not able to keep up with the desired request rate. ${late}% of the requests were delayed. \n`;
   const requests = server.requests ?? 1000;

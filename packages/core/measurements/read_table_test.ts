@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_TABLE_LINES, readTable } from "./table.ts";
+import { MAX_TABLE_LINES, readTable } from "./read_table.ts";
 
 function column(text, options) {
   const table = readTable({ path: "t.csv", text }, [["time"]]);
