@@ -8,7 +8,7 @@ export {
   bytesTensor,
   type CallOptions,
   type ClientOptions,
-  type Comparison,
+  type ComparedFigure,
   type ConfigChange,
   type ContainerSource,
   createRegion,

@@ -134,7 +134,7 @@ test("verify traces a miss to a changed config, with its file and line", async (
   const { status, stdout } = await verified((server) => server.set("m.instance_group.count=1"));
   expect(status).toBe(1);
   expect(stdout).toMatch(
-    /models\/m\/config.pbtxt:5:\d+: on the server, m.instance_group\[0\].count is 1, not 2\nRefuted: a config/,
+    /models\/m\/config.pbtxt:5:\d+: on the server, m.instance_group\[0\].count is 1, not 2\nRefuted: the server does not run/,
   );
 });
 

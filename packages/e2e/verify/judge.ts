@@ -5,14 +5,21 @@ import { type ConfigChange, describeChange } from "./config_changes.ts";
 /** Latencies that differ by less than this agree, since clients differ from each other by as much. */
 const LATENCY_SLACK_MS = 1;
 
+/** Fields whose change brings sharing or batch sizes at which calibration has timed no execution. */
+const UNTIMED_FIELDS = /^(instance_group|max_batch_size$|dynamic_batching$)/;
+
+/** Triton's counters show nothing of other processes. */
+const OUTSIDE_LOAD = "Steady load from another process on the server's host or GPU would look the same";
+
 /**
  * - `ok`: the prediction holds.
  * - `noisy`: the measurement cannot tell.
- * - `config`: it does not hold, and the configs are not those that it or its profile was made for.
- * - `regression`: the same work has become slower.
- * - `stale`: the server is faster than its profile.
+ * - `config`: it does not hold, and the server does not run the repository's configs.
+ * - `mispredicted`: it does not hold, under configs that the profile was not fitted to.
+ * - `regression`: the server is slower than its profile, and no config explains that.
+ * - `stale`: the server is faster than its profile, and no config explains that.
  */
-export type Verdict = "ok" | "noisy" | "config" | "regression" | "stale";
+export type Verdict = "ok" | "noisy" | "config" | "mispredicted" | "regression" | "stale";
 
 /** How far a measurement may be from its prediction, as a share of the prediction. */
 export interface Tolerances {
@@ -25,7 +32,7 @@ export interface Tolerances {
 }
 
 /** One figure, predicted and measured. */
-export interface Comparison {
+export interface ComparedFigure {
   predicted: number;
   measured: number;
   /** Measured over predicted, less 1. */
@@ -41,9 +48,9 @@ export interface Judgement {
   verdict: Verdict;
   /** Why, for any verdict but `ok`. */
   reason?: string;
-  throughput: Comparison;
+  throughput: ComparedFigure;
   /** Absent where either side is overloaded. */
-  latencyMs?: Comparison | undefined;
+  latencyMs?: ComparedFigure | undefined;
 }
 
 /** What is known about one load level. */
@@ -58,7 +65,12 @@ export interface Evidence {
   slowdowns: { model: string; share: number }[];
 }
 
-function comparison(predicted: number, measured: number, spread: number | undefined, tolerance: number): Comparison {
+function comparison(
+  predicted: number,
+  measured: number,
+  spread: number | undefined,
+  tolerance: number,
+): ComparedFigure {
   return {
     predicted,
     measured,
@@ -68,10 +80,11 @@ function comparison(predicted: number, measured: number, spread: number | undefi
   };
 }
 
-const misses = ({ error, tolerance }: Comparison) => !(Math.abs(error) <= tolerance);
+const misses = ({ error, tolerance }: ComparedFigure) => !(Math.abs(error) <= tolerance);
 
 /** Whether even the nearer end of the measurement's interval is out of tolerance. */
-const missesSurely = ({ error, spread, tolerance }: Comparison) => Math.abs(error) - spread * (1 + error) > tolerance;
+const missesSurely = ({ error, spread, tolerance }: ComparedFigure) =>
+  Math.abs(error) - spread * (1 + error) > tolerance;
 
 function compare(predicted: Point, measured: MeasuredPoint, options: Tolerances) {
   const { tolerance = 0.1, latencyTolerance = 0.25, percentile } = options;
@@ -94,7 +107,7 @@ function compare(predicted: Point, measured: MeasuredPoint, options: Tolerances)
 }
 
 function describeMiss({ throughput, latencyMs, swamped }: ReturnType<typeof compare>): string {
-  const off = (name: string, { error }: Comparison) =>
+  const off = (name: string, { error }: ComparedFigure) =>
     `${name} is ${formatPercent(Math.abs(error))} ${error > 0 ? "above" : "below"} the prediction`;
   if (misses(throughput)) return off("Throughput", throughput);
   return latencyMs && !swamped ? off("Latency", latencyMs) : "The server is overloaded, which was not predicted";
@@ -134,21 +147,28 @@ export function judge(evidence: Evidence, options: Tolerances = {}): Judgement {
 
   const worse = result.swamped || (misses(throughput) ? throughput.error < 0 : (latencyMs?.error ?? 0) > 0);
   const slower = evidence.slowdowns.filter(({ share }) => share > throughput.tolerance);
-  if (worse && slower.length > 0) {
-    const named = slower.map(({ model, share }) => `${model} takes ${formatPercent(share)} longer`);
-    return conclude("regression", `${miss}: for the same batches, ${named.join(", and ")}`);
+  const named = slower.map(({ model, share }) => `${model} takes ${formatPercent(share)} longer`).join(", and ");
+  const finding = worse && named ? `${miss}: for the same batches, ${named}` : miss;
+  const unseen =
+    sinceCalibration.length > 0 && `Calibration never saw these configs (${listChanges(sinceCalibration)})`;
+  const say = (verdict: Verdict, ...sentences: (string | false)[]) =>
+    conclude(verdict, sentences.filter(Boolean).join(". "));
+  if (worse && named && !sinceCalibration.some(({ field }) => UNTIMED_FIELDS.test(field))) {
+    return say("regression", finding, unseen, OUTSIDE_LOAD);
   }
-  if (notTheRepository) return conclude("config", `${miss}, and ${notTheRepository}`);
-  if (sinceCalibration.length > 0) {
-    const cause = `the profile does not carry over to what has changed since it was made (${listChanges(sinceCalibration)})`;
-    return conclude("config", `${miss}: ${cause}. Calibrate with this run too`);
+  if (notTheRepository) return say("config", `${finding}, and ${notTheRepository}`);
+  if (unseen) {
+    const advice =
+      "Verify the calibrated configs: if they hold, only the prediction missed, so calibrate with this run too";
+    return say("mispredicted", finding, unseen, advice);
   }
-  if (!worse) return conclude("stale", `${miss}: the server is faster than its profile. Calibrate again`);
-  return conclude("regression", `${miss}, though no model's executions are slower: look at the network and the host`);
+  if (!worse) return say("stale", `${miss}: the server is faster than its profile`, "Calibrate again");
+  const advice = "Look at the network and the host, and at whether calibration covered this load";
+  return say("regression", `${miss}, though no model's executions are slower`, advice, OUTSIDE_LOAD);
 }
 
 /** The verdict that stands for several. A definite failure outweighs noise. */
 export function overallVerdict(parts: readonly { verdict: Verdict }[]): Verdict {
-  const order = ["regression", "config", "stale", "noisy"] as const;
+  const order = ["regression", "config", "mispredicted", "stale", "noisy"] as const;
   return order.find((verdict) => parts.some((part) => part.verdict === verdict)) ?? "ok";
 }

@@ -10,6 +10,7 @@ const measurement = (throughput, { spread = 0.01, mean = 4000 / throughput, ...f
   ...flags,
 });
 const changes = [{ model: "m", field: "instance_group[0].count", expected: "2", served: "1" }];
+const otherWork = [{ model: "m", field: "parameters.size.string_value", expected: '"1"', served: '"2"' }];
 const slowdowns = [{ model: "m", share: 0.3 }];
 
 function outcome(measured, evidence = {}, options = {}) {
@@ -22,9 +23,32 @@ function outcome(measured, evidence = {}, options = {}) {
 
 test.each([
   ["within the tolerance", measurement(91), {}, /^ok/],
-  ["a slower model", measurement(77), { slowdowns }, /^regression: Throughput is 23% below.*m takes 30% longer/],
-  ["a slower model under a new config", measurement(77), { slowdowns, sinceCalibration: changes }, /^regression/],
-  ["slower outside the models", measurement(77), {}, /^regression.*network/],
+  [
+    "a slower model",
+    measurement(77),
+    { slowdowns },
+    /^regression: Throughput is 23% below.*30% longer.*another process/,
+  ],
+  [
+    "a model that a parameter slows",
+    measurement(77),
+    { slowdowns, sinceCalibration: otherWork },
+    /^regression.*never saw.*size/,
+  ],
+  [
+    "executions that share more than calibration saw",
+    measurement(77),
+    { slowdowns, sinceCalibration: changes },
+    /^mispredicted.*m takes 30% longer/,
+  ],
+  ["a faster server under a new config", measurement(130), { sinceCalibration: changes }, /^mispredicted/],
+  [
+    "other configs that explain only a part",
+    measurement(70),
+    { drift: { changes, predicted: prediction(51) }, sinceCalibration: changes },
+    /^config.*, and the server does not run/,
+  ],
+  ["slower outside the models", measurement(77), {}, /^regression.*network.*another process/],
   ["latency alone", measurement(100, { mean: 60 }), {}, /^regression: Latency is 50% above/],
   [
     "unpredicted overload",
@@ -54,7 +78,7 @@ test.each([
     "a config that the profile never saw",
     measurement(77),
     { sinceCalibration: changes },
-    /^config.*does not carry over/,
+    /^mispredicted.*never saw.*count is 1, not 2.*only the prediction missed/,
   ],
   ["a faster server", measurement(130), {}, /^stale/],
   ["a miss within the interval", measurement(88, { spread: 0.04 }), {}, /^noisy.*own uncertainty/],
@@ -77,5 +101,6 @@ test("the tolerances and the percentile can be chosen", () => {
 
 test("a failure outweighs noise, and noise outweighs success", () => {
   const of = (...verdicts) => overallVerdict(verdicts.map((verdict) => ({ verdict })));
+  expect(of("noisy", "mispredicted")).toBe("mispredicted");
   expect([of("ok", "noisy", "config"), of("ok", "noisy"), of("ok")]).toEqual(["config", "noisy", "ok"]);
 });

@@ -1,7 +1,7 @@
 /** Verifications as a table's cells, as JUnit and as Markdown. */
 import { formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
 import { describeChange } from "./config_changes.ts";
-import { type Comparison, overallVerdict, type Verdict } from "./judge.ts";
+import { type ComparedFigure, overallVerdict, type Verdict } from "./judge.ts";
 import type { Verification, VerifiedPoint } from "./verify.ts";
 
 const HEADER = [
@@ -19,12 +19,13 @@ const HEADER = [
 const HEADLINES: Record<Verdict, string> = {
   ok: "The predictions hold",
   noisy: "Inconclusive: the measurement was too noisy",
-  config: "Refuted: a config has changed",
-  regression: "Refuted: the server has become slower",
+  config: "Refuted: the server does not run the repository's configs",
+  mispredicted: "Refuted: the prediction misses for configs that calibration never saw",
+  regression: "Refuted: the server is slower than its profile",
   stale: "Refuted: the server is faster than its profile",
 };
 
-function cells(figure: Comparison | undefined): string[] {
+function cells(figure: ComparedFigure | undefined): string[] {
   if (!figure) return ["-", "-", "-"];
   const { predicted, measured, spread, error } = figure;
   const signed = `${error < 0 ? "" : "+"}${formatPercent(error, 1)}`;
@@ -62,7 +63,7 @@ const markdown = (text: string) => escaped(text, /[&<>[\]\\`*|~$@\n]|:(?=\/\/)|(
 
 function testCase(suite: string, { load, verdict, reason = "", throughput, latencyMs }: VerifiedPoint): string {
   const outcome = verdict === "noisy" ? "skipped" : `failure type="${verdict}"`;
-  const figures = (name: string, figure: Comparison | undefined) => {
+  const figures = (name: string, figure: ComparedFigure | undefined) => {
     const [predicted, measured, error] = cells(figure);
     return `${name}: predicted ${predicted}, measured ${measured}, error ${error}`;
   };

@@ -25,7 +25,7 @@ test("JUnit has a failure for a refuted level, a skip for a noisy one, and an er
 
 test("the summary has the verdict, a row for each level, and the reasons", () => {
   const lines = formatSummary(verification("night")).split("\n");
-  expect(lines[0]).toBe("### Refuted: the server has become slower");
+  expect(lines[0]).toBe("### Refuted: the server is slower than its profile");
   expect(lines).toContain("| night | 3 cameras | 100 | 77.0 ±2% | -23.0% | - | - | - | regression |");
   expect(lines).toContain("- night, 3 cameras: Slower");
 });
