@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BIN, ROOT, scratch, testIf, tritonsim } from "./support/mod.ts";
+import { BIN, NOT_ROOT, ROOT, scratch, testIf, tritonsim } from "./support/mod.ts";
 
 const TENSORS = 'input { name: "i" data_type: TYPE_FP32 dims: 1 }\noutput { name: "o" data_type: TYPE_FP32 dims: 1 }';
 const MODEL = `backend: "python"\nmax_batch_size: 1\n${TENSORS}\ninstance_group { count: 1 kind: KIND_CPU }\n`;
@@ -58,7 +58,6 @@ const mountTest = testIf(
   "this user cannot mount a small disk",
 );
 
-const NOT_ROOT = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
 const userTest = testIf(
   spawnSync(process.execPath, ["-v"], { cwd: "/", ...NOT_ROOT }).status === 0,
   "only root can run this Node",

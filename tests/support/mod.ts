@@ -4,10 +4,14 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, test } from "vitest";
+import { ROOT } from "../../scripts/project_files.ts";
 
-export const ROOT = resolve(import.meta.dirname, "../..");
+export { ROOT };
 export const BIN = join(ROOT, "bin/tritonsim.js");
 export const SHARED = resolve(ROOT, "../shared");
+
+/** Options that spawn a process as a user whom permissions bind. */
+export const NOT_ROOT = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
 /** Where a program is, if it is on the PATH. */
 export function onPath(program: string): string | undefined {

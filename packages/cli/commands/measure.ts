@@ -5,7 +5,8 @@ import { collect, integerFlag } from "../flags.ts";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
 import { addLiveOptions, type LiveFlags } from "../live/options.ts";
 import { runText } from "../live/run_text.ts";
-import { inSession, withServer } from "../live/session.ts";
+import { withServer } from "../live/server.ts";
+import { inSession } from "../live/session.ts";
 import { addLoadOptions, type ScenarioFlags } from "../scenario/options.ts";
 import { resourceFlag } from "../scenario/values.ts";
 import { print, printError, printJson, warn } from "../terminal/output.ts";
@@ -14,14 +15,11 @@ interface Flags extends ScenarioFlags, LiveFlags {
   output?: string;
 }
 
-function report(run: Run, { output, json }: Flags): void {
+function printRun(run: Run, { output, json }: Flags): void {
   const { settings, points, warnings } = run;
   for (const warning of warnings) warn(warning);
   if (json) printJson({ folder: output, settings, points, warnings });
-  else {
-    print(runText(run));
-    if (output !== undefined) print(`\nSaved. Next: tritonsim calibrate ${shellWord(output)} -o profile.yaml`);
-  }
+  else print(runText(run));
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
@@ -36,8 +34,11 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       measure(server, inputs.scenario, { ...options, ...session, onLevel }),
     ),
   );
-  if (measured) report(measured, flags);
+  if (measured) printRun(measured, flags);
   if (failure) printError(failure.error);
+  else if (flags.output !== undefined && !flags.json) {
+    print(`\nSaved. Next: tritonsim calibrate ${shellWord(flags.output)} -o profile.yaml`);
+  }
   process.exitCode = failure?.exitCode;
 }
 

@@ -1,12 +1,12 @@
-import { appendFileSync, mkdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { withFileErrors, writeAtomically } from "@tritonsim/core/files";
+import { basename, join } from "node:path";
+import { writeAtomically } from "@tritonsim/core/files";
 import { formatJunit, formatSummary, overallVerdict, summarize, type Verification, verify } from "@tritonsim/e2e";
 import type { Command } from "commander";
-import { numberFlag } from "../flags.ts";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
-import { addLiveOptions, keepEvery, type LiveFlags } from "../live/options.ts";
-import { inSession, withServer } from "../live/session.ts";
+import { addLiveOptions, keepEvery, type LiveFlags, percentFlag } from "../live/options.ts";
+import { appendWhole, prepareReport } from "../live/report_files.ts";
+import { withServer } from "../live/server.ts";
+import { inSession } from "../live/session.ts";
 import { addScenarioOptions, type ScenarioFlags } from "../scenario/options.ts";
 import { EXIT, plain, print, printError, printJson, warn } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
@@ -21,29 +21,24 @@ interface Flags extends ScenarioFlags, LiveFlags {
   summary?: string;
 }
 
-function report(verifications: Verification[], failure: string | undefined, flags: Flags): void {
+function printReport(verifications: Verification[], failure: string | undefined, flags: Flags): void {
   for (const warning of new Set(verifications.flatMap(({ warnings }) => warnings))) warn(warning);
   const { header, rows, notes, headline } = summarize(verifications);
   if (flags.json)
     printJson({ verdict: failure ? "error" : overallVerdict(verifications), error: failure, scenarios: verifications });
   else if (rows.length > 0)
     print([table(header, rows), "", ...notes.map(plain), ...(failure ? [] : [headline])].join("\n").trimEnd());
-  const { junit, summary = process.env.GITHUB_STEP_SUMMARY } = flags;
-  if (junit) writeAtomically(junit, formatJunit(verifications, failure));
-  // Other commands of the same step write there too.
-  if (summary)
-    withFileErrors("write", summary, () => appendFileSync(summary, `${formatSummary(verifications, failure)}\n`));
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
-  const { scenarios: files = [undefined], output, junit } = flags;
+  const { scenarios: files = [undefined], output, junit, summary = process.env.GITHUB_STEP_SUMMARY } = flags;
   const all = files.map((file) => ({ file, inputs: readLiveInputs(paths, { ...flags, scenario: file }) }));
   const options = {
     ...(await measureOptions(flags)),
-    tolerance: flags.tolerance && flags.tolerance / 100,
-    latencyTolerance: flags.latencyTolerance && flags.latencyTolerance / 100,
+    tolerance: flags.tolerance,
+    latencyTolerance: flags.latencyTolerance,
   };
-  if (junit) withFileErrors("write", junit, () => mkdirSync(dirname(junit), { recursive: true }));
+  for (const path of [junit, summary]) if (path) prepareReport(path);
   const verifications: Verification[] = [];
   const failure = await inSession(async (session) => {
     for (const [index, { file, inputs }] of all.entries()) {
@@ -58,7 +53,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     }
   });
   if (failure) printError(failure.error);
-  report(verifications, failure?.error.message, flags);
+  const whyUnfinished = failure?.error.message;
+  printReport(verifications, whyUnfinished, flags);
+  if (junit) writeAtomically(junit, formatJunit(verifications, whyUnfinished));
+  if (summary) appendWhole(summary, `${formatSummary(verifications, whyUnfinished)}\n`);
   const verdict = overallVerdict(verifications);
   process.exitCode =
     failure?.exitCode ?? (verdict === "ok" ? EXIT.done : verdict === "noisy" ? EXIT.inconclusive : EXIT.no);
@@ -76,9 +74,9 @@ export function define(command: Command): void {
     .option(
       "--tolerance <percent>",
       "how far throughput may be from its prediction (default: 10)",
-      numberFlag(0.1, 1000),
+      percentFlag(0.1, 1000),
     )
-    .option("--latency-tolerance <percent>", "the same for latency (default: 25)", numberFlag(0.1, 100_000))
+    .option("--latency-tolerance <percent>", "the same for latency (default: 25)", percentFlag(0.1, 100_000))
     .option("-o, --output <folder>", "a new or empty folder to save the runs in")
     .option("--junit <file>", "write a JUnit report")
     .option("--summary <file>", "append a Markdown report (default: GITHUB_STEP_SUMMARY)")

@@ -105,7 +105,7 @@ async function verified(change, flags = "") {
     "models/m/config.pbtxt": instances(2),
     "profile.yaml": "version: 1\nmodels: { m: { infer: 40 } }\n",
   });
-  const load = "--concurrency-range 12 -p 400 -r 12 -s 15 --tolerance 20 --latency-tolerance 40";
+  const load = "--concurrency-range 12 -p 400 -r 12 -s 15 --tolerance 20% --latency-tolerance 40";
   const command = `verify models -m m --profile profile.yaml -u ${server.url} ${load} --junit reports/junit.xml ${flags}`;
   const result = await run(command.trim(), cwd, { GITHUB_STEP_SUMMARY: "summary.md" });
   const [junit, summary] = ["reports/junit.xml", "summary.md"].map((file) => readFileSync(join(cwd, file), "utf8"));

@@ -12,8 +12,9 @@ export type LiveInputs = Omit<Inputs, "repository" | "unchanged"> & Partial<Pick
 export function readLiveInputs(paths: string[], flags: ScenarioFlags): LiveInputs {
   if (flags.sharedMemory === "cuda")
     throw new InputError("Cannot use CUDA shared memory", "Use system, or perf_analyzer");
+  if (paths.length > 0) return readInputs(paths, flags);
   const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario);
-  if (paths.length > 0 || file?.repository !== undefined) return readInputs(paths, flags);
+  if (file?.repository !== undefined) return readInputs(paths, flags);
   const profilePath = flags.profile ?? file?.profile;
   return {
     repositoryPaths: [],
@@ -62,7 +63,7 @@ export async function measureOptions(
     windowMs: flags.measurementInterval,
     warmupMs: flags.warmup,
     maxWindows: flags.maxTrials,
-    stability: flags.stabilityPercentage && flags.stabilityPercentage / 100,
+    stability: flags.stabilityPercentage,
     percentile: flags.percentile,
   };
 }

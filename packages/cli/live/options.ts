@@ -29,6 +29,7 @@ export interface LiveFlags {
   blsComposingModels?: string[];
   measurementInterval?: number;
   warmup?: number;
+  /** As a share. */
   stabilityPercentage?: number;
   maxTrials?: number;
   percentile?: (typeof PERCENTILES)[number];
@@ -41,6 +42,11 @@ function pairFlag(separator: string, form: string) {
     if (at < 1) throw new InvalidArgumentError(`Write it as in ${form}.`);
     return [...earlier, [text.slice(0, at).trim(), text.slice(at + 1).trim()]];
   };
+}
+
+/** A parser from a percentage, written with or without its sign, to a share. */
+export function percentFlag(min: number, max: number) {
+  return (text: string): number => numberFlag(min, max)(text.replace(/%$/, "")) / 100;
 }
 
 function twoCallFlag(text: string): LiveFlags["twoCall"] {
@@ -111,7 +117,7 @@ export function addLiveOptions(command: Command): Command {
       .option(
         "-s, --stability-percentage <percent>",
         "end once the 95% intervals are this close (default: 5)",
-        numberFlag(0, 1000),
+        percentFlag(0, 1000),
       )
       .option("-r, --max-trials <n>", "the most windows, at least 5 (default: 30)", integerFlag(5, 1000))
       .option("--percentile <n>", "judge latency by p50, p90, p95 or p99 (default: the mean)", percentileFlag)

@@ -134,8 +134,12 @@ async function measureLevels(
       callees: calleesOf(run.repository, entriesOf(scenario, twoCall)),
       pipeline: work.pipeline?.(),
     };
-    if (folder !== undefined) saveRun(folder, run, before, after);
-    options.onLevel?.(run);
+    try {
+      if (folder !== undefined) saveRun(folder, run, before, after);
+    } finally {
+      // A level that cannot be saved can still be shown.
+      options.onLevel?.(run);
+    }
   }
   return run;
 }

@@ -1,7 +1,7 @@
-import { accessSync, constants, mkdirSync, readdirSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { formatPerfCsv, formatRun, InputError, type Run } from "@tritonsim/core";
-import { withFileErrors, writeAtomically } from "@tritonsim/core/files";
+import { withFileErrors, writeAllAtomically } from "@tritonsim/core/files";
 import type { Reading } from "./reading.ts";
 
 /** Makes sure, before any load is sent, that a run can be saved in a folder and would replace nothing. */
@@ -29,9 +29,9 @@ function repositoryFiles({ repository }: Run): [path: string, text: string][] {
   });
 }
 
-/** Writes a run as it stands. Each file is replaced in one step, so an interruption leaves the last state whole. */
+/** Writes a run as it stands. If that fails or is interrupted, the folder stays as it was. */
 export function saveRun(folder: string, run: Run, before: Reading, after: Reading): void {
-  const files: [string, string | undefined][] = [
+  const texts: [string, string | undefined][] = [
     ...repositoryFiles(run),
     ["run.json", formatRun(run)],
     ["perf.csv", formatPerfCsv(run)],
@@ -40,10 +40,16 @@ export function saveRun(folder: string, run: Run, before: Reading, after: Readin
     ["metrics_before.txt", before.metrics],
     ["metrics_after.txt", after.metrics],
   ];
-  for (const [name, text] of files) {
-    if (text === undefined) continue;
-    const path = join(folder, name);
-    withFileErrors("write", path, () => mkdirSync(dirname(path), { recursive: true }));
-    writeAtomically(path, text);
+  const files = new Map(texts.flatMap(([name, text]) => (text === undefined ? [] : [[join(folder, name), text]])));
+  const newFolders: string[] = [];
+  try {
+    for (const path of files.keys()) {
+      const made = withFileErrors("write", path, () => mkdirSync(dirname(path), { recursive: true }));
+      if (made !== undefined) newFolders.push(made);
+    }
+    writeAllAtomically(files);
+  } catch (error) {
+    for (const made of newFolders) rmSync(made, { recursive: true, force: true });
+    throw error;
   }
 }
