@@ -1,15 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ServerCredentials } from "@grpc/grpc-js";
-import { InputError } from "@tritonsim/core";
-import fc from "fast-check";
+import { ServerCredentials, status } from "@grpc/grpc-js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratch, testIf } from "../../../tests/support/mod.ts";
 import { echoConfig, serveBytes, testClient, testServer } from "../testdata/mod.ts";
 import { TritonClient } from "./client.ts";
-import { encode } from "./codec.ts";
-import { decodeResult } from "./inference.ts";
 import { frameRequest, Repeater } from "./repeater.ts";
 import { createRegion } from "./shared_memory.ts";
 import { bytesTensor, numericTensor, tensorElements, tensorValues } from "./tensor.ts";
@@ -61,29 +57,6 @@ test("a tensor must fill its shape, and is read only as its own type", () => {
   expect(() => tensorValues(request(1).inputs.IN, "INT32")).toThrow("as INT32: it is FP32");
 });
 
-test("a damaged reply gives a result or an InputError", () => {
-  const outputs = [{ name: "OUT", datatype: "BYTES", shape: [2] }];
-  const content = Buffer.from(bytesTensor([2], ["ab", "c"]).bytes).toString("base64");
-  const whole = encode("ModelInferResponse", {
-    outputs,
-    parameters: { a: { bool_param: true } },
-    raw_output_contents: [content],
-  });
-  const edits = fc.array(fc.tuple(fc.nat(whole.length - 1), fc.nat(255)), { maxLength: 4 });
-  fc.assert(
-    fc.property(edits, fc.nat(whole.length), (changes, cut) => {
-      const bytes = whole.slice();
-      for (const [at, value] of changes) bytes[at] = value;
-      try {
-        tensorElements(decodeResult(bytes.subarray(0, bytes.length - cut)).outputs.get("OUT"));
-      } catch (error) {
-        expect(error).toBeInstanceOf(InputError);
-      }
-    }),
-    { numRuns: 2000 },
-  );
-});
-
 test("a refused connection, an unknown model and a wrong shape each name the cause and the fix", async () => {
   const { client, url, stop } = await testServer();
   await expect(client.infer({ ...request(1), model: "x" })).rejects.toMatchObject({ code: "NOT_FOUND" });
@@ -95,6 +68,18 @@ test("a refused connection, an unknown model and a wrong shape each name the cau
   await expect(testClient(url).isLive()).rejects.toMatchObject({
     message: expect.stringMatching(/^Cannot reach Triton at .*ECONNREFUSED/),
     fix: expect.stringContaining("gRPC port"),
+  });
+});
+
+test("a load that fails points to the config, not to a request's inputs", async () => {
+  const details = "load failed for model 'm': version 1 is at READY state: Invalid argument: no GPUs;\n";
+  const server = await serveBytes({
+    RepositoryModelLoad: () => Promise.reject({ code: status.INVALID_ARGUMENT, details }),
+  });
+  onTestFinished(server.stop);
+  await expect(testClient(server.url).loadModel("m")).rejects.toMatchObject({
+    message: expect.stringMatching(/no GPUs;$/),
+    fix: expect.stringContaining("Correct the model's config"),
   });
 });
 

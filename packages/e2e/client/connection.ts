@@ -1,6 +1,6 @@
 import { Client, type ClientDuplexStream, credentials, Metadata } from "@grpc/grpc-js";
 import { InputError } from "@tritonsim/core";
-import { TritonError } from "./errors.ts";
+import { causeOf, TritonError } from "./errors.ts";
 import type { Method } from "./messages.ts";
 
 export const SERVICE = "/inference.GRPCInferenceService";
@@ -69,8 +69,10 @@ function credentialsFor(tls: TlsOptions | undefined) {
   try {
     return credentials.createSsl(roots, key, chain);
   } catch (error) {
-    const cause = error instanceof Error ? error.message : String(error);
-    throw new InputError(`Cannot set up TLS: ${cause}`, "Pass PEM files, and a private key together with its chain");
+    throw new InputError(
+      `Cannot set up TLS: ${causeOf(error)}`,
+      "Pass PEM files, and a private key together with its chain",
+    );
   }
 }
 

@@ -4,10 +4,11 @@ import { InputError } from "@tritonsim/core";
 /** Triton's words when a queue policy turns a request away (core's scheduler_utils.cc, dynamic_batch_scheduler.cc). */
 const REJECTED = /Exceeds maximum queue size|Request timeout expired/;
 
-/** Triton gives these the status of a server that cannot be reached. */
+/** The status that Triton gives these would suggest the wrong fix. */
 const FIXES_BY_WORDS = [
   [REJECTED, "Lower the load, or raise the queue's limits"],
   [/explicit model load/, "Start the server with --model-control-mode=explicit"],
+  [/^(load failed for model|failed to load)/, "Correct the model's config or files; the server's log may say more"],
 ] as const;
 
 const FIXES = new Map([
@@ -19,6 +20,11 @@ const FIXES = new Map([
   [status.PERMISSION_DENIED, "Pass the header that the server or its gateway asks for"],
   [status.UNIMPLEMENTED, "Check that this is Triton's gRPC port, and that the model needs no stream"],
 ]);
+
+/** The words of anything that a library has thrown. */
+export function causeOf(error: unknown): string {
+  return error instanceof Error ? error.message.trim() : String(error);
+}
 
 /** A call that Triton refused, or that never reached it. */
 export class TritonError extends InputError {
@@ -33,7 +39,7 @@ export class TritonError extends InputError {
     const fix = FIXES_BY_WORDS.find(([words]) => words.test(details))?.[1] ?? FIXES.get(code);
     const name = status[code] ?? "UNKNOWN";
     // grpc-js appends notes of its own, mostly empty.
-    const cause = details.replace(/\.? Resolution note: *$/, "") || name;
+    const cause = details.replace(/\.? Resolution note: *$/, "").trim() || name;
     super(`Cannot ${action}: ${cause}`, fix ?? "Check the server's log");
     this.code = name;
     this.details = details;

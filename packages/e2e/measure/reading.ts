@@ -1,4 +1,11 @@
-import { type GpuMeasurement, InputError, type MeasuredPoint, type ModelMeasurement, parseRuns } from "@tritonsim/core";
+import {
+  type GpuMeasurement,
+  InputError,
+  type MeasuredPoint,
+  type ModelMeasurement,
+  parseRuns,
+  type Run,
+} from "@tritonsim/core";
 import type { TritonClient } from "../client/client.ts";
 import { sum } from "../load/estimate.ts";
 
@@ -54,12 +61,19 @@ function meanOf(values: (number | undefined)[]): number | undefined {
   return known.length > 0 ? sum(known) / known.length : undefined;
 }
 
+/** A page that cannot be read is passed over, like one that could not be fetched. */
+function scrapesIn({ metrics = "" }: Reading): Run[] {
+  try {
+    return /^nv_(gpu|cpu)_util/m.test(metrics) ? parseRuns([{ path: "metrics", text: metrics }]) : [];
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
 /** Mean utilisation and peak memory over some readings. */
 export function gaugesOver(readings: Reading[]): Pick<MeasuredPoint, "gpus" | "cpuUtilization"> {
-  const scrapes = readings.flatMap(({ metrics }) => {
-    const hasGauges = metrics !== undefined && /^nv_(gpu|cpu)_util/m.test(metrics);
-    return hasGauges ? parseRuns([{ path: "metrics", text: metrics }]) : [];
-  });
+  const scrapes = readings.flatMap(scrapesIn);
   const samples = scrapes.flatMap(({ gpus = [] }) => gpus);
   const gpus = [...new Set(samples.map(({ id }) => id))].map((id): GpuMeasurement => {
     const own = samples.filter((gpu) => gpu.id === id);
