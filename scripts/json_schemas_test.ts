@@ -4,6 +4,6 @@ import { expect, test } from "vitest";
 import { ROOT } from "../tests/support/mod.ts";
 import { jsonSchemas } from "./json_schemas.ts";
 
-test.each(jsonSchemas())("%s is what `npx tsx scripts/write_schemas.ts` writes", (path, text) => {
+test.each(jsonSchemas())("%s is what `pnpm schemas` writes", (path, text) => {
   expect(readFileSync(join(ROOT, path), "utf8")).toBe(text);
 });

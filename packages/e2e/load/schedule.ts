@@ -63,7 +63,14 @@ function recorded(arrivals: Arrival[], sources: number): LoadLevel {
   return { requestRate, schedule: { sends, durationMs } };
 }
 
-/** A scenario's load levels, in its order. A closed loop's concurrency is shared among the `clients`. */
+/** How long a load's sequences are, with perf_analyzer's defaults. A camera's has no end, unless it is given one. */
+export function sequenceSettings(load: Load): { sequenceLength: number; sequenceLengthVariation: number } | undefined {
+  if (load.cameras !== undefined && load.sequenceLength === undefined) return undefined;
+  const { sequenceLength = 20, sequenceLengthVariation = 20 } = load;
+  return { sequenceLength, sequenceLengthVariation };
+}
+
+/** A scenario's load levels, in its order. A rate has at least one source for each of the `clients`. */
 export function loadLevels(scenario: Scenario, clients: number): LoadLevel[] {
   const { concurrency, requestRate, cameras, fps, arrivals, seed = 1 } = scenario;
   if ([concurrency, requestRate, cameras, arrivals].filter((load) => load !== undefined).length > 1) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loadLevels } from "./schedule.ts";
+import { loadLevels, sequenceSettings } from "./schedule.ts";
 
 function sends(scenario, count) {
   const taken = [];
@@ -42,6 +42,14 @@ test("cameras are staggered, synchronized or drifting", () => {
 test("recorded arrivals are sorted, and start at once", () => {
   const arrivals = [{ arrivalMs: 1500, batchSize: 2 }, { arrivalMs: 1000 }];
   expect(sends({ arrivals }, 9)).toMatchObject([{ atMs: 0 }, { atMs: 500, kind: { batchSize: 2 } }]);
+});
+
+test("a camera's sequence has a length only if it is given one", () => {
+  expect(sequenceSettings({ cameras: 2 })).toBeUndefined();
+  expect(sequenceSettings({ cameras: 2, sequenceLength: 5 })).toEqual({
+    sequenceLength: 5,
+    sequenceLengthVariation: 20,
+  });
 });
 
 test("a load that is ambiguous or incomplete is refused", () => {

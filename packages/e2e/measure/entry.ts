@@ -1,10 +1,9 @@
 /** Where a scenario's requests go. */
 import { assertScenario, InputError, type RequestKind, type Scenario } from "@tritonsim/core";
+import type { TwoCallOptions } from "./two_call.ts";
 
 /** A scenario that names its entry model, or its client. */
 export type EntryScenario = Scenario & { model: string };
-
-type Networks = { detector: string; reid: string } | undefined;
 
 /** The kinds of request in a scenario's load. */
 export function kindsOf({ arrivals, mix }: Scenario): RequestKind[] {
@@ -12,7 +11,7 @@ export function kindsOf({ arrivals, mix }: Scenario): RequestKind[] {
 }
 
 /** Checks that a scenario is within its limits and names its entry. No model is guessed, since it would get load. */
-export function withEntry(scenario: Scenario, twoCall: Networks): EntryScenario {
+export function withEntry(scenario: Scenario, twoCall?: TwoCallOptions): EntryScenario {
   assertScenario(scenario);
   const model = scenario.model ?? (twoCall ? "single" : kindsOf(scenario).find((kind) => kind.model)?.model);
   if (model === undefined) throw new InputError("Cannot measure without a model", "Name it with -m");
@@ -20,6 +19,6 @@ export function withEntry(scenario: Scenario, twoCall: Networks): EntryScenario 
 }
 
 /** The models that the client sends to. */
-export function entriesOf(scenario: EntryScenario, twoCall: Networks): string[] {
+export function entriesOf(scenario: EntryScenario, twoCall?: TwoCallOptions): string[] {
   return twoCall ? [twoCall.detector, twoCall.reid] : kindsOf(scenario).map(({ model }) => model ?? scenario.model);
 }

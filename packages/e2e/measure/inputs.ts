@@ -8,6 +8,7 @@ import {
 } from "@tritonsim/core";
 import { Random } from "@tritonsim/simulator/engine";
 import { bytesTensor, type WireTensor } from "../client/tensor.ts";
+import { constantFor, isFloat, numbers } from "./elements.ts";
 import { type Picture, pictureItem } from "./pictures.ts";
 
 /** A gRPC message holds at most 2 GiB. */
@@ -24,55 +25,6 @@ export interface InputOptions {
   pictures?: readonly Picture[] | undefined;
   /** What the other inputs hold. Default `random`. */
   fill?: "random" | "zero" | undefined;
-}
-
-type Writer = (view: DataView, at: number, value: number) => void;
-
-const SINGLE = new DataView(new ArrayBuffer(4));
-
-function singleBits(value: number): number {
-  SINGLE.setFloat32(0, value);
-  return SINGLE.getUint32(0);
-}
-
-/** The bits of a half-precision number, rounded towards zero. What is too small to be normal becomes 0. */
-function halfBits(value: number): number {
-  const bits = singleBits(value);
-  const exponent = ((bits >>> 23) & 0xff) - 112;
-  const size = exponent <= 0 ? 0 : exponent >= 31 ? 0x7c00 : (exponent << 10) | ((bits >>> 13) & 0x3ff);
-  return ((bits >>> 16) & 0x8000) | size;
-}
-
-function writerFor(type: ModelInput["data_type"]): Writer {
-  if (type === "TYPE_FP64") return (view, at, value) => view.setFloat64(at, value, true);
-  if (type === "TYPE_FP32") return (view, at, value) => view.setFloat32(at, value, true);
-  if (type === "TYPE_FP16") return (view, at, value) => view.setUint16(at, halfBits(value), true);
-  if (type === "TYPE_BF16") return (view, at, value) => view.setUint16(at, singleBits(value) >>> 16, true);
-  const size = elementBytes(type);
-  if (size === 8) return (view, at, value) => view.setBigInt64(at, BigInt(value), true);
-  if (size === 4) return (view, at, value) => view.setInt32(at, value, true);
-  return size === 2
-    ? (view, at, value) => view.setInt16(at, value, true)
-    : (view, at, value) => view.setInt8(at, value);
-}
-
-const isFloat = ({ data_type }: ModelInput) => /FP|BF/.test(data_type);
-
-function numbers(input: ModelInput, shape: number[], valueAt: (index: number) => number): WireTensor {
-  const [size, write] = [elementBytes(input.data_type), writerFor(input.data_type)];
-  const view = new DataView(new ArrayBuffer(size * (elementCount(shape) ?? 0)));
-  for (let at = 0; at < view.byteLength; at += size) write(view, at, valueAt(at / size));
-  return { datatype: input.data_type.slice("TYPE_".length), shape, bytes: new Uint8Array(view.buffer) };
-}
-
-function constantFor(input: ModelInput, text: string): number {
-  const type = input.data_type;
-  const value = /^(true|false)$/.test(text) ? Number(text === "true") : Number(text.trim() || Number.NaN);
-  const levels = type === "TYPE_BOOL" ? 2 : 256 ** elementBytes(type);
-  const lowest = type.startsWith("TYPE_INT") ? -levels / 2 : 0;
-  const fits = Number.isSafeInteger(value) && value >= lowest && value < lowest + levels;
-  if (isFloat(input) ? Number.isFinite(value) : fits) return value;
-  throw new InputError(`Cannot fill the input "${input.name}" with "${text}"`, `Give a value that fits ${type}`);
 }
 
 /** The dims of one item: those given for the input by name, else the config's, else the request's shape. */

@@ -1,3 +1,4 @@
+import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { parseRepository } from "@tritonsim/core";
 import sharp from "sharp";
@@ -89,4 +90,6 @@ test("a folder gives an even sample of at most 64 of its pictures", async () => 
   expect(widths).toEqual(Array.from({ length: 64 }, (_, index) => 2 * index + 1));
   await expect(readPictures([join(folder, "empty")])).rejects.toThrow("It holds no picture");
   await expect(readPictures([join(folder, "notes.txt")])).rejects.toThrow("Cannot decode");
+  truncateSync(join(folder, "notes.txt"), 2 ** 28 + 1);
+  await expect(readPictures([join(folder, "notes.txt")])).rejects.toThrow("the limit of 256 MiB");
 });

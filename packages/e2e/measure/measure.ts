@@ -12,7 +12,7 @@ import { describeLoad } from "@tritonsim/simulator";
 import { TritonClient } from "../client/client.ts";
 import { throughputOf } from "../load/estimate.ts";
 import { type Pacing, runLevel } from "../load/level.ts";
-import { loadLevels } from "../load/schedule.ts";
+import { loadLevels, sequenceSettings } from "../load/schedule.ts";
 import { calleesOf, placeStrangers } from "./callees.ts";
 import { entriesOf, kindsOf, withEntry } from "./entry.ts";
 import { variableShapes } from "./inputs.ts";
@@ -57,12 +57,11 @@ export type MeasuredRun = Run & { repository: Repository };
 
 function settingsOf({ client, scenario, served }: WorkContext, options: MeasureOptions): RunSettings {
   const { model, batchSize = 1, distribution, sharedMemory, rateLimit, rateLimitResources } = scenario;
-  const { sequenceLength = 20, sequenceLengthVariation = 20 } = scenario;
   const entry = served.models.get(model);
   const stateful = [...served.models.values()].some(({ config }) => config.sequence_batching);
   return {
     ...{ model, batchSize, sharedMemory, rateLimit, rateLimitResources, protocol: "grpc", async: true },
-    ...(stateful && { sequenceLength, sequenceLengthVariation }),
+    ...(stateful && sequenceSettings(scenario)),
     distribution: distribution === "bursty" ? "poisson" : distribution,
     syntheticInput: !options.pictures?.length,
     shapes: entry && variableShapes(entry.config, options),

@@ -5,6 +5,7 @@ import type { TritonClient } from "../client/client.ts";
 import { Repeater } from "../client/repeater.ts";
 import type { InferStream } from "../client/stream.ts";
 import type { Sender } from "../load/drivers.ts";
+import { sequenceSettings } from "../load/schedule.ts";
 import { type Prepared, prepareRequests, type RequestOptions } from "./requests.ts";
 import type { Work, WorkContext } from "./work.ts";
 
@@ -12,6 +13,11 @@ import type { Work, WorkContext } from "./work.ts";
 export interface ModelWorkOptions extends RequestOptions {
   /** Sends on a stream, as sequences and decoupled models always do. */
   streaming?: boolean | undefined;
+}
+
+interface Sequence {
+  id: number | string;
+  left: number;
 }
 
 function hasTextIds({ sequence_batching }: ModelConfig): boolean {
@@ -39,15 +45,10 @@ function sequenceSender(stream: InferStream, next: (kind?: RequestKind) => Prepa
   };
 }
 
-interface Sequence {
-  id: number | string;
-  left: number;
-}
-
 /** Requests straight to one model, or to each model of a mix. */
 export async function modelWork(context: WorkContext, options: ModelWorkOptions): Promise<Work> {
   const { served, scenario, signal, defer } = context;
-  const { mix, seed = 1, sequenceLength = 20, sequenceLengthVariation = 20 } = scenario;
+  const { mix, seed = 1 } = scenario;
   const requests = await prepareRequests(context, options);
   const random = new Random(seed, "requests");
   const shares = cumulativeShares(mix?.map(({ weight = 1 }) => weight) ?? [1]);
@@ -67,14 +68,15 @@ export async function modelWork(context: WorkContext, options: ModelWorkOptions)
   }
   // Far from the ids of other clients, and within 32 bits, which is all that some models take.
   let lastId = randomInt(2 ** 29, 2 ** 30);
+  const lengths = sequenceSettings(scenario);
+  const drawLength = () => {
+    if (!lengths) return Number.POSITIVE_INFINITY;
+    const variation = (lengths.sequenceLengthVariation / 100) * (2 * random.uniform() - 1);
+    return Math.round(lengths.sequenceLength * (1 + variation));
+  };
   const begin = (): Sequence => {
-    const length = Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1)));
-    const endless = scenario.cameras !== undefined && scenario.sequenceLength === undefined;
     lastId++;
-    return {
-      id: configs.some(hasTextIds) ? String(lastId) : lastId,
-      left: endless ? Number.POSITIVE_INFINITY : length,
-    };
+    return { id: configs.some(hasTextIds) ? String(lastId) : lastId, left: drawLength() };
   };
   const streaming = options.streaming || configs.some((config) => config.model_transaction_policy?.decoupled);
 

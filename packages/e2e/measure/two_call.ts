@@ -1,6 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { findModel, InputError, type Repository, type Rows } from "@tritonsim/core";
-import { type Networks, runSingleMode, syntheticScene, type Tensor } from "@tritonsim/core/vision";
+import { DETECTOR_INPUT, type Networks, runSingleMode, syntheticScene, type Tensor } from "@tritonsim/core/vision";
 import type { TritonClient } from "../client/client.ts";
 import type { CallOptions } from "../client/connection.ts";
 import { numericTensor, tensorValues } from "../client/tensor.ts";
@@ -120,7 +120,7 @@ export function twoCallWork(context: WorkContext, models: TwoCallOptions, pictur
   };
 
   return {
-    requestBytes: batchSize * 3 * 640 * 640 * 4,
+    requestBytes: batchSize * 3 * DETECTOR_INPUT.height * DETECTOR_INPUT.width * Float32Array.BYTES_PER_ELEMENT,
     open(client) {
       const networks = servedNetworks(client, models, { signal });
       return { send: () => run(networks) };

@@ -6,6 +6,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@tritonsim/core";
+import { causeOf } from "../client/errors.ts";
 import type { Launch } from "./types.ts";
 
 const HOST = "127.0.0.1";
@@ -67,8 +68,9 @@ export async function launchBinary(path: string, repository: string, serverArgum
     await once(server, "spawn");
   } catch (error) {
     closeSync(log);
-    const cause = error instanceof Error ? error.message : String(error);
-    throw new InputError(`Cannot run it: ${cause}`, "Set TRITON_BIN to the tritonserver program", { file: path });
+    throw new InputError(`Cannot run it: ${causeOf(error)}`, "Set TRITON_BIN to the tritonserver program", {
+      file: path,
+    });
   }
   const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", String(server.pid), regionPrefix], {
     detached: true,

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "@tritonsim/core";
 import { readBytes } from "@tritonsim/core/files";
+import { causeOf } from "../client/errors.ts";
 import type { ContainerSource, Launch } from "./types.ts";
 
 type Library = typeof import("testcontainers");
@@ -11,8 +12,6 @@ const DEFAULT_IMAGE = "nvcr.io/nvidia/tritonserver:26.02-py3";
 const DEFAULT_SHARED_MEMORY_BYTES = 2 ** 31;
 const PORTS = { http: 8000, grpc: 8001, metrics: 8002 };
 const LOOPBACK = "127.0.0.1";
-
-const causeOf = (error: unknown) => (error instanceof Error ? error.message.trim() : String(error));
 
 /** Turns a failure of the library into an error that says what to do. */
 function explain(what: string, fix: string) {

@@ -8,6 +8,7 @@ import { syntheticScene } from "@tritonsim/core/vision";
 import { calibrate } from "@tritonsim/simulator/calibrate";
 import { afterAll, expect } from "vitest";
 import { ROOT } from "../../../tests/support/mod.ts";
+import { median } from "../../simulator/statistics.ts";
 import { formatJunit, formatSummary, measure, verify, withSettings } from "../mod.ts";
 import { LAYOUTS, MODELS, NETWORKS } from "./layouts.ts";
 import { liveSuite } from "./setup.ts";
@@ -37,11 +38,6 @@ const verifications = [];
 
 const errorsOf = (all) =>
   all.flatMap(({ points }) => points.map(({ throughput }) => Math.abs(throughput.predicted / throughput.measured - 1)));
-
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 /** ReID keeps its one instance. TensorRT would add a batcher to a model without one, but these stand-ins are ONNX. */
 function settingsFor({ steps }, { batching, instances }) {

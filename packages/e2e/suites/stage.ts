@@ -1,4 +1,4 @@
-/** Writes the repository that the suites need. Run as a script, it prepares a folder for a server at `TRITON_URL`. */
+/** Writes the repository that the suites need. */
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { stagePipeline } from "@tritonsim/core/staging";
@@ -14,6 +14,3 @@ export function stageSuites(folder: string): void {
   stagePipeline(folder, { pythonOnly: !HAS_GPU && source?.kind !== "container" });
   cpSync(join(import.meta.dirname, "models"), folder, { recursive: true });
 }
-
-const [, script, folder] = process.argv;
-if (script === import.meta.filename && folder) stageSuites(folder);
