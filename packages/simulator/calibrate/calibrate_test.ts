@@ -178,3 +178,22 @@ test("calibrate() refuses runs that hold nothing", () => {
   const [run] = savedRuns(runFiles(oneModel(), NET, SWEEP));
   expect(() => calibrate([{ ...run, points: [], totals: new Map() }])).toThrow("holds no measurement");
 });
+
+test("a client's own work is kept in the profile, and limits another configuration too", () => {
+  const pipeline = { threads: 1, steps: [{ work: 20 }, { model: "net" }] };
+  const repository = parseRepository(oneModel());
+  const truth = { ...NET, pipelines: { client: pipeline } };
+  const points = simulate(repository, truth, { model: "client", concurrency: [1, 4] }).points.map(
+    ({ concurrency, throughput, latencyMs, models }) => ({
+      concurrency,
+      throughput,
+      latencyMs,
+      models: new Map(Object.entries(models)),
+    }),
+  );
+  const settings = { model: "client", pipeline };
+  const { profile } = calibrate([{ name: "run", repository, settings, points, totals: new Map(), warnings: [] }]);
+  const other = parseRepository(oneModel({ count: 4 }));
+  const [{ throughput, bottleneck }] = simulate(other, profile, { model: "client", concurrency: 8 }).points;
+  expect([throughput / 50, bottleneck.kind]).toEqual([expect.closeTo(1, 1), "client"]);
+});

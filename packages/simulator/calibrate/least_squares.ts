@@ -2,6 +2,7 @@
  * Levenberg-Marquardt with priors, for residuals that come from a simulation. Such residuals are rough on a small scale,
  * which the usual libraries do not allow for: here slopes are taken over wide steps, and averaged over iterations.
  */
+import { clamp } from "../statistics.ts";
 
 /** One unknown. Its prior is normal, and it never leaves its bounds. */
 export interface Unknown {
@@ -101,8 +102,8 @@ export function fitLeastSquares(
       const moves = inverse(damped).map((row) => dot(row, pulls));
       const tried = [...from];
       for (const [i, { index, step, min, max }] of moving.entries()) {
-        const move = Math.max(-MAX_STEPS * step, Math.min(MAX_STEPS * step, moves[i] ?? 0));
-        tried[index] = Math.max(min, Math.min(max, (from[index] ?? 0) + move));
+        const move = clamp(moves[i] ?? 0, -MAX_STEPS * step, MAX_STEPS * step);
+        tried[index] = clamp((from[index] ?? 0) + move, min, max);
       }
       const triedMisses = residuals(tried);
       if (loss(unknowns, tried, triedMisses) < loss(unknowns, values, misses)) [values, misses] = [tried, triedMisses];

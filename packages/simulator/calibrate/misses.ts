@@ -2,6 +2,7 @@
 import { type BatchTimes, type Costs, curveFunction, type ModelCost, phaseDetail } from "@tritonsim/core";
 import type { Point } from "../predict/prediction.ts";
 import { simulate } from "../predict/simulate.ts";
+import { LATENCY_FIGURES } from "../predict/slo.ts";
 import { clamp, sumOf } from "../statistics.ts";
 import { octaveOf } from "./curves.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
@@ -36,12 +37,7 @@ export function replay(
   const { concurrency, requestRate, cameras } = point;
   const load =
     cameras && requestRate ? { cameras, fps: requestRate / cameras } : concurrency ? { concurrency } : { requestRate };
-  return simulate(
-    repository,
-    costs,
-    { ...scenario, ...load, requests, overrides: undefined },
-    { trusted, ranges: false },
-  ).points[0];
+  return simulate(repository, costs, { ...scenario, ...load, requests }, { trusted, ranges: false }).points[0];
 }
 
 function miss(simulated: number, measured: number, error: number): number {
@@ -53,7 +49,7 @@ export function pointMisses(evidence: Evidence, measured: TrustedPoint, simulate
   const { isCold, isInferred, latencyMs } = measured;
   const misses: number[] = [];
   if (!isCold) misses.push(miss(simulated.throughput, measured.throughput, ERROR.throughput * (isInferred ? 3 : 1)));
-  for (const figure of ["mean", "p50", "p90", "p95", "p99"] as const) {
+  for (const figure of LATENCY_FIGURES) {
     const ms = latencyMs[figure];
     if (!ms || (isCold && figure === "mean")) continue;
     misses.push(miss(simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms, ERROR[figure]));

@@ -52,7 +52,7 @@ export function bestNextRun(profile: Profile, questions: readonly Question[]): N
       const [point] = simulate(
         applySettings(evidence.repository, settings),
         asked,
-        { ...evidence.scenario, concurrency, overrides: undefined },
+        { ...evidence.scenario, concurrency },
         { effort: 0.25 },
       ).points;
       const { model, batchSize } = evidence.scenario;

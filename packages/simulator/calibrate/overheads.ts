@@ -34,9 +34,9 @@ function lightest(evidence: readonly Evidence[]): TrustedPoint[] {
   return evidence.flatMap(({ points }) => points.filter(({ isInferred }) => !isInferred).slice(0, 1));
 }
 
-function requestMb({ repository, scenario }: Evidence): number {
+function requestMb({ repository, scenario, pipelines }: Evidence): number {
   if (scenario.sharedMemory) return 0;
-  if (scenario.overrides) return Number.POSITIVE_INFINITY;
+  if (pipelines) return Number.POSITIVE_INFINITY;
   const { input, output } = findModel(repository, scenario.model).config;
   const bytes =
     sumOf([...input, ...output], (tensor) => tensorBytes(tensor) ?? 0) +

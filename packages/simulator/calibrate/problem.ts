@@ -65,10 +65,7 @@ export class Problem {
     this.spreads = [...spreads.values()];
     this.overheads = new OverheadUnknowns(evidence, unknowns);
     this.gpuSwitchCost = unknowns.share(0, 0.1);
-    const { pipelines = {} } = evidence.reduce<Costs>(
-      (costs, { scenario }) => overrideCosts(costs, scenario.overrides),
-      {},
-    );
+    const pipelines = Object.fromEntries(evidence.flatMap((one) => Object.entries(one.pipelines ?? {})));
     this.clientWork = Object.keys(pipelines).length > 0 ? new ClientWorkUnknowns(pipelines, unknowns) : undefined;
     const all = evidence.flatMap((one) => one.points.map((point) => ({ evidence: one, point })));
     const kept = (index: number) => Math.floor((index * MAX_POINTS) / all.length);

@@ -50,7 +50,8 @@ export interface Estimate {
 
 /** The models that have instances in a run. */
 export function placementsOf(evidence: Evidence, traffic: Traffic, gpus: number): Placement[] {
-  return usedModels(evidence.repository, { models: traffic }, evidence.scenario).flatMap((model) => {
+  const { repository, scenario, pipelines } = evidence;
+  return usedModels(repository, { models: traffic, pipelines }, scenario).flatMap((model) => {
     const placed = placeInstances(model, Math.max(gpus, gpusNeeded(model)));
     // A Python model that does not ask for a GPU is placed on one all the same, and mostly never touches it.
     const wantsGpu = model.backend !== "python" || model.written.instance_group.some(({ kind }) => kind === "KIND_GPU");

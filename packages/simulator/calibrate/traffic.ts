@@ -70,8 +70,8 @@ function stepsOf({ config }: Model): string[] {
 
 /** The callees of each Python model that a run reaches. One that only the run names goes to the likeliest caller. */
 function calleesOf(one: Evidence, given: Traffic): Map<Model, string[]> {
-  const { repository, run, scenario } = one;
-  const reached = new Set(usedModels(repository, {}, scenario));
+  const { repository, run, scenario, pipelines } = one;
+  const reached = new Set(usedModels(repository, { pipelines }, scenario));
   const callees = new Map<Model, string[]>();
   const add = (caller: Model, name: string) => {
     callees.set(caller, [...(callees.get(caller) ?? []), name]);
