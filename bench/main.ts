@@ -5,7 +5,7 @@ import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
 import { benchSimpy } from "./simpy.ts";
 
-const BENCHMARKS = new Map<string, () => unknown>([
+const BENCHMARKS = new Map<string, () => void>([
   ["simpy", benchSimpy],
   ["scaling", benchScaling],
   ["command", benchCommand],
@@ -15,7 +15,7 @@ const BENCHMARKS = new Map<string, () => unknown>([
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS.keys()) {
   const bench = BENCHMARKS.get(name);
-  if (bench) await bench();
+  if (bench) bench();
   else {
     console.error(`There is no benchmark "${name}". Choose from: ${[...BENCHMARKS.keys()].join(", ")}`);
     process.exitCode = 2;

@@ -97,7 +97,7 @@ function twelveModels(folder: string): Case {
 }
 
 /** Times the built command on the case study and on twelve models, and holds each answer against random candidates. */
-export async function benchPlan(): Promise<void> {
+export function benchPlan(): void {
   benchCase({
     name: "the case study",
     ...CASE_STUDY,

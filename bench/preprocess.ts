@@ -1,9 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { type Image, preprocess, syntheticScene } from "@tritonsim/core/vision";
+import { report } from "./harness.ts";
 
 const ROUNDS = 5;
 const REPEATS = 41;
+const TARGET = 3;
 
 function typeScriptMs(frame: Image): number {
   const times = Array.from({ length: REPEATS }, () => {
@@ -24,7 +26,7 @@ function pythonMs({ width, height, data }: Image): number | undefined {
 }
 
 /** Times 1080p preprocessing in TypeScript and in the repository's `model.py`, in turns, and prints the ratio. */
-export async function benchPreprocess(): Promise<void> {
+export function benchPreprocess(): void {
   const frame = syntheticScene({ width: 1920, height: 1080 });
   let [ours, theirs] = [Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY];
   // Each side keeps its best round, which is the one that other processes disturbed least.
@@ -37,8 +39,10 @@ export async function benchPreprocess(): Promise<void> {
     theirs = Math.min(theirs, baseline);
     ours = Math.min(ours, typeScriptMs(frame));
   }
-  console.log(
+  report(
     `Preprocessing 1080p on one thread: ${ours.toFixed(2)} ms in TypeScript, ${theirs.toFixed(2)} ms with OpenCV and ` +
-      `NumPy: ${(ours / theirs).toFixed(2)}x the time (target: at most 3x)`,
+      `NumPy: ${(ours / theirs).toFixed(2)}x the time`,
+    `at most ${TARGET}x`,
+    ours <= TARGET * theirs,
   );
 }
