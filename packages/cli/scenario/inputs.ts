@@ -29,9 +29,9 @@ export interface Inputs {
 
 /** `base`, with each field that `changes` gives a value. */
 function over<T extends object>(base: T | undefined, changes: T): T {
-  const result = { ...base, ...changes };
-  for (const key in changes) if (changes[key] === undefined) Reflect.deleteProperty(result, key);
-  return { ...base, ...result };
+  const given = { ...changes };
+  for (const key in given) if (given[key] === undefined) delete given[key];
+  return { ...base, ...given };
 }
 
 /** The scenario that flags describe, laid over a file's. A load in the flags replaces the file's load, whatever its kind. */
