@@ -1,8 +1,9 @@
 import type { CallSpec, ClientStep, EntrySpec } from "../deployment/deployment.ts";
 import { Activity } from "../engine/activity.ts";
-import type { Resource, Semaphore } from "../engine/resources.ts";
-import { Timer } from "../engine/timer_heap.ts";
-import { CallCursor } from "../server/calls.ts";
+import type { Resource } from "../engine/resource.ts";
+import type { Semaphore } from "../engine/semaphore.ts";
+import { Timer } from "../engine/timer.ts";
+import { CallCursor } from "../server/call_cursor.ts";
 import { endpointOf } from "../server/endpoint.ts";
 import { type Caller, Options, type Request } from "../server/request.ts";
 import type { Client, Sender } from "./client.ts";

@@ -7,6 +7,9 @@ export type Level =
   | { kind: "cameras"; cameras: number; requestRate: number }
   | { kind: "arrivals" };
 
+/** A level that goes on until it is stopped. */
+export type RepeatingLevel = Exclude<Level, { kind: "arrivals" }>;
+
 const FLAGS = {
   concurrency: "--concurrency-range",
   requestRate: "--request-rate-range",

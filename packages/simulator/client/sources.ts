@@ -2,10 +2,10 @@
 import type { Load } from "@tritonsim/core";
 import { Activity } from "../engine/activity.ts";
 import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer_heap.ts";
+import { Timer } from "../engine/timer.ts";
 import type { World } from "../server/world.ts";
 import { type Client, Sender } from "./client.ts";
-import type { Level } from "./level.ts";
+import type { Level, RepeatingLevel } from "./level.ts";
 
 /** The defaults of a load. Those for sequences are perf_analyzer's. */
 export const LOAD_DEFAULTS = { burstSize: 8, sequenceLength: 20, sequenceLengthVariation: 20, sequences: 4 } as const;
@@ -110,7 +110,7 @@ function fromCameras(client: Client, load: Load, count: number): Stop {
 }
 
 /** Starts a load that goes on until it is stopped. */
-export function startLoad(client: Client, load: Load, level: Exclude<Level, { kind: "arrivals" }>): Stop {
+export function startLoad(client: Client, load: Load, level: RepeatingLevel): Stop {
   if (level.kind === "concurrency") return closedLoop(client, level.concurrency);
   return level.kind === "rate" ? atRate(client, load, level.requestRate) : fromCameras(client, load, level.cameras);
 }

@@ -1,6 +1,6 @@
 import type { Engine } from "./engine.ts";
-import { SharedPool } from "./resources.ts";
-import { Timer } from "./timer_heap.ts";
+import { SharedPool } from "./shared_pool.ts";
+import { Timer } from "./timer.ts";
 
 /** A host's cores. */
 export class Cores {

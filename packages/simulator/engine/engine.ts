@@ -1,4 +1,5 @@
-import { type Timer, TimerHeap } from "./timer_heap.ts";
+import type { Timer } from "./timer.ts";
+import { TimerQueue } from "./timer_queue.ts";
 
 /** Added to a timer's order to put it behind everything else at its instant. */
 const LAST = 2 ** 48;
@@ -8,7 +9,7 @@ export class Engine {
   now = 0;
   /** Timers fired so far: a measure of work that needs no clock. */
   events = 0;
-  private readonly heap = new TimerHeap();
+  private readonly timers = new TimerQueue();
   private order = 0;
   private running = false;
 
@@ -16,24 +17,24 @@ export class Engine {
   after(timer: Timer, delayMs: number): void {
     timer.at = this.now + delayMs;
     timer.order = this.order++;
-    this.heap.add(timer);
+    this.timers.add(timer);
   }
 
   /** Sets a timer to fire at this instant, once everything else at this instant has happened. */
   last(timer: Timer): void {
     timer.at = this.now;
     timer.order = LAST + this.order++;
-    this.heap.add(timer);
+    this.timers.add(timer);
   }
 
   /** Whether nothing else is set to happen at this instant, so that a step of no length needs no event. */
   get isQuiet(): boolean {
-    const next = this.heap.peek();
+    const next = this.timers.peek();
     return next === undefined || next.at > this.now;
   }
 
   cancel(timer: Timer): void {
-    if (timer.slot >= 0) this.heap.remove(timer);
+    if (timer.isSet) this.timers.remove(timer);
   }
 
   /** Makes `run` return after the current event. */
@@ -43,10 +44,10 @@ export class Engine {
 
   /** Fires timers until `pause` is called, `events` reaches `maxEvents` or none is left. It gives false if none is. */
   run(maxEvents = Number.POSITIVE_INFINITY): boolean {
-    const { heap } = this;
+    const { timers } = this;
     this.running = true;
     while (this.running && this.events < maxEvents) {
-      const timer = heap.take();
+      const timer = timers.take();
       if (timer === undefined) return false;
       this.now = timer.at;
       this.events++;

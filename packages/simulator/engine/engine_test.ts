@@ -3,12 +3,13 @@ import { expect, test } from "vitest";
 import { Engine } from "./engine.ts";
 import { Histogram } from "./histogram.ts";
 import { Random } from "./random.ts";
-import { Timer } from "./timer_heap.ts";
+import { Timer } from "./timer.ts";
 
-test("timers fire by time, then in the order set, while they set and cancel each other", () => {
-  const change = fc.record({ target: fc.nat(11), delayMs: fc.option(fc.nat(3)) });
+// Of 200 timers, most overflow from the queue's list into its heap.
+test.each([12, 200])("%d timers fire by time, then in the order set, while they set and cancel each other", (count) => {
+  const change = fc.record({ target: fc.nat(count - 1), delayMs: fc.option(fc.nat(count / 4)) });
   const property = fc.property(
-    fc.array(fc.array(change, { maxLength: 8 }), { minLength: 1, size: "max", maxLength: 60 }),
+    fc.array(fc.array(change, { maxLength: count / 2, size: "max" }), { minLength: 1, size: "max", maxLength: 60 }),
     (turns) => {
       const engine = new Engine();
       let [expected, turn] = [[], 0];
@@ -25,7 +26,7 @@ test("timers fire by time, then in the order set, while they set and cancel each
         expect([id, engine.now]).toEqual(expected.shift());
         act();
       };
-      const timers = Array.from({ length: 12 }, (_, id) => new Timer(() => fire(id)));
+      const timers = Array.from({ length: count }, (_, id) => new Timer(() => fire(id)));
       act();
       expect([engine.run(), expected]).toEqual([false, []]);
     },

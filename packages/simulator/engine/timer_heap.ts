@@ -1,23 +1,4 @@
-/** Something that will happen. A timer is made once and set many times, so the event loop allocates nothing. */
-export class Timer {
-  at = Number.NaN;
-  /** Settles ties: the lower goes first. */
-  order = Number.NaN;
-  /** Its place in a heap, or -1 while it is not set. */
-  slot = -1;
-  /** While it stands for work in a shared pool: the capacity that the work takes. */
-  width = Number.NaN;
-
-  constructor(readonly action: () => void) {}
-
-  get isSet(): boolean {
-    return this.slot >= 0;
-  }
-}
-
-function precedes(a: Timer, b: Timer): boolean {
-  return a.at < b.at || (a.at === b.at && a.order < b.order);
-}
+import { precedes, type Timer } from "./timer.ts";
 
 /** A binary heap of timers, earliest first, from which any timer can be removed. */
 export class TimerHeap {

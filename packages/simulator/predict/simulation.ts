@@ -2,7 +2,7 @@ import { InputError } from "@tritonsim/core";
 import { Client, type Sender } from "../client/client.ts";
 import { Tally } from "../client/tally.ts";
 import type { Deployment } from "../deployment/deployment.ts";
-import { Counters } from "../server/endpoint.ts";
+import { Counters } from "../server/counters.ts";
 import type { Observer } from "../server/observer.ts";
 import { Server } from "../server/server.ts";
 import { World } from "../server/world.ts";

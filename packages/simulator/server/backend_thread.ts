@@ -1,8 +1,7 @@
 import type { InstanceSpec } from "../deployment/deployment.ts";
 import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer_heap.ts";
-import { type Backend, Execution, type Runner } from "./execution.ts";
-import type { Payload, PayloadMaker } from "./request.ts";
+import { Timer } from "../engine/timer.ts";
+import type { Payload, PayloadMaker } from "./payload.ts";
 
 /** The backend's side of a thread: it runs a payload, and says when its call has returned. */
 export interface Executor {
@@ -34,39 +33,5 @@ export class BackendThread {
   ) {
     this.waking = new Timer(() => source.woke(this));
     this.executor = makeExecutor(() => source.freed(this));
-  }
-}
-
-/** An instance that does one thing at a time, and is held until its last response has been handed over. */
-export class BlockingInstance implements Executor, Runner {
-  private readonly execution: Execution;
-
-  constructor(
-    private readonly backend: Backend,
-    readonly instance: InstanceSpec,
-    readonly index: number,
-    private readonly returned: () => void,
-  ) {
-    this.execution = new Execution(backend, this);
-  }
-
-  execute(payload: Payload): void {
-    this.backend.endpoint.busy.change(1);
-    this.execution.input(payload);
-  }
-
-  inputDone(execution: Execution): void {
-    execution.infer();
-  }
-
-  inferDone(execution: Execution): void {
-    execution.output();
-  }
-
-  outputDone(): void {}
-
-  responsesDone(): void {
-    this.backend.endpoint.busy.change(-1);
-    this.returned();
   }
 }

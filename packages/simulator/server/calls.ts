@@ -1,28 +1,11 @@
 import type { CallSpec, ModelSpec } from "../deployment/deployment.ts";
 import { Activity } from "../engine/activity.ts";
 import type { Random } from "../engine/random.ts";
+import { CallCursor } from "./call_cursor.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
-import { type Caller, Options, type Payload, type Request } from "./request.ts";
+import type { Payload } from "./payload.ts";
+import { type Caller, Options, type Request } from "./request.ts";
 import type { World } from "./world.ts";
-
-/** Cuts the calls that one request makes to one model into requests that the model takes. */
-export class CallCursor {
-  private callsLeft = 0;
-  private rowsLeft = 0;
-
-  start(call: CallSpec, random: Random): void {
-    this.callsLeft = random.round(call.rate);
-    this.rowsLeft = 0;
-  }
-
-  /** The rows of the next request, or 0 when there is none. */
-  next(call: CallSpec, items: number, random: Random): number {
-    for (; this.rowsLeft === 0 && this.callsLeft > 0; this.callsLeft--) this.rowsLeft = call.rows.draw(items, random);
-    const rows = Math.min(this.rowsLeft, call.callee.maxRows);
-    this.rowsLeft -= rows;
-    return rows;
-  }
-}
 
 /** What the loop does when its work or its wait ends. */
 type Next = "call" | "send" | "request" | "finish" | "done";

@@ -5,11 +5,12 @@
  * time, the newest of which keeps growing while it waits, and most arrivals do not wake that thread at all.
  */
 import type { BatcherSpec } from "../deployment/deployment.ts";
-import { Timer } from "../engine/timer_heap.ts";
+import { Timer } from "../engine/timer.ts";
 import type { BackendThread } from "./backend_thread.ts";
 import type { InstancePool } from "./instance_pool.ts";
+import type { Payload, PayloadMaker } from "./payload.ts";
 import { PriorityQueue } from "./priority_queue.ts";
-import type { Payload, PayloadMaker, Request, Scheduler } from "./request.ts";
+import type { Request, Scheduler } from "./request.ts";
 import { INSTANT_MS, type World } from "./world.ts";
 
 /** How often the thread looks up unprompted while the queue is empty or no slot is free. */

@@ -3,11 +3,13 @@ import type { InstanceSpec } from "../deployment/deployment.ts";
 import { Activity } from "../engine/activity.ts";
 import { Fifo } from "../engine/fifo.ts";
 import type { Random } from "../engine/random.ts";
-import type { Resource } from "../engine/resources.ts";
+import type { Resource } from "../engine/resource.ts";
 import { CallLoop } from "./calls.ts";
-import { BatchTotals, type Endpoint } from "./endpoint.ts";
+import { BatchTotals } from "./counters.ts";
+import type { Endpoint } from "./endpoint.ts";
 import type { ExecutionRecord } from "./observer.ts";
-import { type Holder, Payload } from "./request.ts";
+import { Payload } from "./payload.ts";
+import type { Holder } from "./request.ts";
 import type { World } from "./world.ts";
 
 /** What all the executions of one model share. */

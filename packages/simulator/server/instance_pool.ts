@@ -1,10 +1,12 @@
 /** How payloads reach instances, after core's `rate_limiter.cc` and `instance_queue.cc`. */
 import type { InstanceSpec, ModelSpec } from "../deployment/deployment.ts";
 import { Fifo } from "../engine/fifo.ts";
-import { BackendThread, BlockingInstance, type PayloadSource } from "./backend_thread.ts";
+import { BackendThread, type PayloadSource } from "./backend_thread.ts";
+import { BlockingInstance } from "./blocking_instance.ts";
 import type { Backend } from "./execution.ts";
+import type { Payload } from "./payload.ts";
 import { LimitedModel, type RateLimiter } from "./rate_limiter.ts";
-import type { Payload, Request, Scheduler } from "./request.ts";
+import type { Request, Scheduler } from "./request.ts";
 import { TensorRtRotation } from "./tensorrt.ts";
 import { INSTANT_MS, type World } from "./world.ts";
 

@@ -2,9 +2,9 @@
 import type { LimiterPool } from "../deployment/deployment.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Fifo } from "../engine/fifo.ts";
-import { Usage } from "../engine/resources.ts";
+import { Usage } from "../engine/usage.ts";
 import type { BackendThread } from "./backend_thread.ts";
-import type { Payload } from "./request.ts";
+import type { Payload } from "./payload.ts";
 
 /** An instance's count starts at 2, because loading it and warming it up count as executions. */
 const FIRST_COUNT = 2;

@@ -1,4 +1,4 @@
-import { Timer } from "../engine/timer_heap.ts";
+import { Timer } from "../engine/timer.ts";
 
 /** Whoever awaits a request: a client, an ensemble or a Python model. */
 export interface Caller {
@@ -60,89 +60,4 @@ export class Request {
     public caller: Caller,
     public options: Options,
   ) {}
-}
-
-/** The batcher that built a payload, which Triton signals as the payload moves on. */
-export interface PayloadMaker {
-  /** The payload can no longer grow. */
-  frozen(payload: Payload): void;
-  /** An instance has taken one of its payloads. */
-  taken(): void;
-  /** An instance has finished with one. */
-  executed(): void;
-}
-
-/** The requests that one execution receives. */
-export class Payload {
-  first: Request | undefined = undefined;
-  last: Request | undefined = undefined;
-  requests = 0;
-  /** Items, with any filler rows. */
-  size = 0;
-  /** When its oldest request reached the batcher. */
-  oldestAt = Number.NaN;
-  /** Set after a shape mismatch: nothing is merged into it, nor it into another. */
-  isSealed = false;
-  maker: PayloadMaker | undefined = undefined;
-  nextSpare: Payload | undefined = undefined;
-
-  add(request: Request): void {
-    request.next = undefined;
-    if (this.last === undefined) this.first = request;
-    else this.last.next = request;
-    if (this.requests === 0 || request.batchedAt < this.oldestAt) this.oldestAt = request.batchedAt;
-    this.last = request;
-    this.requests++;
-    this.size += request.size;
-  }
-
-  /** Takes over all of another payload's requests. */
-  absorb(other: Payload): void {
-    if (this.last !== undefined) this.last.next = other.first;
-    this.last = other.last;
-    this.requests += other.requests;
-    this.size += other.size;
-  }
-}
-
-/** Hands out requests and payloads, and takes them back. */
-export class Spares {
-  private requests: Request | undefined = undefined;
-  private payloads: Payload | undefined = undefined;
-
-  request(target: Target, caller: Caller, options: Options, size: number, cause: number): Request {
-    const request = this.requests ?? new Request(target, caller, options);
-    this.requests = request.next;
-    request.target = target;
-    request.caller = caller;
-    request.options = options;
-    request.size = size;
-    request.cause = cause;
-    request.ok = true;
-    request.execution = -1;
-    request.isSettled = false;
-    return request;
-  }
-
-  keepRequest(request: Request): void {
-    request.next = this.requests;
-    this.requests = request;
-  }
-
-  payload(maker: PayloadMaker | undefined): Payload {
-    const payload = this.payloads ?? new Payload();
-    this.payloads = payload.nextSpare;
-    payload.first = undefined;
-    payload.last = undefined;
-    payload.requests = 0;
-    payload.size = 0;
-    payload.isSealed = false;
-    payload.maker = maker;
-    return payload;
-  }
-
-  keepPayload(payload: Payload): void {
-    payload.nextSpare = this.payloads;
-    this.payloads = payload;
-  }
 }

@@ -1,9 +1,10 @@
 /** The two ways in which an instance batches its sequence slots, after core's `sequence_batch_scheduler.cc`. */
 import type { SequenceSpec } from "../deployment/deployment.ts";
-import { Timer } from "../engine/timer_heap.ts";
+import { Timer } from "../engine/timer.ts";
 import type { BackendThread } from "./backend_thread.ts";
 import type { InstancePool } from "./instance_pool.ts";
-import type { PayloadMaker, Request, Scheduler } from "./request.ts";
+import type { PayloadMaker } from "./payload.ts";
+import type { Request, Scheduler } from "./request.ts";
 import type { Slot, SlotStrategy } from "./sequence_batcher.ts";
 import { INSTANT_MS, type World } from "./world.ts";
 

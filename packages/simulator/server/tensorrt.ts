@@ -1,10 +1,10 @@
 /** The TensorRT backend's pipelining (tensorrt_backend's `instance_state.cc` and `DeviceBlockingArbitrator`). */
 import type { EarlyRelease, InstanceSpec } from "../deployment/deployment.ts";
 import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer_heap.ts";
+import { Timer } from "../engine/timer.ts";
 import type { Executor } from "./backend_thread.ts";
 import { type Backend, Execution, type Runner } from "./execution.ts";
-import type { Payload } from "./request.ts";
+import type { Payload } from "./payload.ts";
 
 /** One instance: a CUDA stream that runs batches in order, and takes the next once this one's inputs are consumed. */
 class Stream implements Runner {

@@ -2,9 +2,12 @@ import type { Deployment } from "../deployment/deployment.ts";
 import { Cores } from "../engine/activity.ts";
 import { Engine } from "../engine/engine.ts";
 import { lognormalSigma, Random } from "../engine/random.ts";
-import { type Resource, SharedPool, TurnQueue } from "../engine/resources.ts";
+import type { Resource } from "../engine/resource.ts";
+import { SharedPool } from "../engine/shared_pool.ts";
+import { TurnQueue } from "../engine/turn_queue.ts";
 import type { Observer } from "./observer.ts";
-import { type Request, Spares } from "./request.ts";
+import type { Request } from "./request.ts";
+import { Spares } from "./spares.ts";
 
 /** Times this close count as equal. A real timer fires a little late, never early. */
 export const INSTANT_MS = 1e-4;
