@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { scratch, tritonsim } from "./support/mod.ts";
 
-const CAPS = { env: { ...process.env, NODE_OPTIONS: "--max-old-space-size=1024" }, timeout: 120_000 };
+const CAPS = { env: { ...process.env, NODE_OPTIONS: "--max-old-space-size=1024" }, timeout: 600_000 };
 const MIB = 2 ** 20;
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -12,6 +12,7 @@ const PLAIN = `backend: "python"\n${TENSORS}`;
 const padded = (text, bytes) => `${text}#`.padEnd(bytes - 1, "x").concat("\n");
 const repository = (configs) => Object.fromEntries(configs.map((text, index) => [`r/m${index}/config.pbtxt`, text]));
 const ONE = repository([PLAIN]);
+const TWO = repository([PLAIN, PLAIN]);
 const SIMULATE = "simulate r -m m0 --cost m0=1";
 
 function ensemble(steps) {
@@ -53,6 +54,36 @@ const LIMITS = [
   ["instances", 10_000, (n) => [`${SIMULATE} --set m0.instance_group.count=${n}`, ONE]],
   ["GPUs", 64, (n) => [`${SIMULATE} --gpus ${n}`, ONE]],
   ["concurrency", 100_000, (n) => [`${SIMULATE} --concurrency-range ${n}`, ONE]],
+  ["cameras", 100_000, (n) => [`${SIMULATE} --cameras ${n} --fps 0.001`, ONE]],
+  ["requests", 100_000_000, (n) => [`${SIMULATE} --requests ${n}`, ONE]],
+  [
+    "requests that one request causes",
+    100_000,
+    (n) => [`${SIMULATE} --cost m1=1 --call m0=m1,rows=${n - 1} --set m1.max_batch_size=1`, TWO],
+  ],
+  [
+    "sequence slots",
+    1_000_000,
+    (n) => [SIMULATE, repository([`${PLAIN}sequence_batching { oldest { max_candidate_sequences: ${n} } }`])],
+  ],
+  [
+    "kinds in a mix",
+    1000,
+    (n) => [
+      `${SIMULATE} --scenario s`,
+      { ...ONE, s: JSON.stringify({ version: 1, mix: times(n, (index) => ({ timeoutMs: index })) }) },
+    ],
+  ],
+  [
+    "alternatives in a profile",
+    1000,
+    (n) => {
+      const alternatives = times(n, (index) => ({ reason: `r${index}`, models: { m0: { infer: 1 + index } } }));
+      const profile = { version: 1, models: { m0: { infer: 1 } }, uncertainty: { alternatives } };
+      return ["simulate r --profile p", { ...ONE, p: JSON.stringify(profile) }];
+    },
+  ],
+  ["milliseconds for an item", 3_600_000, (n) => [`simulate r --cost m0=${n}`, ONE]],
   ["requests a second", 10_000_000, (n) => [`${SIMULATE} --request-rate-range ${n}`, ONE]],
   ["load levels", 1000, (n) => [`${SIMULATE} --concurrency-range 1:${n} --requests 100`, ONE]],
   [
@@ -74,12 +105,21 @@ function run([command, files]) {
   return { status, said: `${stderr}${stdout}`.slice(0, 2000) };
 }
 
-test.each(LIMITS)("%s: %d work, and one more is refused", (_, limit, make, refusal = 2) => {
-  const at = run(make(limit));
-  expect(at.status, at.said).toBe(0);
-  const past = run(make(limit + 1));
-  expect(past.status, past.said).toBe(refusal);
-  expect(past.said.replaceAll(",", "")).toContain(limit % MIB === 0 ? `${limit / MIB} MiB` : `${limit}`);
+test.each(LIMITS)(
+  "%s: %d work, and one more is refused",
+  (_, limit, make, refusal = 2) => {
+    const at = run(make(limit));
+    expect(at.status, at.said).toBe(0);
+    const past = run(make(limit + 1));
+    expect(past.status, past.said).toBe(refusal);
+    expect(past.said.replaceAll(",", "")).toContain(limit % MIB === 0 ? `${limit / MIB} MiB` : `${limit}`);
+  },
+  2 * CAPS.timeout,
+);
+
+test("a load far past the limit of requests in flight ends as overloaded", () => {
+  const { status, said } = run([`${SIMULATE} --request-rate-range 10000000 --requests 100000000`, ONE]);
+  expect([status, said]).toEqual([0, expect.stringContaining("overloaded")]);
 });
 
 const aliases = times(30, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`).join("\n");
@@ -88,7 +128,7 @@ test.each([
   ["an endless profile", `${SIMULATE} --profile /dev/zero`, ONE],
   ["endless measurements", "explain /dev/zero", {}],
   ["measurements of nothing but lines", "explain p.csv", { "p.csv": csv(2).padEnd(128 * MIB, "\n") }],
-  ["more requests than the limit", `${SIMULATE} --requests 100000001`, ONE],
+  ["requests that cause more than the limit", `${SIMULATE} --cost m1=1 --call m0=m1 --requests 50000001`, TWO],
   ["a config of nothing but nesting", SIMULATE, repository(["optimization {".repeat(70_000)])],
   ["a profile of nothing but nesting", `${SIMULATE} --profile p`, { ...ONE, p: "[".repeat(4 * MIB) }],
   ["a profile with a key twice", `${SIMULATE} --profile p`, { ...ONE, p: "version: 1\nversion: 1\n" }],

@@ -12,7 +12,7 @@ function nameAndValue(text: string, at: number, form: string): [name: string, va
 export function costFlag(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [model, line] = nameAndValue(text, text.lastIndexOf("="), "detector=12+1.5n");
   if (!parseLine(line))
-    throw new InvalidArgumentError("Write milliseconds for n items, as in 12+1.5n or 8, up to an hour.");
+    throw new InvalidArgumentError("Write milliseconds for n items, as in 12+1.5n or 8, up to an hour (3600000).");
   return { ...earlier, [model]: line };
 }
 

@@ -1,4 +1,5 @@
 import type { CallSpec, Deployment, ModelSpec } from "../deployment/deployment.ts";
+import { sumOf } from "../statistics.ts";
 
 /** What an average request of the client's asks of something, if nothing is refused. */
 export interface Flow {
@@ -21,7 +22,7 @@ export function callFlow({ rate, rows, callee }: CallSpec, callers: Flow): Flow 
 
 /** Each kind of request with its share of the load. */
 export function entryFlows({ entries }: Deployment) {
-  const total = entries.reduce((sum, { weight }) => sum + weight, 0);
+  const total = sumOf(entries, ({ weight }) => weight);
   return entries.map((entry) => {
     const requests = entry.weight / total;
     return { entry, flow: { requests, items: requests * entry.size, size: entry.size } };
@@ -30,7 +31,7 @@ export function entryFlows({ entries }: Deployment) {
 
 /** The items in an average request of the client's. */
 export function itemsPerRequest(deployment: Deployment): number {
-  return entryFlows(deployment).reduce((sum, { flow }) => sum + flow.items, 0);
+  return sumOf(entryFlows(deployment), ({ flow }) => flow.items);
 }
 
 /** What reaches each model's scheduler, past its cache. */

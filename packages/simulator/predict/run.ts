@@ -7,7 +7,8 @@ import type { Observer, RequestRecord } from "../server/observer.ts";
 import { itemsPerRequest } from "./flows.ts";
 import { limitsOf, lowestCeiling } from "./limits.ts";
 import type { Point } from "./prediction.ts";
-import { checkLength, fanOut, sample } from "./sampling.ts";
+import { checkLength, fanOut } from "./run_size.ts";
+import { sample } from "./sampling.ts";
 import { Simulation } from "./simulation.ts";
 import { summarize } from "./summary.ts";
 

@@ -2,7 +2,7 @@ import { parseRepository } from "@tritonsim/core";
 import { expect, test } from "vitest";
 import { MAX_CALL_DEPTH } from "../deployment/graph.ts";
 import { chain, costOf, model, near, point, predict, refusal } from "../testdata/models.ts";
-import { MAX_FAN_OUT } from "./sampling.ts";
+import { MAX_FAN_OUT } from "./run_size.ts";
 import { capacityLimits } from "./simulate.ts";
 import { MAX_IN_FLIGHT } from "./simulation.ts";
 import { sloMisses } from "./slo.ts";
@@ -169,7 +169,12 @@ test.each([
   ["a cycle", TWO, calling({ a: [{ model: "b" }], b: [{ model: "a" }] }), /cycle of calls: a -> b -> a\n/],
   ["too many requests", model(), { requests: 100_000_001 }, /"requests"\nGive at most 100000000/],
   ["too high a concurrency", model(), { concurrency: 100_001 }, /"concurrency"\nGive at most 100000/],
-  ["too long a run", TWO, { ...calling({ a: [{ model: "b", rate: 1000 }] }), requests: 1e6 }, /limit is 1000000000/],
+  [
+    "too long a run",
+    TWO,
+    { ...calling({ a: [{ model: "b", rate: 1000 }] }), requests: 1e5 },
+    /limit is 100000000 in all/,
+  ],
 ])("%s is refused with its cause and its fix", (_, configs, scenario, message) => {
   expect(refusal(() => predict(configs, {}, scenario))).toMatch(message);
 });
@@ -199,7 +204,7 @@ test("one request may cause others up to the limit, and no more", () => {
   expect(refusal(() => causing(MAX_FAN_OUT))).toMatch(/causes 100001 others: the limit is 100000/);
 });
 
-test("the highest concurrency runs", () => {
+test("the highest concurrency keeps one instance busy", () => {
   expect(point(model(), TEN, { concurrency: 100_000, requests: 100_000 }).throughput).toEqual(near(100));
 });
 

@@ -1,0 +1,24 @@
+/** The limits on how much one run may simulate. */
+import { InputError, SCENARIO_LIMITS } from "@tritonsim/core";
+import type { Deployment } from "../deployment/deployment.ts";
+import { sumOf } from "../statistics.ts";
+import { modelFlows } from "./flows.ts";
+
+/** The most requests to models that one request of the client's may cause. */
+export const MAX_FAN_OUT = 100_000;
+
+/** The requests to models that one request of the client's causes. It refuses more than the limit. */
+export function fanOut(deployment: Deployment): number {
+  const requests = sumOf([...modelFlows(deployment).values()], (flow) => flow.requests);
+  if (requests <= MAX_FAN_OUT) return Math.max(1, requests);
+  const reason = `Cannot simulate a request that causes ${Math.round(requests)} others: the limit is ${MAX_FAN_OUT}`;
+  throw new InputError(reason, "Lower the rate or the rows of the calls");
+}
+
+/** Refuses a run whose requests to models, `each` for one of the client's, would take more than a few minutes. */
+export function checkLength(requests: number, each: number): void {
+  const limit = SCENARIO_LIMITS.requests;
+  if (requests * each <= limit) return;
+  const reason = `Cannot simulate ${requests} requests that cause ${Math.round(each)} each: the limit is ${limit} in all`;
+  throw new InputError(reason, "Lower the load or --requests, or the rate or the rows of the calls");
+}
