@@ -1,5 +1,5 @@
 import { type Run, SCENARIO_LIMITS, shellWord } from "@tritonsim/core";
-import { measure } from "@tritonsim/e2e";
+import { claimFolder, measure } from "@tritonsim/e2e";
 import { type Command, Option } from "commander";
 import { collect, integerFlag } from "../flags.ts";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
@@ -25,6 +25,8 @@ function printRun(run: Run, { output, json }: Flags): void {
 async function run(paths: string[], flags: Flags): Promise<void> {
   const inputs = readLiveInputs(paths, flags);
   const options = { ...(await measureOptions(flags)), folder: flags.output, repository: inputs.repository };
+  // Now, since a server may take minutes to start or to reload.
+  if (flags.output !== undefined) claimFolder(flags.output);
   let measured: Run | undefined;
   const onLevel = (soFar: Run) => {
     measured = soFar;

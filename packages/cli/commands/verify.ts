@@ -1,6 +1,14 @@
 import { basename, join } from "node:path";
 import { writeAtomically } from "@tritonsim/core/files";
-import { formatJunit, formatSummary, overallVerdict, summarize, type Verification, verify } from "@tritonsim/e2e";
+import {
+  claimFolder,
+  formatJunit,
+  formatSummary,
+  overallVerdict,
+  summarize,
+  type Verification,
+  verify,
+} from "@tritonsim/e2e";
 import type { Command } from "commander";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
 import { addLiveOptions, keepEvery, type LiveFlags, percentFlag } from "../live/options.ts";
@@ -38,6 +46,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     tolerance: flags.tolerance,
     latencyTolerance: flags.latencyTolerance,
   };
+  if (output !== undefined) claimFolder(output);
   for (const path of [junit, summary]) if (path) prepareReport(path);
   const verifications: Verification[] = [];
   const failure = await inSession(async (session) => {

@@ -80,9 +80,13 @@ test("Ctrl-C leaves whole reports, which say that the run did not finish", async
   expect(read(cwd, "summary.md")).toContain("### Not finished");
 });
 
-test("a folder in a report's place is refused before the server is contacted", async () => {
-  const started = await start(VERIFY, scratch({ "out/junit.xml/": "" }));
-  expect(await resultOf(started)).toMatchObject({ status: 2, stderr: expect.stringContaining("it is a folder") });
+test.each([
+  [VERIFY, "it is a folder"],
+  [MEASURE, "the folder is not empty"],
+  ["verify --cost m=1 -o out", "the folder is not empty"],
+])("%s is refused before the server is contacted: %s", async (words, cause) => {
+  const started = await start(words, scratch({ "out/junit.xml/": "" }));
+  expect(await resultOf(started)).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
   expect(started.server.calls).toEqual([]);
 });
 
