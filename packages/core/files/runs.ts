@@ -49,8 +49,10 @@ function list(folder: string): { files: string[]; folders: string[] } {
 }
 
 function isRepository(folder: string): boolean {
-  const isModel = (path: string) => existsSync(join(path, "config.pbtxt"));
-  return basename(resolve(folder)) === "model_repository" || list(folder).folders.some(isModel);
+  if (basename(resolve(folder)) === "model_repository") return true;
+  // The limit on entries is a run folder's. This one may hold any number of pictures, or of models.
+  const names = withFileErrors("read", folder, () => readdirSync(folder));
+  return names.some((name) => !name.startsWith(".") && existsSync(join(folder, name, "config.pbtxt")));
 }
 
 function runsInFolder(folder: string, defaults: Defaults, depth = 0): Run[] {

@@ -72,6 +72,16 @@ test("a folder is read up to its limit, and refused past it", () => {
   expect(() => readRuns([folder(MAX_FOLDER_ENTRIES + 1)])).toThrow("the limit is 2000");
 }, 60_000);
 
+test("a large folder of inputs beside the measurements is passed over", () => {
+  const pictures = Array.from({ length: MAX_FOLDER_ENTRIES + 1 }, (_, n) => [`images/${n}.jpg`, ""]);
+  expect(readRuns([scratch({ "p.csv": CSV, ...Object.fromEntries(pictures) })])).toHaveLength(1);
+});
+
+test("run folders are looked for two folders down, and no further", () => {
+  expect(readRuns([scratch({ "a/b/p.csv": CSV })])).toHaveLength(1);
+  expect(() => readRuns([scratch({ "a/b/c/p.csv": CSV })])).toThrow("This folder holds no measurement");
+});
+
 describe("real files", () => {
   const folder = join(SHARED, "published/formats");
   const near = (value) => expect.closeTo(value, 2);
