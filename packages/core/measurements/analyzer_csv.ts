@@ -19,6 +19,8 @@ export function ensembleVariant(own: string, steps: string[]): string {
 }
 
 const VARIANT_COLUMN = "Model Config Path";
+/** The most models that were profiled together. */
+const MAX_MODELS_IN_ROW = 16;
 
 function splitList(cell: string): string[] {
   return cell.split(",").map((item) => item.trim());
@@ -33,7 +35,11 @@ function oneModelPerRow(table: Table): Table {
   const rows = table.rows.flatMap((row) => {
     const models = splitList(table.text(row, model));
     if (models.length === 1) return [row];
-    return models.slice(0, 16).map((_, own) => {
+    if (models.length > MAX_MODELS_IN_ROW) {
+      const reason = `This row has ${models.length} models: the limit is ${MAX_MODELS_IN_ROW}`;
+      throw table.error(row, reason, "Pass the checkpoint instead");
+    }
+    return models.map((_, own) => {
       const cells = row.cells.map((cell, index) => {
         const items = splitList(/\[([^[\]]*)\]$/.exec(cell)?.[1] ?? cell);
         if (items.length !== models.length) return cell;

@@ -240,6 +240,16 @@ describe("Model Analyzer's files", () => {
     expect(original.max_batch_size).toBe(8);
   });
 
+  test("give a run for each of up to 16 models that were profiled together, and refuse more", () => {
+    const together = (length) => {
+      const list = (item) => `"${Array.from({ length }, (_, index) => item(index))}"`;
+      const row = [list((n) => `m${n}`), list((n) => `m${n}_config_0`), list(() => 1), list((n) => 10 + n)];
+      return `Model,Model Config Path,Concurrency,Throughput\n${row}\n`;
+    };
+    expect(read(together(16)).at(-1)).toMatchObject({ settings: { model: "m15" }, points: [{ throughput: 25 }] });
+    expect(() => read(together(17))).toThrow("file:2: This row has 17 models: the limit is 16");
+  });
+
   test("prefer the checkpoint's figures and configs to the table's", () => {
     const [run, ...others] = read({ inference: ANALYZER_CSV, checkpoint: CHECKPOINT });
     expect(run.points.map(({ throughput }) => throughput)).toEqual([80, 250.27]);

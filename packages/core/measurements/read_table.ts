@@ -7,6 +7,7 @@ import { keyOf, type Row, Table } from "./table.ts";
 const SEPARATORS = [",", ";", "\t", "|"];
 /** How far down a header is looked for. */
 const MAX_TITLE_LINES = 100;
+/** A longer line is not taken for a header. */
 const MAX_HEADER_LENGTH = 20_000;
 /** No header has as many cells, so a row that has is too long whatever follows. */
 const MAX_CELLS = MAX_HEADER_LENGTH + 2;
@@ -40,7 +41,9 @@ function parseRows(text: string, separator: string, firstLine: number): Row[] {
 }
 
 /** Blank rows, rules, comments and a spreadsheet's closing totals hold no record. */
-function isDecoration({ cells }: Row): boolean {
+function isDecoration({ cells }: Row, modelColumn: number): boolean {
+  // A spreadsheet gives its totals a capital letter, and a model may well be named "sum".
+  if (/^[a-z]+$/.test(cells[modelColumn] ?? "")) return false;
   const filled = cells.filter((cell) => !/^[-:=]*$/.test(cell));
   const [first] = filled;
   if (first === undefined || /^#( |$)|^(grand )?(totals?|sum|average|mean):?$/i.test(first)) return true;
@@ -49,12 +52,14 @@ function isDecoration({ cells }: Row): boolean {
 
 function recordsUnder(header: Row, rows: Row[], path: string): Row[] {
   const width = header.cells.findLastIndex((cell) => cell !== "") + 1;
+  const modelColumn = header.cells.findIndex((cell) => /^model(name)?$/.test(keyOf(cell)));
   const records: Row[] = [];
   let section = 0;
   for (const row of rows) {
     const place = { file: path, line: row.line };
     if (header.cells.every((cell, index) => cell === (row.cells[index] ?? ""))) section++;
-    else if (isDecoration(row) || (width > 1 && row.cells.length === 1 && !/\d$/.test(row.cells[0] ?? ""))) continue;
+    else if (isDecoration(row, modelColumn) || (width > 1 && row.cells.length === 1 && !/\d$/.test(row.cells[0] ?? "")))
+      continue;
     else if (row.cells.slice(header.cells.length).some((cell) => cell !== "")) {
       const fix = "If its numbers have decimal commas, save it with decimal points or with semicolons between cells";
       throw new InputError(`This row has ${row.cells.length} cells, but the header has ${width}`, fix, place);
@@ -86,7 +91,8 @@ export function readTable(file: TextFile, required: string[][]): Table | undefin
   const lines = text.split("\n", MAX_TITLE_LINES + 1);
   const found = findHeader(lines, required);
   if (!found) return undefined;
-  if (text.split("\n", MAX_TABLE_LINES + 2).length > MAX_TABLE_LINES + 1) {
+  const [nextLine, another] = text.split("\n", MAX_TABLE_LINES + 2).slice(MAX_TABLE_LINES);
+  if (nextLine || another !== undefined) {
     const place = { file: file.path, line: MAX_TABLE_LINES + 1 };
     throw new InputError(`It passes the limit of ${MAX_TABLE_LINES} lines`, "Pass a smaller part of it", place);
   }

@@ -31,6 +31,16 @@ test("a separator in a column of whole numbers sets off thousands", () => {
   expect(column('id,time\n1,"12,165"\n', { whole: true })).toEqual([12165]);
 });
 
+test("whole numbers that were written with three decimals stay what they were", () => {
+  expect(column("id,time\n1,2.000\n", { whole: true })).toEqual([2]);
+  expect(column("x;time\n1200,500;2,000\n", { whole: true })).toEqual([2]);
+  expect(column('x,time\n"0,5",2.000\n', { whole: true })).toEqual([2000]);
+});
+
+test("a model named sum is not taken for a total", () => {
+  expect(column("model,time\nsum,1\nnet,2\nmean,3\nTotal,6\n")).toEqual([1, 2, 3]);
+});
+
 test("other columns settle the decimal mark", () => {
   expect(column("x;time\n0,5;1.200\n")).toEqual([1200]);
   expect(column("x;time\n0.5;1.200\n")).toEqual([1.2]);
@@ -59,4 +69,5 @@ test(`a file is read up to ${MAX_TABLE_LINES} lines, and refused past them`, () 
   const ofLines = (count) => `time\n1${"\n".repeat(count - 1)}`;
   expect(column(ofLines(MAX_TABLE_LINES))).toEqual([1]);
   expect(() => column(ofLines(MAX_TABLE_LINES + 1))).toThrow("limit of 2000000 lines");
+  expect(() => column(`${ofLines(MAX_TABLE_LINES)}2`)).toThrow("limit of 2000000 lines");
 });

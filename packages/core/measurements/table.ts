@@ -66,7 +66,7 @@ export class Table {
 
   /**
    * A cell as a number that is not negative; undefined where it is empty or the column is absent.
-   * `whole` says that the column was written as whole numbers, so that `12.165` and `12,165` can only be 12165.
+   * `whole` says that the column was written as whole numbers, so that `12,165` is 12165 unless the file shows otherwise.
    */
   number(row: Row, column: Column | undefined, { whole = false } = {}): number | undefined {
     const text = this.text(row, column).normalize("NFKC");
@@ -111,13 +111,14 @@ export class Table {
     const written = text.includes(".") ? "." : ",";
     const cells = () => this.rows.flatMap((row) => row.cells);
     const byCustom = () => {
-      if (this.#separator === ",") return written === "." ? "." : undefined;
+      if (this.#separator === "," && written === ".") return ".";
+      if (whole) return written === "." ? "," : ".";
+      if (this.#separator === ",") return undefined;
       if (written === (this.#separator === ";" ? "," : ".")) return written;
       return cells().some((cell) => /^\d{4}/.test(cell)) ? written : undefined;
     };
-    const asGrouping = written === "." ? "," : ".";
     const own = provenMark(this.rows.map((row) => this.text(row, column)));
-    const mark = own ?? (whole ? asGrouping : (provenMark(cells()) ?? byCustom()));
+    const mark = own ?? provenMark(cells()) ?? byCustom();
     this.#marks.set(column, mark);
     return mark;
   }
