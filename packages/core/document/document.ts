@@ -72,6 +72,8 @@ export function readDocument<T>(text: string, file: string | undefined, schema: 
     merge: true,
   });
   const [fault] = document.errors;
+  if (fault?.code === "MULTIPLE_DOCS")
+    throw new InputError("A second YAML document starts here", "Keep one in each file", at(fault.pos[0]));
   if (fault)
     throw new InputError(`Cannot read it as YAML or JSON: ${fault.message}`, syntaxFix(text), at(fault.pos[0]));
   checkKeysDiffer(document, at);

@@ -57,10 +57,21 @@ test.each([
   ["version: 1\nhost: { gpus: 65 }", /^f:2:9: .*\nGive at most 64/],
   ["version: 1\nhost: { cores: 2,5 }", /^f:2:18: Unknown field "host.5"/],
   ["version: 1\nversion: 1", /^f:2:1: /],
+  ["version: 1\n---\nversion: 1", /^f:2:1: A second YAML document/],
+  ["version: 1\nmodels:\n  m: { infer: { 1: 3, 01: 5 } }", /^f:3:23: .*\n.*no leading zero/],
+  ["version: 1\nmodels:\n  m: { infer: [1, 2] }", /^f:3:8: .*\nGive a number, or text, or a group of fields$/],
   ["version: 1\nmodels:\n  __proto__: { infer: x }", /^f:3:16: Cannot use "x" for "models.__proto__.infer"/],
   ["version: 1\nmodels: &a { m: *a }", /^f:1:1: .*nests more than 32 deep/],
 ])("a faulty profile is refused at its line, with a fix: %j", (text, message) => {
   expect(refusal(parseProfile, text)).toMatch(message);
+});
+
+test.each([
+  ["concurrency: 1.5", /\nGive a whole number, or a list$/],
+  ["shape: 640x480x3", /\nGive a list of sizes/],
+  ["costs: !!omap [m: 3]", /^f:2:1: .*\nGive a group of fields/],
+])("a faulty scenario is told the form that it needs: %j", (text, message) => {
+  expect(refusal(parseScenario, `version: 1\n${text}`)).toMatch(message);
 });
 
 test("a model named __proto__ is an entry like any other", () => {

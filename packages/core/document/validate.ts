@@ -23,6 +23,10 @@ const KINDS: Record<string, string> = {
   boolean: "true or false",
 };
 
+function kindOf(expected: string): string {
+  return KINDS[expected] ?? `a ${expected}`;
+}
+
 function withAliases(value: unknown, place: () => Place, depth = 0): unknown {
   if (depth > MAX_DEPTH) {
     throw new InputError(
@@ -46,7 +50,8 @@ function mostTelling(issue: Issue): Issue {
   if (issue.code !== "invalid_union") return issue;
   const distance = (issues: Issue[]) =>
     issues.reduce((sum, { code, path }) => sum + (code === "invalid_type" && path.length === 0 ? 100 : 1), 0) +
-    (issues.some(({ code }) => code === "invalid_key") ? 2 : 0);
+    // A word among the keys speaks against a table of sizes. A badly written number does not.
+    (issues.some(({ code, path }) => code === "invalid_key" && !/^\d/.test(String(path.at(-1)))) ? 2 : 0);
   const [meant] = issue.errors.toSorted((a, b) => distance(a) - distance(b));
   const inner = meant && distance(meant) < 100 && (meant.find(({ code }) => code === "unrecognized_keys") ?? meant[0]);
   return inner ? mostTelling({ ...inner, path: [...issue.path, ...inner.path] }) : issue;
@@ -56,7 +61,7 @@ function wanted(issue: Issue): string {
   if (issue.message !== "Invalid input") return issue.message;
   switch (issue.code) {
     case "invalid_type":
-      return `Give ${KINDS[issue.expected] ?? `a ${issue.expected}`}`;
+      return `Give ${kindOf(issue.expected)}`;
     case "too_small":
       return `Give at least ${issue.minimum}${issue.origin === "array" ? " item" : ""}`;
     case "too_big":
@@ -65,8 +70,12 @@ function wanted(issue: Issue): string {
       return `Use one of: ${issue.values.map(String).join(", ")}`;
     case "invalid_key":
       return issue.issues[0] ? wanted(issue.issues[0]) : "Rename it";
+    case "invalid_union": {
+      const kinds = issue.errors.flat().flatMap((form) => (form.code === "invalid_type" ? kindOf(form.expected) : []));
+      return `Give ${[...new Set(kinds)].join(", or ")}`;
+    }
     default:
-      return "See docs/files.md for the forms that it takes";
+      return "Check it against the published JSON Schema";
   }
 }
 

@@ -10,7 +10,9 @@ const MAX_ITEM_ROWS = 100_000;
 export const MAX_GPUS = 64;
 
 function table(max: number) {
-  const size = z.string().check(z.regex(/^\d{1,9}$/, "Use whole numbers as the keys of a table"));
+  const size = z
+    .string()
+    .check(z.regex(/^(0|[1-9]\d{0,8})$/, "Use whole numbers with no leading zero as a table's keys"));
   const filled = z.refine<object>((entries) => Object.keys(entries).length > 0, "Give the table at least one entry");
   return z.record(size, between(0, max)).check(filled);
 }

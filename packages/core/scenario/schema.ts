@@ -10,12 +10,13 @@ function levels<T extends z.ZodMiniType>(level: T) {
 }
 
 function scenarioFields() {
+  const varying = z.literal("varying", 'Give a list of sizes, as in [640, 480, 3], or "varying"');
   const kind = {
     model: field("The entry model or client pipeline (the model that nothing calls)", z.string()),
     batchSize: field("Items in a request (1)", whole(1, LIMITS.batchSize)),
     priority: field("1 is the most important (the model's default)", whole(0, Number.MAX_SAFE_INTEGER)),
     timeoutMs: field("The request's own timeout (none)", between(0, LIMITS.timeoutMs)),
-    shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), z.literal("varying")])),
+    shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), varying])),
   };
   const limitMs = field("The highest latency allowed", between(0, 1e9));
   const line = z
