@@ -189,14 +189,15 @@ test("checkRepository stops at the limit of errors for one model", () => {
 });
 
 test("checkRepository follows a pipeline of as many models as the limit, and refuses a longer one", () => {
-  const leaf = `backend: "identity" ${tensors("3, 8, 8")}`;
+  const leaf = `backend: "identity" ${tensors("3, 8, 8")} max_batch_size: 2
+    dynamic_batching { max_queue_delay_microseconds: 200000 }`;
   const nested = (length) =>
     repositoryOf(
       Object.fromEntries(
         Array.from({ length }, (_, index) => [`m${index}`, index === 0 ? leaf : ensembleOf(`m${index - 1}`)]),
       ),
     );
-  expect(errorsOf(nested(MAX_REACHED))).toEqual([]);
+  expect(checkRepository(nested(MAX_REACHED)).problems).toMatchObject([{ model: "m0", rule: "queue-delay-budget" }]);
   expect(() => errorsOf(nested(MAX_REACHED + 1))).toThrow(/^m500\/config.pbtxt:1: .*limit of 500 models/);
 });
 

@@ -5,14 +5,12 @@ import type { FieldPath } from "../../config/path.ts";
 import { formatNumber, quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
 import { type Finding, finder } from "../finding.ts";
-import { stepsInOrder } from "../graph.ts";
+import { MAX_REACHED, stepsInOrder } from "../graph.ts";
 import { queuePolicies } from "../refusals/batchers.ts";
 import type { Advice, Deployment } from "./deployment.ts";
 
 /** With no SLO given, delays that add up to more than this are reported. */
 const LONG_DELAY_MS = 100;
-/** Ensembles and calls are followed this deep. */
-const MAX_DEPTH = 64;
 
 interface Delay {
   model: Model;
@@ -49,7 +47,7 @@ function joined(a: Way, b: Way): Way {
 }
 
 function longestWay(model: Model | undefined, deployment: Deployment, known: Map<Model, Way>, depth = 0): Way {
-  if (!model?.understood || depth > MAX_DEPTH) return { ms: 0 };
+  if (!model?.understood || depth > MAX_REACHED) return { ms: 0 };
   const found = known.get(model);
   if (found) return found;
   // This stands in while the model is being worked out, so that a cycle ends.
