@@ -188,6 +188,39 @@ test("checkRepository stops at the limit of errors for one model", () => {
   ]);
 });
 
+test.each([
+  ["warnings", MAX_PROBLEMS, (count) => `model_repository_agents { ${"agents {}".repeat(count)} }`],
+  ["unknown suppressions", 10, (count) => "# tritonsim-ignore nothing\n".repeat(count)],
+])("checkRepository stops at the limit of %s for one model", (_, limit, make) => {
+  const found = (count) => checkRepository(repositoryOf(`backend: "identity" ${make(count)}`)).problems.length;
+  expect([limit - 1, limit, limit + 1].map(found)).toEqual([limit - 1, limit, limit]);
+});
+
+test("the GPUs that a config names are taken to exist, up to 64", () => {
+  const errors = (gpu) => errorsOf(repositoryOf(`backend: "identity" instance_group { kind: KIND_GPU gpus: ${gpu} }`));
+  expect([errors(63), errors(64)]).toMatchObject([[], [{ message: expect.stringContaining("GPU 64") }]]);
+});
+
+test("a mistyped step is matched against up to 300 other models", () => {
+  const fixAmong = (length) => {
+    const others = Array.from({ length }, (_, index) => [index ? `m${index}` : "detector", "backend: 'identity'"]);
+    return errorsOf(repositoryOf({ m: ensembleOf("detecter"), ...Object.fromEntries(others) }))[0].fix;
+  };
+  expect([fixAmong(300), fixAmong(301)]).toEqual(['Did you mean "detector"?', expect.stringMatching(/^Add it/)]);
+});
+
+test("damaged suppressions and placeholders give located problems, and never hide an error", () => {
+  const template = `# tritonsim-ignore batcher-invalid, batching-off: why\nbackend: "\${b}" instance_group { count: \${n} }`;
+  fc.assert(
+    fc.property(mutated(fc.constant(template), [..."#,: \t\n{}$-"]), (damaged) => {
+      const text = `dynamic_batching { preferred_batch_size: 0 }\n${damaged}`;
+      const { ok, problems } = checkRepository(parseRepository([{ name: "m", text, placeholders: [["n", "2"]] }]));
+      return !ok && problems.every(({ line, fix }) => fix && line >= 1 && line <= text.split("\n").length);
+    }),
+    { numRuns: 500 },
+  );
+});
+
 test("checkRepository follows a pipeline of as many models as the limit, and refuses a longer one", () => {
   const leaf = `backend: "identity" ${tensors("3, 8, 8")} max_batch_size: 2
     dynamic_batching { max_queue_delay_microseconds: 200000 }`;

@@ -14,6 +14,15 @@ test("unifiedDiff shows each change with three lines around it", () => {
   );
 });
 
+test("unifiedDiff shows a changed stretch whole once it has more than 4,000,000 pairs of lines", () => {
+  const keptLines = (count) => {
+    const between = (end) => `${end}\n${"same\n".repeat(count - 2)}${end}\n`;
+    return unifiedDiff("f", between("a"), between("b")).match(/^ same$/gm)?.length ?? 0;
+  };
+  // The table of pairs has a row and a column more than there are lines.
+  expect([1999, 2000].map(keptLines)).toEqual([6, 0]);
+});
+
 testIf(spawnSync("git", ["--version"]).status === 0, "git is not installed")(
   "git applies what unifiedDiff writes",
   () => {

@@ -100,6 +100,9 @@ test("readConfig reads a config at each limit and refuses one past it", () => {
   expect(faultsOf("input {}".repeat(MAX_ITEMS + 1))).toMatchObject([
     { message: expect.stringContaining("limit of 2000") },
   ]);
-  expect(faultsOf("nme: 1 ".repeat(100_000))).toHaveLength(MAX_FAULTS);
+  const faultCount = (count) => faultsOf("unknown: 1 ".repeat(count)).length;
+  expect([99, 100, 101, 90_000].map(faultCount)).toEqual([99, MAX_FAULTS, MAX_FAULTS, MAX_FAULTS]);
+  const kindOf = (length) => readConfig(`name: \${${"a".repeat(length)}}`).faults[0].kind;
+  expect([200, 201].map(kindOf)).toEqual(["placeholder", undefined]);
   expect(faultsOf(`max_batch_size: ${"9".repeat(1_000_000)}`)).toHaveLength(1);
 });

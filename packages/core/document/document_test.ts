@@ -1,9 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Lexer } from "yaml";
 import { ROOT, scratch } from "../../../tests/support/mod.ts";
 import { InputError } from "../errors.ts";
+import { readArrivals } from "../files/arrivals.ts";
 import { readProfile, readScenario } from "../files/documents.ts";
 import { formatProfile, parseProfile } from "../profile/file.ts";
 import { parseArrivals } from "../scenario/arrivals.ts";
@@ -79,6 +81,34 @@ test("a model named __proto__ is an entry like any other", () => {
   expect(Object.entries(parseProfile(formatProfile(profile)).models)).toEqual([["__proto__", { infer: 3 }]]);
 });
 
+test.each([
+  ["profile", readProfile],
+  ["scenario", readScenario],
+])("a %s is read up to 4 MiB, and refused past it", (_, read) => {
+  const ofSize = (bytes) => join(scratch({ f: "version: 1\n#".padEnd(bytes, "x") }), "f");
+  expect(read(ofSize(4 * 2 ** 20)).version).toBe(1);
+  expect(() => read(ofSize(4 * 2 ** 20 + 1))).toThrow("limit of 4 MiB");
+});
+
+test("a document is read up to 500,000 tokens, and refused past them", () => {
+  const head = "version: 1\n";
+  const ofTokens = (count) => head + "\n".repeat(count - [...new Lexer().lex(head)].length);
+  expect(parseProfile(ofTokens(500_000))).toEqual({ version: 1 });
+  expect(() => parseProfile(ofTokens(500_001))).toThrow("limit of 500000 YAML tokens");
+});
+
+test("a document is checked down to 32 levels, and refused below them", () => {
+  const nested = (depth) => `version: 1\na: ${"[".repeat(depth)}${"]".repeat(depth)}`;
+  expect(() => parseProfile(nested(32))).toThrow('Unknown field "a"');
+  expect(() => parseProfile(nested(33))).toThrow("nests more than 32 deep");
+});
+
+test("a table of rows takes counts up to 100,000", () => {
+  const upTo = (count) => `version: 1\nmodels: { e: { stepRows: { m: { weights: { ${count}: 1 } } } } }`;
+  expect(parseProfile(upTo(100_000)).models.e.stepRows.m).toEqual({ weights: { 100000: 1 } });
+  expect(refusal(parseProfile, upTo(100_001))).toMatch("no count above 100000");
+});
+
 const ARRIVALS = `arrival_ms,batch_size,priority,shape,timeout_ms,model,sequence_id
 0,1,0,640x480x3,,a,s
 12.5,2,1,"1,2",30,,
@@ -104,6 +134,25 @@ test.each([
   ["arrival_ms,shape\n1,big", /^f:2: Cannot read the shape "big"/],
 ])("faulty arrivals are refused at their line: %j", (text, message) => {
   expect(refusal(parseArrivals, text)).toMatch(message);
+});
+
+test.each([
+  ["arrival_ms", "arrivalMs", 1e13],
+  ["batch_size", "batchSize", 1_000_000],
+  ["priority", "priority", Number.MAX_SAFE_INTEGER],
+  ["timeout_ms", "timeoutMs", 1e9],
+])("an arrival's %s is read up to its limit, and refused past it", (column, field, limit) => {
+  const text = (value) => (column === "arrival_ms" ? `${column}\n${value}` : `arrival_ms,${column}\n0,${value}`);
+  expect(parseArrivals(text(limit))[0][field]).toBe(limit);
+  expect(refusal(parseArrivals, text(limit + 1))).toMatch(`f:2: Cannot use ${limit + 1} for ${column}`);
+});
+
+test("a file of arrivals is read up to 128 MiB, and refused past it", () => {
+  const path = join(scratch({ f: "" }), "f");
+  truncateSync(path, 128 * 2 ** 20);
+  expect(() => readArrivals(path)).toThrow("Cannot find a column");
+  truncateSync(path, 128 * 2 ** 20 + 1);
+  expect(() => readArrivals(path)).toThrow("limit of 128 MiB");
 });
 
 test.each([

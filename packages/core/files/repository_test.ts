@@ -77,6 +77,17 @@ test("Python files are searched up to the limits of size and depth", () => {
     "a/1/x/y/z/far.py": call("far"),
     "b/1/model.py": call("fits").padEnd(2 * 2 ** 20),
     "b/1/other.py": call("over"),
+    "c/1/model.py": call("large").padEnd(2 * 2 ** 20 + 1),
   });
-  expect([...readRepository(root).models.values()].map(({ callees }) => callees)).toEqual([["near"], ["fits"]]);
+  expect([...readRepository(root).models.values()].map(({ callees }) => callees)).toEqual([["near"], ["fits"], []]);
+});
+
+test("folders below a version are entered while a model's folder has shown at most 2,000 entries", () => {
+  const calleesAmong = (count) => {
+    // The folders 1/ and 1/lib/ are two of them.
+    const files = Object.fromEntries(Array.from({ length: count - 2 }, (_, index) => [`m/1/${index}`, ""]));
+    const root = scratch({ ...files, "m/1/lib/call.py": 'InferenceRequest(model_name="deep")' });
+    return readRepository(root).models.get("m").callees;
+  };
+  expect([2000, 2001].map(calleesAmong)).toEqual([["deep"], []]);
 });

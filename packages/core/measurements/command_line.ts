@@ -5,6 +5,9 @@ import { shellWord } from "../format.ts";
 import type { RunSettings } from "./run.ts";
 import { plainNumber } from "./saved_text.ts";
 
+/** How many characters after a program's name are read. */
+const MAX_ARGUMENTS_LENGTH = 8000;
+
 /** A command's arguments as a shell splits them, up to the first redirection, pipe or comment. */
 function splitCommand(command: string): string[] {
   const words: string[] = [];
@@ -18,7 +21,7 @@ function splitCommand(command: string): string[] {
 /** Each place where a program is run, with the command joined over its continuation lines. */
 export function findCommands(text: string, program: RegExp): { offset: number; command: string }[] {
   const pattern = new RegExp(
-    String.raw`(?<![\w-])(?:${program.source})(?=[ \t\\][\s\\]{0,80}-)(?:\\\n|.){1,8000}`,
+    String.raw`(?<![\w-])(?:${program.source})(?=[ \t\\][\s\\]{0,80}-)(?:\\\n|.){1,${MAX_ARGUMENTS_LENGTH}}`,
     "g",
   );
   return [...text.matchAll(pattern)].map((match) => ({

@@ -55,6 +55,15 @@ describe("perf_analyzer's CSV", () => {
     expect(read(CSV + CSV.replace("79.375", "99")).map(({ points }) => points[0].throughput)).toEqual([79.375, 99]);
   });
 
+  test("is split by one of its first 50 added columns, and by no later one", () => {
+    const labelledAt = (count) => {
+      const row = (label) => `1,10,${"x,".repeat(count - 1)}${label}\n`;
+      return read(`Concurrency,Inferences/Second,${"note,".repeat(count - 1)}gpu\n${row("T4")}${row("L4")}`);
+    };
+    expect(labelledAt(50)).toHaveLength(2);
+    expect(labelledAt(51)).toMatchObject([{ warnings: [expect.stringContaining("appears twice")] }]);
+  });
+
   test(`is read up to ${MAX_ROWS} rows, and refused past them`, () => {
     const table = (rows) => `Concurrency,Inferences/Second\n${"1,10\n".repeat(rows)}`;
     expect(only(table(MAX_ROWS)).points).toHaveLength(MAX_ROWS);
@@ -208,6 +217,12 @@ describe("the server's counters", () => {
     }
   });
 
+  test("have a sample's labels read up to 4,000 characters", () => {
+    const ofLength = (length) => `nv_inference_request_success${'{a="'.padEnd(length - 11, "x")}",model="m"} 5\n`;
+    expect(only(ofLength(4000)).totals.get("m").requests).toBe(5);
+    expect(() => read(ofLength(4001))).toThrow("file:1: Cannot read the sample");
+  });
+
   test("are refused when cut short or wrapped", () => {
     expect(() => read(`\n${after.slice(0, -9)}`)).toThrow("file:2: The JSON that starts here is cut short");
     expect(() => read(metrics(2).replace('model="net",', "\n"))).toThrow("file:2: Cannot read the sample");
@@ -343,6 +358,21 @@ test("a mutated or truncated file gives runs with sound figures, or an error tha
   const times = '[{"startComputeMs": 1, "computeMs": 2, "h2dMs": 1}]';
   const texts = [CSV, STEP_CSV, PRINTOUT, ANALYZER_CSV, ANALYZER_GPU_CSV, CHECKPOINT, PROFILE_EXPORT, times];
   texts.push(trtexecLog(1, 2), metrics(8), statistics({ m: { batches: { 2: [3, 4] } } }), formatRun(only(CSV)));
+  const level = {
+    rate: 5,
+    throughput: 5,
+    latency: 900,
+    late: 9,
+    server: { total: 800 },
+    steps: { a: {} },
+    gpuPercent: 7,
+  };
+  texts.push(
+    printout([level], { command: "perf_analyzer -m e --shape in:3,4" }),
+    "Inferences/Second vs. Client p95 Batch Latency\nConcurrency: 2, throughput: 4.9 infer/sec, latency 1500 usec\n",
+    "Concurrency,Inferences/Second,Avg GPU Utilization,Max GPU Memory Usage\n1,10,GPU-1:0.5;GPU-2:0.25;,GPU-1:2e9;\n",
+    'Model,Model Config Path,Concurrency,Throughput\n"a,b","a_config_0,b_config_1","2,4","30.5, [10.5,20]"\n',
+  );
   const piece = fc.constantFrom("", ..."\"',;:\n{}[]()-.0= \t|", "1e999", "__proto__", "null", "9".repeat(400));
   const edit = fc.tuple(fc.nat(), fc.oneof(fc.nat(12), fc.nat()), piece);
   fc.assert(
@@ -363,6 +393,6 @@ test("a mutated or truncated file gives runs with sound figures, or an error tha
         return key === "repository" ? undefined : value instanceof Map ? [...value] : value;
       });
     }),
-    { numRuns: 4000 },
+    { numRuns: 5000 },
   );
 });

@@ -62,6 +62,9 @@ function pointColumns(table: Table): (row: Row) => MeasuredPoint {
   };
 }
 
+/** How many added columns are tried as labels. */
+const MAX_ADDED_COLUMNS = 50;
+
 interface Level {
   row: Row;
   point: MeasuredPoint;
@@ -78,7 +81,7 @@ function labelColumns(table: Table, levels: Level[], named: Column[]): Column[] 
     count(({ row, point }) => `${row.section} ${describeLoad(point)} ${cells(row, columns)}`);
   const chosen = named.filter((column) => count(({ row }) => table.text(row, column)) > 1);
   const own = /^(concurrency|request|inferences|response|client|network|server|p\d+ |avg |max gpu|total gpu)/i;
-  for (const column of table.columns.filter(({ name }) => name !== "" && !own.test(name)).slice(0, 50)) {
+  for (const column of table.columns.filter(({ name }) => name !== "" && !own.test(name)).slice(0, MAX_ADDED_COLUMNS)) {
     if (separated([...chosen, column]) > separated(chosen)) chosen.push(column);
   }
   return chosen;

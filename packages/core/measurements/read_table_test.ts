@@ -1,4 +1,7 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { mutated } from "../config/testdata/arbitraries.ts";
+import { InputError } from "../errors.ts";
 import { MAX_TABLE_LINES, readTable } from "./read_table.ts";
 
 function column(text, options) {
@@ -70,4 +73,36 @@ test(`a file is read up to ${MAX_TABLE_LINES} lines, and refused past them`, () 
   expect(column(ofLines(MAX_TABLE_LINES))).toEqual([1]);
   expect(() => column(ofLines(MAX_TABLE_LINES + 1))).toThrow("limit of 2000000 lines");
   expect(() => column(`${ofLines(MAX_TABLE_LINES)}2`)).toThrow("limit of 2000000 lines");
+});
+
+test("a header may have 20,000 characters", () => {
+  const under = (length) => readTable({ path: "t", text: `${"time,".padEnd(length, "x")}\n1,2\n` }, [["time"]]);
+  expect([under(20_000)?.rows.length, under(20_001)]).toEqual([1, undefined]);
+});
+
+test("a number may have 40 characters", () => {
+  const ofLength = (length) => column(`time\n${"1.5".padEnd(length, "0")}\n`);
+  expect(ofLength(40)).toEqual([1.5]);
+  expect(() => ofLength(41)).toThrow("as a number");
+});
+
+test("a damaged table of any separator and country gives sound numbers, or an error with its line", () => {
+  const tables = fc.constantFrom(
+    'Title\nid,time\n1,"1,234.5"\nTotal,7\n',
+    "id;time\n1;1.234,5\nid;time\n2;1 200\n",
+    "| id | time |\n|---|---|\n| 1 | 1'234.5 |\n",
+    "id\ttime\r\n1\t1e3\r\n",
+  );
+  fc.assert(
+    fc.property(mutated(tables, [..."\"',;|\t\n\r. -0", "e999", "\x1b[1m"]), fc.boolean(), (text, whole) => {
+      try {
+        const table = readTable({ path: "t", text }, [["time"]]);
+        const numbers = table?.rows.map((row) => table.number(row, table.column("time"), { whole }) ?? 0) ?? [];
+        return numbers.every((number) => number >= 0 && number < Infinity);
+      } catch (error) {
+        return error instanceof InputError && error.place.line >= 1;
+      }
+    }),
+    { numRuns: 3000 },
+  );
 });

@@ -1,4 +1,6 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { mutated } from "../config/testdata/arbitraries.ts";
 import { curveFunction, meanRows, parseLine } from "./curve.ts";
 
 test.each([
@@ -13,6 +15,21 @@ test.each([
 
 test.each(["", "+", "12-n", "1,5n", "1 5", "2n^2", "12ms", "3600001", "1e999"])("parseLine refuses %j", (text) => {
   expect(parseLine(text)).toBeUndefined();
+});
+
+test("parseLine reads 100 characters, and no more", () => {
+  expect([100, 101].map((length) => parseLine("7".padEnd(length))?.base)).toEqual([7, undefined]);
+});
+
+test("a damaged line gives nothing, or a cost from 0 to an hour", () => {
+  const lines = mutated(fc.constantFrom("12+1.5n", "1e-3 * n + .5"), [..."+-*.en 09", "e999"]);
+  fc.assert(
+    fc.property(lines, (text) => {
+      const { base = 0, perItem = 0 } = parseLine(text) ?? {};
+      return base >= 0 && perItem >= 0 && base + perItem <= 3_600_000;
+    }),
+    { numRuns: 2000 },
+  );
 });
 
 test("a table is interpolated, goes on along its end segments, and may have steps", () => {

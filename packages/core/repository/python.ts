@@ -34,6 +34,7 @@ interface Expression {
 
 /** Bounds on the search, which keep it quick on any text. */
 const MAX_CALLS = 200;
+const MAX_ARGUMENTS = 30;
 const MAX_EXPRESSION_LENGTH = 4000;
 const MAX_EXPRESSIONS = 50;
 const MAX_LOOKUPS = 500;
@@ -82,7 +83,11 @@ function codeOf({ script, start, end }: Expression): string {
 /** The arguments of the call whose opening bracket ends at an offset. */
 function argumentsAt(script: Script, offset: number): Expression[] {
   const found = [expressionAt(script, offset, ",")];
-  for (let last = found[0]; last && script.code[last.end] === "," && found.length < 30; last = found.at(-1)) {
+  for (
+    let last = found[0];
+    last && script.code[last.end] === "," && found.length < MAX_ARGUMENTS;
+    last = found.at(-1)
+  ) {
     found.push(expressionAt(script, last.end + 1, ","));
   }
   return found;

@@ -75,5 +75,31 @@ test("scanPython ends on damaged code, with calls on lines that exist", () => {
     fc.property(texts, (text) => scan(text).calls.every(({ line }) => line >= 1 && line <= text.split("\n").length)),
     { numRuns: 2000 },
   );
-  expect(scan(`a = b\nb = a\n${request("a")}`.repeat(1000)).calls).toHaveLength(200);
+});
+
+test("scanPython finds up to 200 calls, even where their variables go in a circle", () => {
+  const found = (count) => scan(`a = b\nb = a\n${request("a")}`.repeat(count)).calls.length;
+  expect([199, 200, 201, 1000].map(found)).toEqual([199, 200, 200, 200]);
+});
+
+const lines = (length, line) => Array.from({ length }, (_, index) => `${line(index)}\n`).join("");
+
+test.each([
+  ["arguments of a call", 30, (n) => `InferenceRequest(${"0, ".repeat(n - 1)}model_name="reid")`],
+  ["characters of an expression", 4000, (n) => `name =${'"reid"'.padStart(n)}\n${request("name")}`],
+  ["assignments to a variable", 50, (n) => `${lines(n - 1, () => "a = 0")}a = "reid"\n${request("a")}`],
+  // Each link counts twice among the 50 expressions: as a name and as its value.
+  [
+    "variables in a chain",
+    25,
+    (n) => `v0 = "reid"\n${lines(n - 1, (i) => `v${i + 1} = v${i}`)}${request(`v${n - 1}`)}`,
+  ],
+  [
+    "variables looked up in all",
+    500,
+    (n) => `a = "reid"\n${request("[b, c, d]").repeat(166)}${request("b").repeat(n - 499)}${request("a")}`,
+  ],
+])("scanPython follows the limit of %s, %d, and gives up past it", (_, limit, make) => {
+  const lastTargets = (size) => scan(make(size)).calls.at(-1).targets;
+  expect([limit, limit + 1].map(lastTargets)).toEqual([["reid"], []]);
 });

@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SHARED, sharedTest } from "../../../tests/support/mod.ts";
 import { toConfigJson } from "../config/json.ts";
+import { mutated } from "../config/testdata/arbitraries.ts";
+import { InputError } from "../errors.ts";
 import { MAX_INSTANCES, placeInstances } from "./instances.ts";
 import { MAX_MODELS, parseRepository, repositoryFromJson } from "./repository.ts";
 import { applySettings } from "./settings.ts";
@@ -102,6 +105,25 @@ test.each([
   ["broken.max_batch_size=2", /^broken\/config.pbtxt:1:7/],
 ])("applySettings refuses %s", (setting, message) => {
   expect(() => applySettings(parseRepository({ m: "", broken: "input {" }), [setting])).toThrow(message);
+});
+
+test("a damaged setting gives a repository or an InputError", () => {
+  const repository = parseRepository({ a: "instance_group {}", "a.b": "" });
+  const settings = fc.constantFrom(
+    "a.instance_group[0].count=2",
+    'a.b.parameters["k.l"].string_value=x',
+    "a.name=none",
+  );
+  fc.assert(
+    fc.property(mutated(settings, [..."=.[]\"' {}#\n", "__proto__"]), (setting) => {
+      try {
+        return applySettings(repository, [setting]).models.size === 2;
+      } catch (error) {
+        return error instanceof InputError;
+      }
+    }),
+    { numRuns: 2000 },
+  );
 });
 
 test("a template keeps its placeholders through an edit", () => {

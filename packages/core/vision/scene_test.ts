@@ -9,5 +9,6 @@ test("syntheticScene depends on its seed alone", () => {
 
 test("syntheticScene refuses what the stand-in detector could not count", () => {
   for (const detections of [-1, 1.5, 301]) expect(() => syntheticScene({ detections })).toThrow("from 0 to 300");
+  expect(syntheticScene({ width: 120, height: 120, detections: 300 }).data).toHaveLength(120 * 120 * 3);
   expect(() => syntheticScene({ height: 119 })).toThrow("at least 120");
 });
