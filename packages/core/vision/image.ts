@@ -19,10 +19,13 @@ export function checkSize({ width, height }: Size): void {
   throw new RangeError(`Cannot use a size of ${width}x${height}: both must be whole numbers above 0`);
 }
 
-/** Throws unless the image holds three bytes for each of its pixels. */
+/** Throws unless the image holds three bytes for each of its pixels, in a known order. */
 export function checkImage(image: Image): void {
   checkSize(image);
-  const { width, height, data } = image;
+  const { width, height, order, data } = image;
+  if (order !== "rgb" && order !== "bgr") {
+    throw new RangeError(`Cannot use the colour order ${JSON.stringify(order)}: it must be "rgb" or "bgr"`);
+  }
   if (data.length === width * height * 3) return;
   throw new RangeError(`Cannot use ${data.length} bytes as a ${width}x${height} image: it takes ${width * height * 3}`);
 }

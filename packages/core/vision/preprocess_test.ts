@@ -74,3 +74,7 @@ test("preprocess refuses a resize that gives another size", () => {
   const image = patternImage({ width: 2, height: 3, order: "rgb", pattern: "flat", seed: 0 });
   expect(() => preprocess([image], { ...DETECTOR_INPUT, resize: () => image })).toThrow("gives 2x3 for 640x640");
 });
+
+test.each(["RGB", undefined])("preprocess refuses the colour order %j, and does not take it for BGR", (order) => {
+  expect(() => preprocess([{ width: 1, height: 1, order, data: Uint8Array.of(1, 2, 3) }])).toThrow("colour order");
+});
