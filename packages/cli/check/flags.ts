@@ -1,4 +1,4 @@
-/** Parsers for the flags that only `check` has. */
+/** Parsers for the flags of `check` whose values have a grammar of their own. */
 import { isRule, RULES, type Rule, suggestName } from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
 

@@ -4,7 +4,7 @@ import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } fr
 import { readRuns, withFileErrors, writeAtomically } from "@tritonsim/core/files";
 import { calibrate } from "@tritonsim/simulator/calibrate";
 import type { Command } from "commander";
-import { calibrationReport } from "../calibrate/report.ts";
+import { calibrationReport } from "../calibrate/page.ts";
 import { calibrationText } from "../calibrate/text.ts";
 import { integerFlag, numberFlag } from "../flags.ts";
 import { callFlag } from "../scenario/values.ts";

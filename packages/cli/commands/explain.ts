@@ -1,34 +1,16 @@
 import { shellWord } from "@tritonsim/core";
 import type { Command } from "commander";
-import { type Answer, answerFor, type ExplainFlags, FITTED_PROFILE } from "../explain/answer.ts";
-import { changeItems, timeTable } from "../explain/outlook.ts";
-import { formatExplanation, headlineOf, listsOf, reasonsOf, stageTable } from "../explain/text.ts";
-import type { Findings, Report, Table } from "../report/report.ts";
+import { answerFor, type ExplainFlags, FITTED_PROFILE } from "../explain/answer.ts";
+import { changeItems, timeTable } from "../explain/outlook_text.ts";
+import { explanationReport } from "../explain/page.ts";
+import { explanationText } from "../explain/text.ts";
+import type { Findings } from "../report/report.ts";
 import { addScenarioOptions } from "../scenario/options.ts";
 import { EXIT, print, printJson } from "../terminal/output.ts";
 
 interface Flags extends ExplainFlags {
   json?: boolean;
   html?: string;
-}
-
-function reportOf(
-  { explanation, runs, inputs }: Answer,
-  flags: Flags,
-  tables: Table[],
-  changes: Findings["items"],
-): Report {
-  const explained = runs.find(({ name }) => name === explanation.run);
-  const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
-  const reasons = { heading: "Why", items: reasonsOf(explanation).map((text) => ({ text })) };
-  return {
-    command: "explain",
-    headline: headlineOf(explanation),
-    setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
-    measured: drawn.map(({ name, points }) => ({ label: name, points })),
-    findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
-    tables: [{ heading: "Stages", ...stageTable(explanation) }, ...tables].filter(({ rows }) => rows.length > 0),
-  };
 }
 
 function howToKeepProfile(paths: string[], { model, batchSize, hostCores, gpus }: Flags): Findings["items"][number] {
@@ -50,9 +32,9 @@ async function run(paths: string[], flags: Flags): Promise<void> {
     ...(answer.fitted ? [howToKeepProfile(paths, flags)] : []),
   ];
   if (flags.json) printJson({ ...explanation, bottleneck: explanation.bottleneck ?? null, prediction: outlook });
-  else print(formatExplanation(explanation, tables, changes));
+  else print(explanationText(explanation, tables, changes));
   if (flags.html !== undefined) {
-    (await import("../report/mod.ts")).writeReport(flags.html, reportOf(answer, flags, tables, changes));
+    (await import("../report/mod.ts")).writeReport(flags.html, explanationReport(answer, flags, tables, changes));
   }
   process.exitCode = explanation.bottleneck ? EXIT.done : EXIT.inconclusive;
 }

@@ -1,12 +1,10 @@
-/** What a profile adds to an explanation, and its text. */
-import { applySettings, formatNumber, formatPercent, InputError, shellWord } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point, simulate } from "@tritonsim/simulator";
+/** What a profile adds to an explanation. */
+import { applySettings, InputError } from "@tritonsim/core";
+import { type Point, simulate } from "@tritonsim/simulator";
 import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/simulator/explain";
 import { type Suggestion, suggestChanges } from "@tritonsim/simulator/plan";
-import type { Findings, Table } from "../report/report.ts";
 import type { Inputs } from "../scenario/inputs.ts";
 import { warn } from "../terminal/output.ts";
-import { stageLabel } from "./text.ts";
 
 /** How many changes are suggested. */
 const CHANGES = 3;
@@ -47,49 +45,4 @@ function bestChanges({ repository, profile, scenario }: Inputs): Suggestion[] {
 /** Divides up a prediction's time, and simulates each change worth trying. */
 export function outlookOf(inputs: Inputs, point: Point, explanation: Explanation): Outlook {
   return { point, timeSpent: timeSpent(point, explanation), changes: bestChanges(inputs) };
-}
-
-function withRange(value: number, [low, high]: [number, number], unit: string): string {
-  return `${formatNumber(value)}${unit}${high > 1.02 * low ? ` (${formatNumber(low)}-${formatNumber(high)})` : ""}`;
-}
-
-function figures({ throughput, throughputRange, latencyMs, latencyRangeMs, overloaded }: Point): string {
-  const latency = overloaded ? "overloaded" : `p95 ${withRange(latencyMs.p95, latencyRangeMs.p95, " ms")}`;
-  return `${withRange(throughput, throughputRange, "/s")}, ${latency}`;
-}
-
-/** Where the time goes, in milliseconds for one request. */
-export function timeTable({ point, timeSpent }: Outlook): Table {
-  const row = (name: string, ...times: number[]) => {
-    const total = times.reduce((sum, time) => sum + time, 0);
-    return [
-      name,
-      ...times.map((time) => (time > 0 ? formatNumber(time) : "-")),
-      formatPercent(total / point.latencyMs.mean),
-    ];
-  };
-  const outside = point.transportMs + point.clientMs;
-  return {
-    heading: `Where a request's time goes, predicted at ${describeLoad(point)}: ${figures(point)}`,
-    header: ["Part", "Queue ms", "Work ms", "GPU wait ms", "Calls ms", "Of the mean"],
-    rows: [
-      ...timeSpent.map((part) => row(stageLabel(part), part.queueMs, part.workMs, part.gpuWaitMs, part.callWaitMs)),
-      ...(outside > 0 ? [row("transport and client", 0, outside, 0, 0)] : []),
-    ],
-  };
-}
-
-/** Each change as a sentence, with the flags that try it in `simulate`. */
-export function changeItems({ changes }: Outlook): Findings["items"] {
-  if (changes.length === 0) {
-    return [{ text: "No single change to instances or batching gains 2%. tritonsim plan tries them together." }];
-  }
-  return changes.map(({ description, settings, point, improves, gain }) => {
-    const effect =
-      improves === "throughput" ? `${formatPercent(gain)} more throughput` : `${formatPercent(gain)} less latency`;
-    return {
-      text: `${description}: ${figures(point)}. That is ${effect}; the limit is then ${describeLimit(point.bottleneck)}.`,
-      command: settings.map((setting) => `--set ${shellWord(setting)}`).join(" "),
-    };
-  });
 }

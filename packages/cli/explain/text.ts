@@ -120,7 +120,7 @@ function listText({ heading, items }: Findings): string {
 }
 
 /** An explanation, and what a profile added to it, as paragraphs. */
-export function formatExplanation(explanation: Explanation, tables: Table[], changes: Findings["items"]): string {
+export function explanationText(explanation: Explanation, tables: Table[], changes: Findings["items"]): string {
   return [
     [measured(explanation), ...graphLine(explanation)].join("\n"),
     [paint("bold", wrap(headlineOf(explanation), "", "  ")), ...reasonsOf(explanation).map((step) => wrap(step))].join(

@@ -2,7 +2,7 @@ import { type Candidate, instancesIn, type Plan } from "@tritonsim/simulator/pla
 import type { Front, Report, Setup } from "../report/report.ts";
 import type { Inputs } from "../scenario/inputs.ts";
 import type { ScenarioFlags } from "../scenario/options.ts";
-import { isSame, loadText } from "./tables.ts";
+import { isSame, labelledCandidates, loadText } from "./tables.ts";
 import type { planContent } from "./text.ts";
 
 function frontChart({ front, figure, goal, finalists: [best] }: Plan): Front | undefined {
@@ -23,10 +23,9 @@ export function planReport(
   inputs: Inputs,
   flags: ScenarioFlags,
 ): Report {
-  const { finalists, present, met } = plan;
   // Every set-up gets the answer's load, so that they can be held against each other.
-  const scenario = { ...inputs.scenario, ...finalists[0].load };
-  const setup = (label: string, { settings }: Candidate): Setup => ({
+  const scenario = { ...inputs.scenario, ...plan.finalists[0].load };
+  const setup = ([label, { settings }]: [string, Candidate]): Setup => ({
     ...inputs,
     label,
     flags,
@@ -37,10 +36,7 @@ export function planReport(
   return {
     command: "plan",
     headline,
-    setups: [
-      ...finalists.map((candidate, index) => setup(met ? `Plan ${index + 1}` : "Nearest", candidate)),
-      ...(present && finalists[0].settings.length > 0 ? [setup("As it is", present)] : []),
-    ],
+    setups: labelledCandidates(plan).map(setup),
     findings: parts.flatMap((part) => ("items" in part && part.items.length > 0 ? part : [])),
     tables: parts.flatMap((part) => ("rows" in part ? part : [])),
     front: frontChart(plan),

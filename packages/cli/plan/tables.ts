@@ -1,7 +1,8 @@
 /** A plan's figures, as cells of text. */
 import { counted, formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
+import { describeLimit, describeLoad, type Point, type Range } from "@tritonsim/simulator";
 import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/simulator/plan";
+import { isWide } from "../figures.ts";
 import type { Table } from "../report/report.ts";
 
 /** Names a load. A rate that was divided among servers is rounded. */
@@ -9,17 +10,24 @@ export function loadText(point: Point): string {
   return describeLoad({ ...point, requestRate: point.requestRate && Number(point.requestRate.toPrecision(4)) });
 }
 
-function rangeText([low, high]: [number, number]): string {
-  return Number.isFinite(high) && high > 1.02 * low ? `${formatNumber(low)}-${formatNumber(high)}` : "-";
+function rangeText(range: Range): string {
+  return range.every(Number.isFinite) && isWide(range) ? range.map(formatNumber).join("-") : "-";
 }
 
-/** The finalists, and the configs as they are. */
-export function finalistsTable({ finalists, present, figure, met, fleet }: Plan): Table {
+/** The finalists under their names, then the configs as they are unless those are the answer. */
+export function labelledCandidates({ finalists, present, met }: Plan): [label: string, candidate: Candidate][] {
   const labelled = finalists.map((candidate, index): [string, Candidate] => [
     met ? `Plan ${index + 1}` : "Nearest",
     candidate,
   ]);
   if (present && finalists[0].settings.length > 0) labelled.push(["As it is", present]);
+  return labelled;
+}
+
+/** The finalists, and the configs as they are. */
+export function finalistsTable(plan: Plan): Table {
+  const { finalists, figure, met, fleet } = plan;
+  const labelled = labelledCandidates(plan);
   const drops = (cell: string) => (labelled.some(([, { point }]) => point.droppedShare > 0) ? [cell] : []);
   const memory = (cell: string) => (finalists[0].memory.length > 0 ? [cell] : []);
   return {

@@ -8,8 +8,6 @@ import { writeAtomically } from "@tritonsim/core/files";
 import { reportPage } from "./page.ts";
 import type { Report } from "./report.ts";
 
-export type * from "./report.ts";
-
 /** Writes the page of a report to a file. */
 export function writeReport(file: string, report: Report): void {
   // The build puts the page's scripts beside the command.

@@ -1,3 +1,4 @@
+import { holdsNumbers } from "../figures.ts";
 import { paint, plain } from "./output.ts";
 
 /** Lays rows out under a header. A column whose cells all start like numbers is aligned right. */
@@ -5,7 +6,7 @@ export function table(header: string[], rows: string[][]): string {
   const cells = [header, ...rows].map((row) => row.map(plain));
   const columns = header.map((_, index) => ({
     width: cells.reduce((widest, row) => Math.max(widest, row[index]?.length ?? 0), 0),
-    right: rows.every((row) => /^([-+<>~]?\d|-?$)/.test(row[index] ?? "")),
+    right: holdsNumbers(rows, index),
   }));
   const lines = cells.map((row) =>
     columns

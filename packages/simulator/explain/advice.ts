@@ -75,8 +75,8 @@ export function willNotHelpOf(situation: Situation, { limit, at, doubt }: Verdic
 }
 
 /** A sweep from one request in flight to well past the load that was seen, with every model's figures. */
-export function sweepFlags({ run, entry, point }: Pick<Situation, "run" | "entry"> & Partial<Situation>) {
-  const step = Math.max(5, point?.concurrency ?? 0);
+function sweepFlags({ run, entry, point }: Situation) {
+  const step = Math.max(5, point.concurrency ?? 0);
   const called = entry === undefined ? [] : walk(run.repository, entry).filter(({ calledBy }) => calledBy);
   const callees = run.settings.callees ?? called.map(({ name }) => name);
   return {
@@ -102,7 +102,6 @@ export function measurementsOf(situation: Situation, verdict: Verdict | undefine
   const commands: Record<Doubt, NextMeasurement[]> = {
     load: [{ why: "A sweep shows where throughput stops rising", command: perf(sweep) }],
     server: [{ why: "A sweep of the served model shows what Triton makes of it", command: perf(sweep) }],
-
     hardware: [
       verdict?.at?.stage.stretch !== undefined || run.points.length > 2
         ? {

@@ -67,7 +67,6 @@ function verdictOf(situation: Situation): Verdict | undefined {
  */
 export function explain(runs: Run[], options: ExplainOptions = {}): Explanation {
   const situation = situationOf(runs, options);
-
   return explanationOf(situation, verdictOf(situation));
 }
 

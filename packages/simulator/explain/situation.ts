@@ -7,10 +7,11 @@ import {
   suggestName,
   tensorBytes,
 } from "@tritonsim/core";
+import { sumOf } from "../statistics.ts";
 import type { ExplainOptions } from "./explanation.ts";
 import { entryOf, looksLikeEnsemble, walk } from "./graph.ts";
 import { isEnsemble, type Level, type StageFacts, stagesOf } from "./stages.ts";
-import { highest, sumOf } from "./words.ts";
+import { highest } from "./words.ts";
 
 export interface Situation extends Level {
   options: ExplainOptions;

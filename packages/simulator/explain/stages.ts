@@ -1,8 +1,9 @@
 /** Each model's share of the work, by the utilisation law: executions in progress = their rate x their time. */
 import { type MeasuredPoint, type Model, type ModelMeasurement, placeInstances, type Run } from "@tritonsim/core";
+import { sumOf } from "../statistics.ts";
 import type { Stage } from "./explanation.ts";
 import { entryOf, looksLikeEnsemble, type Node, walk } from "./graph.ts";
-import { highest, sumOf } from "./words.ts";
+import { highest, nameOf } from "./words.ts";
 
 /** From this share of the time busy, a resource is taken to be full. */
 export const FULL = 0.85;
@@ -161,7 +162,7 @@ function nodesOf({ run, point, entry }: Level, entryIsEnsemble: boolean): Node[]
   const known = entry === undefined ? [] : walk(run.repository, entry).slice(1);
   const python = known.filter(({ name }) => run.repository?.models.get(name)?.backend === "python");
   const others = [...point.models.keys()].filter((name) => !known.some((node) => node.name === name));
-  const onlyCaller = entryIsEnsemble ? (python.length === 1 ? python[0]?.name : undefined) : (entry ?? "the model");
+  const onlyCaller = entryIsEnsemble ? (python.length === 1 ? python[0]?.name : undefined) : nameOf({ model: entry });
   return [...known, ...others.map((name) => ({ name, calledBy: onlyCaller }))];
 }
 
@@ -187,7 +188,7 @@ export function stagesOf(level: Level): StageFacts[] {
     },
   );
   for (const { stage, config } of all) {
-    const callees = all.filter((other) => other.stage.calledBy === (stage.model ?? "the model"));
+    const callees = all.filter((other) => other.stage.calledBy === nameOf(stage));
     const perEntry = sumOf(
       callees,
       ({ stage: callee }) => callee.requestsPerEntry * (callee.queueMs + callee.computeMs),

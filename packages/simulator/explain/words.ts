@@ -1,5 +1,5 @@
 /** Figures and names as they stand in a sentence. */
-import { formatNumber } from "@tritonsim/core";
+import { counted as countedExactly, formatNumber } from "@tritonsim/core";
 
 export const ms = (value: number): string => `${formatNumber(value)} ms`;
 
@@ -8,8 +8,8 @@ export const perSecond = (value: number): string => `${formatNumber(value)}/s`;
 /** A count that may be a mean: whole numbers lose their decimals. */
 export const amount = (value: number): string => String(Number(formatNumber(value)));
 
-export const counted = (value: number, noun: string): string =>
-  `${amount(value)} ${noun}${amount(value) === "1" ? "" : "s"}`;
+/** An {@link amount} with its noun. */
+export const counted = (value: number, noun: string): string => countedExactly(Number(amount(value)), noun);
 
 export const nameOf = ({ model }: { model?: string | undefined }): string => model ?? "the model";
 
@@ -20,10 +20,6 @@ export const sentence = (text: string): string => text.replace(/^the model/, "Th
 export function listOf(items: { model?: string | undefined }[]): string {
   const names = items.length > 6 ? [...items.slice(0, 5).map(nameOf), `${items.length - 5} more`] : items.map(nameOf);
   return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
-}
-
-export function sumOf<T>(items: T[], read: (item: T) => number): number {
-  return items.reduce((sum, item) => sum + read(item), 0);
 }
 
 /** The first item with the highest score. */

@@ -9,6 +9,9 @@ import { asScenario, costsUnder, withRows } from "./what_if.ts";
 /** For the least cost, this many lighter loads per server are tried too, since they may need fewer cores. */
 const LIGHTER_LOADS = 3;
 
+/** The most cores that are tried for a host that does not say how many it has. */
+const MOST_CORES = 4096;
+
 /** What the goals `gpus` and `cost` take. */
 export interface FleetOptions {
   /** GPUs that may be down. Each takes its server with it. Default 1. */
@@ -67,22 +70,19 @@ export function requirePrice({ gpuPrice, corePrice }: FleetOptions): void {
 export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = 1 }: FleetOptions) {
   const { cameras, requestRate } = study.scenario;
   const [whole = 0] = [cameras ?? requestRate].flat();
+  const each = point?.cameras ?? point?.requestRate ?? 1;
   // The margin is for the rounding of a rate that was divided by this very count.
-  const working = Math.ceil(whole / (point?.cameras ?? point?.requestRate ?? 1) - 1e-9);
+  const working = Math.ceil(whole / each - 1e-9);
   const servers = working + spareGpus;
-  return {
-    share: (point?.cameras ?? point?.requestRate ?? 1) / whole,
-    servers,
-    gpus: servers * (point?.usage.gpus.length ?? 0),
-  };
+  return { share: each / whole, servers, gpus: servers * (point?.usage.gpus.length ?? 0) };
 }
 
 /** The fewest cores on which a trial that is within the limits stays so. */
 async function fewestCores({ study, space, goal, evaluate }: Trials, { choice, load, point }: Trial): Promise<number> {
   const { host } = costsUnder(study, load);
   const used = point?.usage.cores ?? 0;
-  const counts = ladder(Math.ceil(host?.cores ?? 4096), 0.1).filter(
-    (count) => count >= used && count < (host?.cores ?? 4097),
+  const counts = ladder(Math.ceil(host?.cores ?? MOST_CORES), 0.1).filter(
+    (count) => count >= used && count < (host?.cores ?? Number.POSITIVE_INFINITY),
   );
   const levels = counts.map((cores) => ({ ...load, host: { ...host, cores } }));
   const trials = new Trials(study, space, { ...goal, levels }, evaluate);

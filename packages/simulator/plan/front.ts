@@ -1,4 +1,5 @@
 /** The trade-offs that a search came across. */
+import { sumOf } from "../statistics.ts";
 import { type Candidate, candidateOf } from "./finalists.ts";
 import { complexityOf } from "./simplicity.ts";
 import type { Trial, Trials } from "./trials.ts";
@@ -14,7 +15,7 @@ const MOST_POINTS = 12;
 
 /** The instances of all models in a point. */
 export function instancesIn({ point }: Pick<Trial, "point">): number {
-  return Object.values(point?.models ?? {}).reduce((sum, { instances }) => sum + instances, 0);
+  return sumOf(Object.values(point?.models ?? {}), ({ instances }) => instances);
 }
 
 /**

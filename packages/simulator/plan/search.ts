@@ -30,15 +30,19 @@ const MISS_WEIGHT = 3;
 const PRICE_OF_CHANGE = 0.0005;
 const PRICE_OF_DOUBLING = 0.003;
 
+/** Where the load is the prize, room under the limits is what will carry a heavier one. Using it all costs this much. */
+const PRICE_OF_STRAIN = 0.03;
+
 /** A round that gains less has found nothing. */
 const PROGRESS = 0.003;
 
 /** A trial's worth, on a logarithmic scale. */
 function meritOf({ goal }: Trials, { choice, point, strain, value }: Trial): number {
   const miss = MISS_WEIGHT * Math.log(Math.max(1, strain));
-  // Where the load is the prize, room under the limits is what will carry a heavier one.
   const lean =
-    goal.prize === "load" ? 0.03 * Math.min(1, strain) : PRICE_OF_DOUBLING * Math.log2(point?.concurrency ?? 1);
+    goal.prize === "load"
+      ? PRICE_OF_STRAIN * Math.min(1, strain)
+      : PRICE_OF_DOUBLING * Math.log2(point?.concurrency ?? 1);
   return (value > 0 ? Math.log(value) : -50) - miss - lean - PRICE_OF_CHANGE * complexityOf(choice);
 }
 
@@ -55,10 +59,10 @@ function leaderOf(trials: Trials): Trial | undefined {
 }
 
 /** The same configuration at other loads. Capacity bounds make the far ones free in an open loop. */
-function probes({ goal }: Trials, { choice, level, strain }: Trial): Attempt[] {
-  const steps = goal.prize === "load" ? [1, 2, 4, 8, 16, 32, 64, 128, 256] : [1, 2, 4];
+function probes(trials: Trials, { choice, level, strain }: Trial): Attempt[] {
+  const steps = trials.goal.prize === "load" ? [1, 2, 4, 8, 16, 32, 64, 128, 256] : [1, 2, 4];
   const offsets = [...steps, ...(strain > 1 ? steps : [1]).map((step) => -step)];
-  return offsets.map((offset) => ({ choice, level: Math.min(goal.levels.length - 1, Math.max(0, level + offset)) }));
+  return offsets.map((offset) => ({ choice, level: trials.nearestLevel(level + offset) }));
 }
 
 /** Gives each first guess a short run at its own best load, and the best of them a long one. */
@@ -81,7 +85,7 @@ function offspring(trials: Trials, moves: Moves, leader: Trial): Attempt[] {
   // In a small space, most draws have been tried before.
   for (let draws = 0; draws < 10 * OFFSPRING && brood.length < OFFSPRING; draws++) {
     const offset = moves.pick(LEVEL_OFFSETS) ?? 0;
-    const level = Math.min(trials.goal.levels.length - 1, Math.max(0, leader.level + offset));
+    const level = trials.nearestLevel(leader.level + offset);
     const parents = moves.pick([parentsAt(level), parentsAt(level), proven]) ?? [];
     const parent = moves.pick(parents, 2) ?? leader;
     const choice = moves.from(parent, moves.pick([...parentsAt(level), ...proven]) ?? leader);
@@ -110,7 +114,7 @@ async function promotions(trials: Trials, leader: Trial, tried: Trial[], isStuck
   const rankedAt = rankings(trials);
   const isClose = (trial: Trial) => meritOf(trials, trial) >= meritOf(trials, reference) - BEHIND;
   const best = [...new Set(tried.map(({ level }) => level))].flatMap((level) => rankedAt(level).slice(0, PROMOTED));
-  const contested = Math.min(trials.goal.levels.length - 1, leader.level + Number(leader.strain <= 1));
+  const contested = trials.nearestLevel(leader.level + Number(leader.strain <= 1));
   const contenders = rankedAt(contested).filter(
     (trial, rank) => trials.isNew(trial, "long") && (rank < PROMOTED || (isStuck && trial.strain <= NEAR_MISS)),
   );

@@ -1,4 +1,5 @@
 /** Of two answers that are as good as each other, the one with fewer changes and fewer instances is better. */
+import { sumOf } from "../statistics.ts";
 import type { Option } from "./options.ts";
 import { type Choice, neighboursOf } from "./space.ts";
 import type { Attempt, Trial, Trials } from "./trials.ts";
@@ -19,7 +20,7 @@ function optionComplexity({ changes, at: [size = 1, delayUs = 0] }: Option): num
 
 /** How far a choice is from the present configs. */
 export function complexityOf(choice: Choice): number {
-  return choice.reduce((sum, option) => sum + optionComplexity(option), 0);
+  return sumOf(choice, optionComplexity);
 }
 
 /** Whether a trial is as good as a reference of the same length of run. It may not give up the last of its margin. */

@@ -1,6 +1,7 @@
 /** Runs configurations at a goal's loads, each at most once for each length of run, and remembers the results. */
 import type { Scenario } from "@tritonsim/core";
 import { effectiveCosts, requestKinds } from "../deployment/resolve.ts";
+import { clamp, sumOf } from "../statistics.ts";
 import type { Evaluator, Outcome, Study } from "./evaluate.ts";
 import { type Goal, prizeOf } from "./goal.ts";
 import { runLength } from "./load.ts";
@@ -64,8 +65,8 @@ export class Trials {
   ) {
     const { repository, profile, scenario } = study;
     const kinds = requestKinds(repository, effectiveCosts(profile, scenario), scenario);
-    const items = kinds.reduce((sum, { batchSize = 1, weight = 1 }) => sum + batchSize * weight, 0);
-    this.itemsPerRequest = items / kinds.reduce((sum, { weight = 1 }) => sum + weight, 0);
+    const items = sumOf(kinds, ({ batchSize = 1, weight = 1 }) => batchSize * weight);
+    this.itemsPerRequest = items / sumOf(kinds, ({ weight = 1 }) => weight);
   }
 
   /** The configuration that is nearest to the present one. */
@@ -76,6 +77,11 @@ export class Trials {
   /** The trials of one length, oldest first. */
   all(length: Length): Trial[] {
     return [...this.known[length].values()];
+  }
+
+  /** The level itself, or the end of the goal's levels that it lies past. */
+  nearestLevel(level: number): number {
+    return clamp(level, 0, this.goal.levels.length - 1);
   }
 
   /** Whether an attempt is at a level that exists, and has not been run. */
@@ -120,7 +126,7 @@ export class Trials {
     for (let step = best && best.strain > 1 ? 4 : 1; best && step >= 1; ) {
       const from: Trial = best;
       const moves = from.strain > 1 ? [-step, step] : [step];
-      const nearby = moves.map((move) => Math.min(this.goal.levels.length - 1, Math.max(0, from.level + move)));
+      const nearby = moves.map((move) => this.nearestLevel(from.level + move));
       const tried = await this.run(
         nearby.map((other) => ({ choice, level: other })),
         length,

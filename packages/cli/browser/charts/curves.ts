@@ -1,6 +1,7 @@
 /** Throughput and latency against load, predicted and measured. */
 import { formatNumber, type Latency, type Slo } from "@tritonsim/core";
 import { describeLimit, type Point } from "@tritonsim/simulator";
+import { isWide } from "../../figures.ts";
 import type { Measurement } from "../../report/report.ts";
 import { card, legend, table } from "../page/dom.ts";
 import { LOAD_LABELS, type LoadKind } from "../whatif/load.ts";
@@ -62,7 +63,7 @@ function curveKeys(curves: Curve[], lines: Line[], figures: Figure[]): Key[] {
       const label = `${isMeasured ? "Measured" : "Predicted"}${figures.length > 1 ? ` ${figure}` : ""}`;
       return keyIf(isDrawn, label, `${isMeasured ? "measured" : "line"} ${isDashed ? "dashed" : ""} ${tone}`);
     });
-  const hasRange = lines.some(({ points }) => points.some(({ range }) => range && range[1] > 1.02 * range[0]));
+  const hasRange = lines.some(({ points }) => points.some(({ range }) => range && isWide(range)));
   return [
     ...(curves.length > 1 ? colours : []),
     ...marks(false),

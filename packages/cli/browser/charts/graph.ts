@@ -1,5 +1,5 @@
 /** The pipeline from the client down, each model coloured by how busy its instances are. */
-import { formatNumber, formatPercent, lookUp } from "@tritonsim/core";
+import { counted, formatNumber, formatPercent, lookUp } from "@tritonsim/core";
 import { describeLimit, type Point } from "@tritonsim/simulator";
 import { breakable, card, html, legend, note, show, svg } from "../page/dom.ts";
 import type { Edge, Flow } from "../whatif/flow.ts";
@@ -47,7 +47,7 @@ export function graphCard({ layers, order, edges }: Flow, { models, usage, bottl
   const nodes = new Map<string | undefined, HTMLElement>([[undefined, client]]);
   for (const name of order) {
     const { instances = 0, meanBatchSize = 0, utilization = 0 } = lookUp(models, name) ?? {};
-    const details = [`${instances} instance${instances === 1 ? "" : "s"}`, `batch ${formatNumber(meanBatchSize)}`];
+    const details = [counted(instances, "instance"), `batch ${formatNumber(meanBatchSize)}`];
     nodes.set(name, node(name, details, utilization, bottleneck.kind === "instances" && bottleneck.model === name));
   }
   const lines = svg("svg", { "aria-hidden": "true" });

@@ -1,4 +1,5 @@
 /** Builds elements. Strings only ever become text nodes, so that no name can turn into markup. */
+import { holdsNumbers } from "../../figures.ts";
 
 /** What an element may hold. `false` and `undefined` are left out. */
 export type Child = Node | string | false | undefined;
@@ -63,9 +64,7 @@ export function legend(keys: [label: string, className: string][]): HTMLElement 
 
 /** A table that scrolls sideways where it does not fit. Columns of numbers are aligned right. */
 export function table(label: string, header: string[], rows: string[][]): HTMLElement {
-  const classes = header.map((_, at) =>
-    rows.every((row) => /^([-+<>~$]?\d|-?$)/.test(row[at] ?? "")) ? "number" : "",
-  );
+  const classes = header.map((_, at) => (holdsNumbers(rows, at) ? "number" : ""));
   const line = (tag: "th" | "td", cells: string[]) =>
     html("tr", {}, ...cells.map((cell, at) => html(tag, { class: classes[at] }, cell)));
   const body = html("tbody", {}, ...rows.map((row) => line("td", row)));

@@ -1,6 +1,7 @@
 /** A prediction in words and a few large figures. */
 import { formatNumber, formatPercent } from "@tritonsim/core";
 import { describeLimit, describeLoad, type Point, type Range, sloMisses } from "@tritonsim/simulator";
+import { isWide } from "../../figures.ts";
 import type { Outcome } from "../whatif/answer.ts";
 import type { Variant } from "../whatif/variant.ts";
 import { breakable, html } from "./dom.ts";
@@ -40,7 +41,7 @@ function tile(label: string, value: string, unit: string, detail: string): HTMLE
 export function tiles(point: Point): HTMLElement {
   const { throughput, throughputRange, latencyMs, latencyRangeMs, bottleneck, overloaded } = point;
   const range = ([low, high]: Range) =>
-    high > 1.02 * low ? `90% range ${formatNumber(low)}\u00a0to\u00a0${formatNumber(high)}` : "";
+    isWide([low, high]) ? `90% range ${formatNumber(low)}\u00a0to\u00a0${formatNumber(high)}` : "";
   const latency = (label: string, key: "mean" | "p99") =>
     overloaded
       ? tile(label, "No bound", "", "The queue keeps growing")

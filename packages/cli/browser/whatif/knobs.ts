@@ -21,10 +21,9 @@ function delayKnob({ config }: Model): ModelKnob[] {
   const { sequence_batching: sequences, dynamic_batching: dynamic } = config;
   if (config.max_batch_size === 0) return [];
   const strategy = sequences?.oldest ? "oldest" : "direct";
-  const delay = sequences
+  const value = sequences
     ? (sequences[strategy]?.max_queue_delay_microseconds ?? 0)
     : dynamic?.max_queue_delay_microseconds;
-  const value = delay === undefined ? undefined : Number(delay);
   const field = `${sequences ? `sequence_batching.${strategy}` : "dynamic_batching"}.max_queue_delay_microseconds`;
   return [
     { label: "Queue delay", field, min: 0, max: Math.max(20_000, 2 * (value ?? 0)), step: 100, value, unit: "µs" },

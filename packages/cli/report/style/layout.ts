@@ -103,7 +103,8 @@ legend { padding: 0; font-weight: 600; }
     height: 26px;
     margin: 0;
     accent-color: var(--accent);
-    scroll-margin-top: 60px; outline-offset: -2px;
+    scroll-margin-top: 60px;
+    outline-offset: -2px;
   }
   .value { color: var(--text); text-align: right; }
   .changed { color: var(--accent); font-weight: 700; }

@@ -1,9 +1,0 @@
-# yaml-language-server: $schema=../../schemas/scenario.schema.json
-version: 1
-name: four cameras on one server
-repository: ../../model_repository
-profile: ../case_study.profile.yaml
-model: ensemble_python
-cameras: 4
-fps: 10
-slo: { p99Ms: 150, maxDropped: 0.01 }

@@ -1,0 +1,23 @@
+import type { Findings, Report, Table } from "../report/report.ts";
+import type { Answer, ExplainFlags } from "./answer.ts";
+import { headlineOf, listsOf, reasonsOf, stageTable } from "./text.ts";
+
+/** An explanation as a page. The run that was simulated is drawn with its prediction, and any others on their own. */
+export function explanationReport(
+  { explanation, runs, inputs }: Answer,
+  flags: ExplainFlags,
+  tables: Table[],
+  changes: Findings["items"],
+): Report {
+  const explained = runs.find(({ name }) => name === explanation.run);
+  const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
+  const reasons = { heading: "Why", items: reasonsOf(explanation).map((text) => ({ text })) };
+  return {
+    command: "explain",
+    headline: headlineOf(explanation),
+    setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
+    measured: drawn.map(({ name, points }) => ({ label: name, points })),
+    findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
+    tables: [{ heading: "Stages", ...stageTable(explanation) }, ...tables].filter(({ rows }) => rows.length > 0),
+  };
+}
