@@ -1,9 +1,17 @@
 /** What a profile adds to an explanation: where a request's time goes, and an answer for a load never measured. */
-import { formatPercent, type MeasuredPoint, type Repository, type Run, type Scenario } from "@tritonsim/core";
+import {
+  formatPercent,
+  type MeasuredPoint,
+  type ModelMeasurement,
+  type Repository,
+  type Run,
+  type Scenario,
+} from "@tritonsim/core";
 import { usedModels } from "../deployment/resolve.ts";
 import { describeLimit } from "../predict/describe.ts";
 import type { Point } from "../predict/prediction.ts";
 import { type ProfileLike, simulate } from "../predict/simulate.ts";
+import { sumOf } from "../statistics.ts";
 import { explanationOf } from "./explain.ts";
 import type { Explanation, Observation } from "./explanation.ts";
 import { situationOf } from "./situation.ts";
@@ -12,6 +20,9 @@ import { highest, ms, nameOf, perSecond } from "./words.ts";
 
 /** The most requests in flight that are tried in looking for a load that reaches the bottleneck. */
 const MAX_CONCURRENCY = 4096;
+
+/** A smaller share of dropped requests goes unsaid. */
+const NOTABLE_DROPS = 0.001;
 
 /** The time that one request to the entry model spends in one model, in milliseconds. */
 export interface TimeSpent {
@@ -96,14 +107,17 @@ export function disagreements(explanation: Explanation, predicted: Point): Obser
   return [{ rule: "suspect-calibration", message, fix: "Calibrate on this host, with these inputs" }, ...queues];
 }
 
-/** A predicted point as if it had been measured. */
-function asMeasured(predicted: Point, entry: string | undefined): MeasuredPoint {
-  const models = new Map(
-    Object.entries(predicted.models).map(([name, { batches, ...figures }]) => [name, figures] as const),
-  );
+/** A predicted point as if it had been measured, with the counts that give each model's rows and time for a batch. */
+function asMeasured(predicted: Point, entry: string | undefined, batchSize: number): MeasuredPoint {
+  const { concurrency, requestRate, throughput, latencyMs, overloaded, simulatedSeconds } = predicted;
+  const models = new Map<string, ModelMeasurement>();
+  for (const [name, model] of Object.entries(predicted.models)) {
+    const requests = (model.requestsPerEntry * throughput * simulatedSeconds) / batchSize;
+    const inferences = sumOf(model.batches, (batch) => batch.batchSize * batch.executions);
+    models.set(name, inferences > 0 ? { ...model, requests, inferences } : model);
+  }
   const own = models.get(entry ?? "");
   models.delete(entry ?? "");
-  const { concurrency, requestRate, throughput, latencyMs, overloaded } = predicted;
   return { concurrency, requestRate, throughput, latencyMs: overloaded ? {} : latencyMs, entry: own, models };
 }
 
@@ -117,21 +131,34 @@ export function explainPrediction(
   // A model is listed after all that it uses.
   const model = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name;
   const settings = { model, batchSize: scenario.batchSize ?? 1, sharedMemory: scenario.sharedMemory, async: true };
-  const points = [asMeasured(predicted, model)];
+  const points = [asMeasured(predicted, model, settings.batchSize)];
   const run: Run = { name: "Predicted", repository, settings, points, totals: new Map(), warnings: [] };
   const situation = situationOf([run], { gpus: scenario.host?.gpus ?? profile.host?.gpus });
   const { reached, ...lowest } = predicted.bottleneck;
   const limit = reached ? lowest : ({ kind: "client", ceiling: predicted.throughput } as const);
   const next = reached ? predicted.limits[1] : lowest;
+  const dropped = `${formatPercent(predicted.droppedShare, 1)} of the requests are refused or dropped`;
+  const drops = predicted.droppedShare >= NOTABLE_DROPS;
+  const unreached = drops
+    ? `No ceiling is reached at ${perSecond(limit.ceiling)}, but ${dropped}.`
+    : `The load sets the pace, at ${perSecond(limit.ceiling)}.`;
   const verdict: Verdict = {
     limit,
     at: situation.stages.find(({ stage }) => reached && stage.model === lowest.model),
-    summary: reached
-      ? `Throughput is capped at ${perSecond(limit.ceiling)} by ${describeLimit(lowest)}.`
-      : `The load sets the pace, at ${perSecond(limit.ceiling)}.`,
+    summary: reached ? `Throughput is capped at ${perSecond(limit.ceiling)} by ${describeLimit(lowest)}.` : unreached,
     arithmetic: [
       `At ${perSecond(predicted.throughput)}, ${formatPercent(Math.min(1, predicted.throughput / lowest.ceiling))} of what ${describeLimit(lowest)} can do is used.`,
+      ...(reached && drops ? [`${dropped}.`] : []),
     ],
   };
-  return { ...explanationOf(situation, verdict), nextLimit: next && { ...next, atLeast: false }, measure: [] };
+  const { findings, willNotHelp, ...explanation } = explanationOf(situation, verdict);
+  // A simulated open loop never falls behind, and below its ceiling more instances may still cut its waits and drops.
+  const isOpen = predicted.concurrency === undefined;
+  return {
+    ...explanation,
+    findings: findings.filter(({ rule }) => !(isOpen && rule === "client-limited")),
+    willNotHelp: isOpen && !reached ? [] : willNotHelp,
+    nextLimit: next && { ...next, atLeast: false },
+    measure: [],
+  };
 }

@@ -39,6 +39,29 @@ test("below capacity, the load is the limit and the lowest ceiling is the next",
   });
 });
 
+test("a callee that gets several rows in a call is as busy as the simulator found it", () => {
+  const caller = repository.models.get("caller").source;
+  const rows = parseRepository([
+    { name: "callee", text: `${python(1)} max_batch_size: 8 dynamic_batching {}` },
+    caller,
+  ]);
+  const load = { ...scenario, calls: { caller: [{ model: "callee", rows: 6 }] }, concurrency: 4 };
+  const { stages } = explainPrediction(rows, {}, load, simulate(rows, {}, load).points[0]);
+  // Of every 10 ms, the callee works for 4.
+  expect(stages[1]).toMatchObject({ rows: expect.closeTo(6, 1), utilization: expect.closeTo(0.4, 2) });
+});
+
+test("frames that cameras drop below the ceiling are named, and not blamed on a load generator", () => {
+  // A frame takes 50 ms and the next comes after 40, so every other one is dropped.
+  const slow = parseRepository({ net: python(4) });
+  const load = { costs: { net: 50 }, cameras: 1, fps: 25, lateFrames: "drop" };
+  expect(explainPrediction(slow, {}, load, simulate(slow, {}, load).points[0])).toMatchObject({
+    summary: "No ceiling is reached at 12.5/s, but 50.0% of the requests are refused or dropped.",
+    findings: [],
+    willNotHelp: [],
+  });
+});
+
 test("with no load given, one is found that reaches the bottleneck", () => {
   expect(saturatingConcurrency(parseRepository({ net: python(7) }), {}, { costs: { net: 10 } })).toBe(8);
 });
