@@ -30,6 +30,18 @@ test("compare --format github fails a queue delay raised from 2 to 200 ms at its
   expect([passed.status, commands(passed)]).toEqual([0, []]);
 }, 60_000);
 
+test("compare gives every set-up the scenario on standard input", () => {
+  const cwd = project();
+  const args = ["compare", "base", "::head,1", "--variant", "net.instance_group.count=2", "--scenario", "-", "--json"];
+  const { stdout } = tritonsim(args, { cwd, input: readFileSync(join(cwd, "gate.yaml")) });
+  expect(JSON.parse(stdout).setups.map(({ failures }) => failures.length > 0)).toEqual([false, false, true, true]);
+}, 60_000);
+
+test("readSetups refuses a --scenario that no set-up would use", () => {
+  const gate = join(project(), "gate.yaml");
+  expect(() => readSetups([gate, gate], { scenario: gate })).toThrow(/Cannot use --scenario/);
+});
+
 test("compare refuses one set-up with no gate", () => {
   const { status, stderr } = tritonsim(["compare", "base", "--cost", "net=1"], { cwd: project() });
   expect([status, stderr]).toEqual([2, expect.stringContaining("Cannot compare one set-up")]);

@@ -1,5 +1,6 @@
 /** From the arguments of `compare` to the set-ups that they name. */
 import { statSync } from "node:fs";
+import { applySettings, InputError } from "@tritonsim/core";
 import { withFileErrors } from "@tritonsim/core/files";
 import { type Inputs, readInputs } from "../scenario/inputs.ts";
 import type { ScenarioFlags } from "../scenario/options.ts";
@@ -10,7 +11,7 @@ export interface SetupFlags extends Omit<ScenarioFlags, "model"> {
   variant?: string[];
 }
 
-/** A set-up, with the flags that give it alone. */
+/** A set-up, with the flags that its page needs. */
 export interface LabelledInputs extends Inputs {
   label: string;
   flags: ScenarioFlags;
@@ -21,29 +22,53 @@ function settingsIn(variant: string): string[] {
   return (variant.match(/(?:"[^"]*"|[^;])+/g) ?? []).map((setting) => setting.trim()).filter(Boolean);
 }
 
+/** The inputs of each source. The files that repositories share are read once, since any of them may be a pipe. */
+function readSources(sources: string[], flags: ScenarioFlags): { label: string; inputs: Inputs }[] {
+  if (sources.length === 0) return [{ label: "", inputs: readInputs([], flags) }];
+  const files = sources.filter((source) => withFileErrors("read", source, () => statSync(source).isFile()));
+  if (flags.scenario !== undefined && files.length === sources.length) {
+    const fix = "Leave out --scenario, or name that file beside the others";
+    throw new InputError("Cannot use --scenario: each set-up is a scenario file of its own", fix);
+  }
+  const { modelConfigName, disableAutoCompleteConfig } = flags;
+  let first: Inputs | undefined;
+  return sources.map((source) => {
+    if (files.includes(source)) {
+      const inputs = readInputs([], { ...flags, scenario: source });
+      return { label: inputs.name || source, inputs };
+    }
+    if (!first) {
+      first = readInputs([source], flags);
+      return { label: source, inputs: first };
+    }
+    const { unchanged, repositoryPaths } = readInputs([source], { modelConfigName, disableAutoCompleteConfig });
+    const repository = applySettings(unchanged, first.settings);
+    return { label: source, inputs: { ...first, repository, unchanged, repositoryPaths } };
+  });
+}
+
 /** Each source with each layout and each variant, the baseline first. */
 export function readSetups(
   sources: string[],
-  { model, variant = [], set = [], ...shared }: SetupFlags,
+  { model, variant = [], set = [], ...flags }: SetupFlags,
 ): LabelledInputs[] {
   const models = model ?? [undefined];
   // With nothing else to compare, the changes of --set are the question.
   const isBeforeAndAfter = sources.length <= 1 && models.length === 1 && variant.length === 0 && set.length > 0;
   const [common, variants] = isBeforeAndAfter ? [[], [set]] : [set, variant.map(settingsIn)];
-  return (sources.length > 0 ? sources : [undefined]).flatMap((source) => {
-    const isScenario = source !== undefined && withFileErrors("read", source, () => statSync(source).isFile());
-    return models.flatMap((entry) =>
-      [[], ...variants].map((settings) => {
-        const scenario = isScenario ? source : shared.scenario;
-        const flags = { ...shared, scenario, model: entry, set: [...common, ...settings] };
-        const inputs = readInputs(isScenario || source === undefined ? [] : [source], flags);
-        const parts = [
-          sources.length > 1 && ((isScenario && inputs.name) || source),
-          models.length > 1 && entry,
-          settings.join("; "),
-        ];
-        return { ...inputs, flags, label: parts.filter(Boolean).join(", ") || "as it is" };
+  return readSources(sources, { ...flags, set: common }).flatMap(({ label, inputs }) =>
+    models.flatMap((entry) =>
+      [[], ...variants].map((changes) => {
+        const parts = [sources.length > 1 && label, models.length > 1 && entry, changes.join("; ")];
+        return {
+          ...inputs,
+          repository: applySettings(inputs.repository, changes),
+          settings: [...inputs.settings, ...changes],
+          scenario: entry === undefined ? inputs.scenario : { ...inputs.scenario, model: entry },
+          flags,
+          label: parts.filter(Boolean).join(", ") || "as it is",
+        };
       }),
-    );
-  });
+    ),
+  );
 }
