@@ -1,5 +1,6 @@
 import { shellWord } from "@tritonsim/core";
 import type { Command } from "commander";
+import { callValues } from "../browser/whatif/command.ts";
 import { answerFor, type ExplainFlags, FITTED_PROFILE } from "../explain/answer.ts";
 import { changeItems, timeTable } from "../explain/outlook_text.ts";
 import { explanationReport } from "../explain/page.ts";
@@ -13,12 +14,18 @@ interface Flags extends ExplainFlags {
   html?: string;
 }
 
-function howToKeepProfile(paths: string[], { model, batchSize, hostCores, gpus }: Flags): Findings["items"][number] {
+function howToKeepProfile(
+  paths: string[],
+  { model, batchSize, hostCores, gpus, call = {} }: Flags,
+): Findings["items"][number] {
   const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
   const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
+  const calls = Object.entries(call)
+    .flatMap(callValues)
+    .flatMap((value) => ["--call", value]);
   return {
     text: "These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan:",
-    command: ["tritonsim", "calibrate", ...paths, ...flags, "-o", FITTED_PROFILE].map(shellWord).join(" "),
+    command: ["tritonsim", "calibrate", ...paths, ...flags, ...calls, "-o", FITTED_PROFILE].map(shellWord).join(" "),
   };
 }
 

@@ -21,7 +21,9 @@ test("from a repository and statistics, explain finds the BLS callee and predict
     (name) => `examples/explain/${name}`,
   );
   const page = join(scratch(), "page.html");
-  const { bottleneck, prediction } = JSON.parse(tritonsim(["explain", ...inputs, "--json", "--html", page]).stdout);
+  const { bottleneck, prediction } = JSON.parse(
+    tritonsim(["explain", ...inputs, "--json", "--html", page, "--call", "postprocess=reid"]).stdout,
+  );
   expect(bottleneck).toMatchObject({ kind: "instances", model: "postprocess" });
   expect(prediction.timeSpent.at(-1)).toMatchObject({ model: "reid", calledBy: "postprocess" });
   expect(prediction.changes).toHaveLength(3);
@@ -30,6 +32,7 @@ test("from a repository and statistics, explain finds the BLS callee and predict
   expect(gain).toBeCloseTo(point.throughput / prediction.point.throughput - 1, 1);
   expect(point.throughputRange[0]).toBeGreaterThan(bottleneck.ceiling);
   expect(readFileSync(page, "utf8")).toContain("The one instance of postprocess caps throughput");
+  expect(readFileSync(page, "utf8")).toContain("--call postprocess=reid -o profile.yaml");
 }, 60_000);
 
 test("with a repository and costs alone, explain explains the prediction", () => {

@@ -46,7 +46,8 @@ function fitsFlag([caller, calls]: [string, Call[]]): boolean {
   return !caller.includes("=") && calls.every(isPlain);
 }
 
-function callValues([caller, calls]: [string, Call[]]): string[] {
+/** One caller's calls, as `--call` takes them. */
+export function callValues([caller, calls]: [string, Call[]]): string[] {
   const values = calls.map(({ model, rate, rows, overlapped }) =>
     [model, rate !== undefined && `rate=${rate}`, rows !== undefined && `rows=${rows}`, overlapped && "overlapped"]
       .filter(Boolean)
