@@ -1,7 +1,5 @@
-import { accessSync, constants, existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } from "@tritonsim/core";
-import { readRuns, withFileErrors, writeAtomically } from "@tritonsim/core/files";
+import { readRuns, writeAtomically } from "@tritonsim/core/files";
 import { calibrate } from "@tritonsim/simulator/calibrate";
 import type { Command } from "commander";
 import { calibrationReport } from "../calibrate/page.ts";
@@ -9,6 +7,7 @@ import { calibrationText } from "../calibrate/text.ts";
 import { integerFlag, numberFlag } from "../flags.ts";
 import { callFlag } from "../scenario/values.ts";
 import { plain, print, printJson, progress, warn } from "../terminal/output.ts";
+import { requireWritable } from "../writable.ts";
 
 interface Flags {
   json?: boolean;
@@ -26,10 +25,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const runs = readRuns(paths, { model, batchSize });
   const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
   for (const warning of warnings) warn(warning);
-  // The fit takes seconds, so a place that cannot be written to is found first.
-  withFileErrors("write", output, () =>
-    accessSync(dirname(output), existsSync(output) ? constants.F_OK : constants.W_OK),
-  );
+  requireWritable(output, html);
   const shown = progress();
   const onProgress = (share: number) => shown.update(`Fitting by simulating the runs: ${formatPercent(share)}`);
   const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });

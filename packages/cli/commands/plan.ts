@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { encodeConfig } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
-import { type Plan, plan } from "@tritonsim/simulator/plan";
+import { localEvaluator, type Plan, planWith } from "@tritonsim/simulator/plan";
 import type { Command } from "commander";
 import { diffOf, editsOf, writeEdits } from "../plan/apply.ts";
 import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "../plan/confirm.ts";
@@ -12,6 +12,7 @@ import { planContent, planText } from "../plan/text.ts";
 import { type Inputs, readInputs } from "../scenario/inputs.ts";
 import { addScenarioOptions, type ScenarioFlags } from "../scenario/options.ts";
 import { EXIT, print, printJson, progress, warn } from "../terminal/output.ts";
+import { requireWritable } from "../writable.ts";
 
 /** A round of the search has too few jobs to keep more threads busy. */
 const MOST_USEFUL_WORKERS = 8;
@@ -27,13 +28,17 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
   const { gpu, workers = Math.min(availableParallelism(), MOST_USEFUL_WORKERS) } = flags;
   const asked = gpu === undefined ? scenario : { ...scenario, host: { ...scenario.host, gpu } };
   const pool = new Pool(workers);
+  const evaluator = workers > 1 ? pool.evaluator.bind(pool) : localEvaluator;
   const status = progress();
   try {
-    return await plan(repository, profile, asked, {
-      ...flags,
-      evaluator: workers > 1 ? (study) => pool.evaluator(study) : undefined,
-      onProgress: (simulated) => status.update(`Searching: ${simulated} simulations so far`),
-    });
+    return await planWith(
+      evaluator,
+      { repository, profile, scenario: asked },
+      {
+        ...flags,
+        onProgress: (simulated) => status.update(`Searching: ${simulated} simulations so far`),
+      },
+    );
   } finally {
     status.done();
     await pool.close();
@@ -42,12 +47,16 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
 
 async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<void> {
   const inputs = readInputs(paths, flags);
+  requireWritable(flags.diff, flags.html);
   const found = await search(inputs, flags);
   const edits = found.met ? editsOf(inputs.unchanged, [...inputs.settings, ...found.finalists[0].settings]) : [];
   const diff = diffOf(edits);
   const isWritten = flags.write === true && edits.length > 0;
   if (flags.diff !== undefined) writeAtomically(flags.diff, encodeConfig(diff));
-  if (isWritten) writeEdits(edits, readInputs(paths, flags).unchanged);
+  const { modelConfigName, disableAutoCompleteConfig } = flags;
+  // Only the repository is read again: any other input may have been a pipe.
+  if (isWritten)
+    writeEdits(edits, readInputs(inputs.repositoryPaths, { modelConfigName, disableAutoCompleteConfig }).unchanged);
   const written = isWritten ? edits.map(({ after }) => after.file) : [];
   // The settings of the runners-up count from the configs as they were.
   const confirmable = found.met ? found.finalists.slice(0, isWritten ? 1 : undefined) : [];

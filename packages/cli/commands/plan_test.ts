@@ -76,6 +76,24 @@ test(
   SLOW_MS,
 );
 
+test(
+  "plan --write takes its scenario from standard input, and calls no concurrency the one to run at under cameras",
+  () => {
+    const { cwd, read } = project();
+    const input = "version: 1\nprofile: my profile.json\nfps: 25\nrequests: 2000\nslo: { p99Ms: 20 }\n";
+    const { status, stdout } = tritonsim(["plan", "models", "--scenario", "-", "--write"], { cwd, input });
+    expect([status, read(CONFIG)]).toEqual([0, config(3)]);
+    expect(stdout).toMatch(/In place of \d+ cameras, .*best for that client/s);
+    expect(stdout).not.toContain("run here");
+  },
+  SLOW_MS,
+);
+
+test("plan refuses a patch that it could not save before it searches", () => {
+  const { status, stderr } = project().plan("--diff", "absent/plan.patch");
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^error: absent\/plan.patch: Cannot write it/)]);
+});
+
 test("writeEdits writes nothing if a config has changed meanwhile, or is shared by two models", () => {
   const text = 'backend: "python"\n';
   const root = scratch({ "a/config.pbtxt": text, "b/config.pbtxt": text, "c/": "" });

@@ -6,7 +6,7 @@ import { pairsFlag } from "../check/flags.ts";
 import { collect, integerFlag, numberFlag } from "../flags.ts";
 
 /** What {@link addPlanOptions} gives. */
-export interface PlanFlags extends Omit<PlanOptions, "evaluator" | "onProgress"> {
+export interface PlanFlags extends Omit<PlanOptions, "onProgress"> {
   gpu?: string;
   workers?: number;
 }

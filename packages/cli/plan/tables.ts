@@ -105,14 +105,19 @@ export function frontTable({ front, figure, finalists: [best] }: Plan): Table[] 
     : [];
 }
 
-/** The answer's configs in a closed loop. */
-export function sweepTable({ sweep, figure }: Plan): Table[] {
+/** The answer's configs in a closed loop. Where the plan is for another load, no level of it is the one to run at. */
+export function sweepTable({ sweep, figure, goal, finalists: [best] }: Plan): Table[] {
+  const isPlanned = goal === "throughput" && best.point.concurrency !== undefined;
+  const chosen = isPlanned ? ": run here" : ": best for that client";
+  const heading = isPlanned
+    ? "The same configs with more and fewer requests in flight"
+    : `In place of ${loadText(best.point)}, the same configs under a client that keeps a number of requests in flight`;
   const rows = sweep.points.map(({ point, region, meetsSlo }) => [
     String(point.concurrency),
     formatNumber(point.throughput),
     formatNumber(point.latencyMs[figure]),
-    region + (point.concurrency === sweep.concurrency ? ": run here" : meetsSlo ? "" : ", misses the SLO"),
+    region + (point.concurrency === sweep.concurrency ? chosen : meetsSlo ? "" : ", misses the SLO"),
   ]);
   const header = ["Concurrency", "Items/s", `${figure} ms`, "Region"];
-  return rows.length > 0 ? [{ heading: "The same configs with more and fewer requests in flight", header, rows }] : [];
+  return rows.length > 0 ? [{ heading, header, rows }] : [];
 }

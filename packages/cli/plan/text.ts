@@ -51,9 +51,11 @@ function confirmSection(commands: string[]): Findings {
 }
 
 function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undefined): Findings {
-  const size = searched.configurations < 1e6 ? String(searched.configurations) : searched.configurations.toPrecision(2);
+  const { configurations, simulated, pruned } = searched;
+  const size =
+    configurations < 1e6 ? counted(configurations, "configuration") : `${configurations.toPrecision(2)} configurations`;
   const scope = `The load is dealt evenly among servers. This holds for ${card ?? "the profile's card"} alone: measure any other`;
-  const effort = `Searched ${size} configurations with ${searched.simulated} simulations; bounds spared ${searched.pruned} more`;
+  const effort = `Searched ${size} with ${counted(simulated, "simulation")}${pruned > 0 ? `; bounds spared ${pruned} more` : ""}`;
   return { heading: "Notes", items: [...(fleet ? [scope] : []), ...caveats, effort].map((text) => ({ text })) };
 }
 

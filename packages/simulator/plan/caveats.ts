@@ -1,6 +1,7 @@
 /** What a reader must know before acting on a plan. */
-import { formatNumber, lookUp, phaseDetail } from "@tritonsim/core";
+import { formatNumber, formatPercent, lookUp, phaseDetail } from "@tritonsim/core";
 import type { Candidate } from "./finalists.ts";
+import { prizeOf } from "./goal.ts";
 import type { Trial, Trials } from "./trials.ts";
 import { costsUnder } from "./what_if.ts";
 
@@ -30,11 +31,25 @@ function atTheEdge({ space, study }: Trials, { choice }: Trial, engineLimits: Re
   });
 }
 
+/** A doubt that moves both configurations alike leaves the gain standing, so only what the changes add to it counts. */
+function gainInDoubt({ goal }: Trials, best: Candidate, present: Candidate | undefined): string[] {
+  const { prize } = goal;
+  if (prize === "load" || !present || present.misses.length > 0 || best.settings.length === 0) return [];
+  const gain = prizeOf(goal, best.point) / prizeOf(goal, present.point) - 1;
+  const before = (reason: string) => present.point.doubts.find((doubt) => doubt.reason === reason)?.[prize] ?? 0;
+  const doubt = best.point.doubts.find((one) => one[prize] - before(one.reason) > gain);
+  if (!doubt) return [];
+  return [
+    `The gain of ${formatPercent(gain, 1)} over the configs as they are is within the doubt on ${doubt.reason}: measure before you change them`,
+  ];
+}
+
 /** The caveats of an answer, each a sentence without its full stop. */
 export function caveatsOf(
   trials: Trials,
   trial: Trial,
   best: Candidate,
+  present: Candidate | undefined,
   engineLimits: ReadonlyMap<string, number> = new Map(),
 ): string[] {
   const { study, goal } = trials;
@@ -43,11 +58,12 @@ export function caveatsOf(
   const limitMs = goal.slo[`${goal.figure}Ms`];
   const [, highMs] = point.latencyRangeMs[goal.figure];
   const addsInstances = trials.space.some(
-    ({ kind, present }, index) => kind === "instances" && (trial.choice[index]?.at[0] ?? 0) > (present.at[0] ?? 0),
+    ({ kind, present: { at } }, index) => kind === "instances" && (trial.choice[index]?.at[0] ?? 0) > (at[0] ?? 0),
   );
   const when = (condition: boolean, text: string) => (condition ? [text] : []);
   return [
     ...when(study.profile.origin === "assumed", "The profile's costs are assumed, not measured"),
+    ...gainInDoubt(trials, best, present),
     ...when(
       misses.length === 0 && highMs > (limitMs ?? highMs),
       `The range of ${goal.figure} reaches ${formatNumber(highMs)} ms, above the limit: confirm it live, or plan for a lower limit`,

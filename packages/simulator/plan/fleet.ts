@@ -2,12 +2,16 @@
 import { InputError, type Load, type Scenario } from "@tritonsim/core";
 import type { Study } from "./evaluate.ts";
 import type { Candidate } from "./finalists.ts";
+import type { GoalName } from "./goal.ts";
 import { ladder } from "./load.ts";
 import { type Trial, Trials } from "./trials.ts";
 import { asScenario, costsUnder, withRows } from "./what_if.ts";
 
 /** For the least cost, this many lighter loads per server are tried too, since they may need fewer cores. */
 const LIGHTER_LOADS = 3;
+
+/** GPUs that may be down, unless told. */
+export const DEFAULT_SPARE_GPUS = 1;
 
 /** The most cores that are tried for a host that does not say how many it has. */
 const MOST_CORES = 4096;
@@ -18,7 +22,7 @@ export interface FleetOptions {
   spareGpus?: number | undefined;
   /** Rows that a called model gets for each item at peak, such as the people in a frame. */
   peakRows?: ReadonlyMap<string, number> | undefined;
-  /** Of one GPU and of one core, in any one unit. The goal `cost` needs the first. */
+  /** Of one GPU and of one core, in any one unit. The goal `cost` needs either. */
   gpuPrice?: number | undefined;
   corePrice?: number | undefined;
 }
@@ -60,14 +64,31 @@ export function conditionsFor(study: Study, { peakRows }: FleetOptions): (Condit
   );
 }
 
-/** Refuses the goal `cost` without a price. */
-export function requirePrice({ gpuPrice, corePrice }: FleetOptions): void {
-  if (gpuPrice === undefined && corePrice === undefined)
+/** Whether a goal counts servers. The others plan for one. */
+export function sizesFleet(goal: GoalName): boolean {
+  return goal === "gpus" || goal === "cost";
+}
+
+/** Refuses the goal `cost` without a price, and options that the goal would pass over. */
+export function checkFleetOptions(goal: GoalName, { spareGpus, peakRows, gpuPrice, corePrice }: FleetOptions): void {
+  if (goal === "cost" && gpuPrice === undefined && corePrice === undefined)
     throw new InputError("Cannot plan for cost without a price", "Give --gpu-price, --core-price or both");
+  const flags = {
+    "--spare-gpus": spareGpus,
+    "--peak-rows": peakRows?.size || undefined,
+    "--gpu-price": gpuPrice,
+    "--core-price": corePrice,
+  };
+  const [given] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+  if (given === undefined || sizesFleet(goal)) return;
+  throw new InputError(
+    `Cannot use ${given} with the goal ${goal}, which plans for one server`,
+    "Leave it out, or size a fleet with --cameras N --fps F, or with --goal gpus and one request rate",
+  );
 }
 
 /** The servers and GPUs that the whole load needs if each server takes a trial's. */
-export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = 1 }: FleetOptions) {
+export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = DEFAULT_SPARE_GPUS }: FleetOptions) {
   const { cameras, requestRate } = study.scenario;
   const [whole = 0] = [cameras ?? requestRate].flat();
   const each = point?.cameras ?? point?.requestRate ?? 1;

@@ -10,7 +10,7 @@ export type { Candidate } from "./finalists.ts";
 export type { Hardware, Sizing } from "./fleet.ts";
 export { instancesIn } from "./front.ts";
 export { GOALS, type GoalName } from "./goal.ts";
-export { type Plan, type PlanOptions, plan } from "./plan.ts";
+export { type Plan, type PlanOptions, plan, planWith } from "./plan.ts";
 export { KNOBS } from "./space.ts";
 export { type Suggestion, suggestChanges } from "./suggest.ts";
 export type { Sweep, SweepPoint } from "./sweep.ts";

@@ -4,7 +4,15 @@ import { type Assumption, weighAssumptions } from "./assumptions.ts";
 import { caveatsOf } from "./caveats.ts";
 import { type Evaluator, localEvaluator, type Study } from "./evaluate.ts";
 import { type Candidate, runnersUp, winnerOf, withRanges } from "./finalists.ts";
-import { conditionsFor, type FleetOptions, requirePrice, type Sizing, sizeFleet } from "./fleet.ts";
+import {
+  checkFleetOptions,
+  conditionsFor,
+  DEFAULT_SPARE_GPUS,
+  type FleetOptions,
+  type Sizing,
+  sizeFleet,
+  sizesFleet,
+} from "./fleet.ts";
 import { paretoFront } from "./front.ts";
 import { type GoalName, goalFor, impliedGoal } from "./goal.ts";
 import { search } from "./search.ts";
@@ -18,8 +26,6 @@ export interface PlanOptions extends SpaceOptions, FleetOptions {
   goal?: GoalName | undefined;
   /** Scales the length of the search. Default 1. */
   effort?: number | undefined;
-  /** Makes what runs the simulations. Default: {@link localEvaluator}. The answer is the same with any. */
-  evaluator?: ((study: Study) => Evaluator) | undefined;
   /** Is told the number of simulations so far. */
   onProgress?: ((simulated: number) => void) | undefined;
 }
@@ -72,18 +78,27 @@ function requireMeasuredCard({ profile, scenario }: Study): void {
  * assert.deepEqual(finalists[0].settings, ["net.instance_group.count=4"]);
  * ```
  */
-export async function plan(
+export function plan(
   repository: Repository,
   profile: ProfileLike,
   scenario: Scenario,
   options: PlanOptions = {},
 ): Promise<Plan> {
-  const { goal: name = impliedGoal(scenario), effort = 1, evaluator = localEvaluator, onProgress } = options;
-  const study = { repository, profile, scenario };
-  const isFleet = name === "gpus" || name === "cost";
+  return planWith(localEvaluator, { repository, profile, scenario }, options);
+}
+
+/** {@link plan}, with its simulations run by an evaluator that is made once the input is known to be sound. */
+export async function planWith(
+  evaluator: (study: Study) => Evaluator,
+  study: Study,
+  options: PlanOptions,
+): Promise<Plan> {
+  const { repository, profile, scenario } = study;
+  const { goal: name = impliedGoal(scenario), effort = 1, onProgress } = options;
+  const isFleet = sizesFleet(name);
   assertScenario(scenario);
   requireMeasuredCard(study);
-  if (name === "cost") requirePrice(options);
+  checkFleetOptions(name, options);
   // One short run as the user would make it, so that bad input is refused before any search trusts it.
   const first = {
     ...scenario,
@@ -138,9 +153,9 @@ export async function plan(
     present,
     front: await paretoFront(trials, best),
     sweep: await sweep(trials, best),
-    fleet: isFleet ? { sizings, spareGpus: options.spareGpus ?? 1, assumptions } : undefined,
+    fleet: isFleet ? { sizings, spareGpus: options.spareGpus ?? DEFAULT_SPARE_GPUS, assumptions } : undefined,
     searched,
-    caveats: caveatsOf(trials, best, top[0], options.engineMaxBatch),
+    caveats: caveatsOf(trials, best, top[0], present, options.engineMaxBatch),
     warnings,
   };
 }

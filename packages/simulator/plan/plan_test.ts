@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { simulate } from "../mod.ts";
 import { jobRunner } from "./evaluate.ts";
 import { MAX_CAMERAS, MAX_SERVERS } from "./goal.ts";
-import { plan } from "./plan.ts";
+import { plan, planWith } from "./plan.ts";
 import { exhaustiveBest, score, smallStudy } from "./testdata/small_studies.ts";
 
 const SLOW_MS = 120_000;
@@ -51,6 +51,25 @@ test(
   SLOW_MS,
 );
 
+test(
+  "plan says when its gain rests on what the profile leaves open",
+  async () => {
+    const caveats = async (infer, otherwise) => {
+      const alternatives = [{ reason: "the time of a batch", models: { net: { infer: otherwise } } }];
+      const profile = { models: { net: { infer } }, uncertainty: { alternatives } };
+      const found = await plan(python("max_batch_size: 4"), profile, { concurrency: 8 }, { vary: ["delay"] });
+      expect(found.finalists[0].settings).toContain("net.dynamic_batching={}");
+      return found.caveats.join();
+    };
+    // Four items take 39.1 ms where they took 40, or else 43.
+    expect(await caveats("0.3+9.7n", { 1: 10, 4: 43 })).toMatch(
+      /gain of 2.3% .* within the doubt on the time of a batch/,
+    );
+    expect(await caveats("8+2n", "7+3n")).not.toContain("gain of");
+  },
+  SLOW_MS,
+);
+
 test("plan finds a concurrency between those that it searches", async () => {
   // A batch of n takes 100 + n ms, and all of a closed loop goes into one.
   const repository = python("max_batch_size: 32 dynamic_batching { max_queue_delay_microseconds: 1000 }");
@@ -82,7 +101,7 @@ test(
     const { repository, profile, scenario } = study;
     const backwards = (own) => async (jobs) => jobs.toReversed().map(jobRunner(own)).reverse();
     const found = await plan(repository, profile, scenario, options);
-    expect(await plan(repository, profile, scenario, { ...options, evaluator: backwards })).toEqual(found);
+    expect(await planWith(backwards, study, options)).toEqual(found);
     for (const { settings, load, point } of found.finalists)
       expect(simulate(applySettings(repository, settings), profile, { ...scenario, ...load }).points).toEqual([point]);
   },
@@ -176,6 +195,8 @@ test.each([
   [{ goal: "gpus" }, { concurrency: 4 }, /without one level of load/],
   [{ goal: "latency" }, { requestRate: [1, 2] }, /without one level of load/],
   [{ goal: "cost" }, { requestRate: 1 }, /without a price/],
+  [{ peakRows: new Map([["net", 40]]) }, { fps: 10 }, /--peak-rows with the goal cameras/],
+  [{ gpuPrice: 1 }, { requestRate: 10 }, /--gpu-price with the goal latency/],
   [{ keep: ["nte"] }, {}, /Cannot find the model "nte"/],
 ])("plan refuses %j with %j", async (options, scenario, message) => {
   await expect(plan(detector, card, scenario, options)).rejects.toThrow(message);
