@@ -1,7 +1,7 @@
 import { parseRepository } from "@tritonsim/core";
 import type { Calibration } from "@tritonsim/simulator/calibrate";
 import type { Report, Setup } from "../report/report.ts";
-import { calibrationFindings } from "./text.ts";
+import { calibrationFindings, costsTable, fitTable, fitVerdict } from "./text.ts";
 
 /** A calibration as a page: each run's measured points beside the profile's curves for its configs. */
 export function calibrationReport(calibration: Calibration, profilePath: string): Report {
@@ -21,5 +21,11 @@ export function calibrationReport(calibration: Calibration, profilePath: string)
       measured: points,
     };
   });
-  return { command: "calibrate", setups, findings: calibrationFindings(calibration) };
+  return {
+    command: "calibrate",
+    headline: fitVerdict(calibration),
+    tables: [costsTable(calibration), fitTable(calibration)],
+    setups,
+    findings: calibrationFindings(calibration),
+  };
 }

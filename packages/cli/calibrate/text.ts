@@ -1,16 +1,8 @@
 /** A calibration as text for a terminal. */
-import {
-  type Curve,
-  formatNumber,
-  formatPercent,
-  type ModelCost,
-  meanRows,
-  phaseDetail,
-  shellWord,
-} from "@tritonsim/core";
+import { type Curve, formatNumber, formatPercent, meanRows, phaseDetail, shellWord } from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
 import type { Calibration, NextRun } from "@tritonsim/simulator/calibrate";
-import type { Findings } from "../report/report.ts";
+import type { Findings, Table } from "../report/report.ts";
 import { plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 
@@ -28,21 +20,23 @@ function curveText(curve: Curve): string {
     .join(", ");
 }
 
-function costsTable(models: Record<string, ModelCost>): string {
+/** Each model's infer time and calls. */
+export function costsTable({ profile: { models = {} } }: Calibration): Table {
   const rows = Object.entries(models).flatMap(([name, { infer, origin, calls = [] }]) => {
     const called = calls.map(
       ({ model, rate = 1, rows: count }) => `${model} x${rate}, ${formatNumber(meanRows(count))} rows`,
     );
+    // The space keeps a curve from being aligned right, as a number would be.
     return infer === undefined
       ? []
       : [[name, origin?.infer ?? "", ` ${curveText(phaseDetail(infer).ms)}`, called.join("; ")]];
   });
-  return table(["Model", "Origin", " Infer ms for n items", ...(rows.some((row) => row[3]) ? ["Calls"] : [])], rows);
+  const header = ["Model", "Origin", " Infer ms for n items", ...(rows.some((row) => row[3]) ? ["Calls"] : [])];
+  return { heading: "Costs", header, rows: rows.map((row) => row.slice(0, header.length)) };
 }
 
-function fitText({ points, throughputError, latencyError }: Calibration["fit"]): string {
-  if (throughputError === undefined)
-    return "The runs have no load level, so the profile could not be held against one.";
+/** Each measured point beside the profile's prediction for it. */
+export function fitTable({ fit: { points } }: Calibration): Table {
   const rows = points.map((point) => {
     const { measured, predicted, latencyFigure: figure } = point;
     const latency = figure
@@ -58,13 +52,20 @@ function fitText({ points, throughputError, latencyError }: Calibration["fit"]):
       signed(point.latencyError),
     ];
   });
+  const header = ["Run", "Load", "Items/s", "Fitted", "Error", "Latency", "ms", "Fitted", "Error"];
+  return { heading: "The fit", header, rows };
+}
+
+/** How near the profile comes to its own runs. */
+export function fitVerdict({ fit: { throughputError, latencyError } }: Calibration): string {
+  if (throughputError === undefined)
+    return "The runs have no load level, so the profile could not be held against one.";
   const errors = `${formatPercent(throughputError, 1)} in throughput${latencyError === undefined ? "" : ` and ${formatPercent(latencyError, 1)} in latency`}`;
   const verdict =
     throughputError > POOR_FIT
       ? "\nThat is a poor fit: check that the configs, -b and --host-cores are those of the runs."
       : "";
-  const header = ["Run", "Load", "Items/s", "Fitted", "Error", "Latency", "ms", "Fitted", "Error"];
-  return `${table(header, rows)}\n\nOn its own runs the profile is off by a median of ${errors}.${verdict}`;
+  return `On its own runs the profile is off by a median of ${errors}.${verdict}`;
 }
 
 function nextRunItem({ settings, command }: NextRun): Findings["items"][number] {
@@ -93,5 +94,6 @@ export function calibrationText(calibration: Calibration): string {
   const findings = calibrationFindings(calibration).map(({ heading, items }) =>
     plain([`${heading}:`, ...items.flatMap(({ text, command }) => (command ? [text, command] : text))].join("\n  ")),
   );
-  return [costsTable(calibration.profile.models ?? {}), fitText(calibration.fit), ...findings].join("\n\n");
+  const tables = [costsTable(calibration), fitTable(calibration)].filter(({ rows }) => rows.length > 0);
+  return [...tables.map(({ header, rows }) => table(header, rows)), fitVerdict(calibration), ...findings].join("\n\n");
 }

@@ -12,7 +12,9 @@ test("calibrate turns a lone CSV file into a profile that simulate reads, and sa
   });
   expect(status).toBe(0);
   expect(stdout).toContain("has no model_repository beside it");
-  expect(readFileSync(join(cwd, "p.html"), "utf8")).toContain("has no model_repository beside it");
+  expect(readFileSync(join(cwd, "p.html"), "utf8")).toMatch(
+    /is off by a median of .*has no model_repository beside it/,
+  );
   const simulated = tritonsim(["simulate", "models", "--profile", "p.yaml", "--concurrency-range", "4", "--json"], {
     cwd,
   });
