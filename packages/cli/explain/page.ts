@@ -1,6 +1,6 @@
 import type { Findings, Report, Table } from "../report/report.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
-import { headlineOf, listsOf, reasonsOf, stageTable } from "./text.ts";
+import { headlineOf, listsOf, reasonsOf, stageNote, stageTable } from "./text.ts";
 
 /** An explanation as a page. The run that was simulated is drawn with its prediction, and any others on their own. */
 export function explanationReport(
@@ -18,6 +18,8 @@ export function explanationReport(
     setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
     measured: drawn.map(({ name, points }) => ({ label: name, points })),
     findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
-    tables: [{ heading: "Stages", ...stageTable(explanation) }, ...tables].filter(({ rows }) => rows.length > 0),
+    tables: [{ heading: "Stages", ...stageTable(explanation), note: stageNote(explanation) }, ...tables].filter(
+      ({ rows }) => rows.length > 0,
+    ),
   };
 }

@@ -64,11 +64,18 @@ export function stageTable({ stages, throughput }: Explanation): { header: strin
   return { header: canGrow ? [...header, "With full batches"] : header, rows };
 }
 
+/** What a "+" in the table of stages means, if it has one. */
+export function stageNote({ stages }: Explanation): string | undefined {
+  const guessed = stages.some((stage) => !stage.instancesKnown && stage.meanBatchSize !== undefined);
+  return guessed
+    ? "+ the fewest instances that the figures allow; pass the model repository for the real count"
+    : undefined;
+}
+
 function stageText(explanation: Explanation): string[] {
   const { header, rows } = stageTable(explanation);
-  const guessed = explanation.stages.some((stage) => !stage.instancesKnown && stage.meanBatchSize !== undefined);
-  const note = "+ the fewest instances that the figures allow; pass the model repository for the real count";
-  return rows.length > 0 ? [table(header, rows) + (guessed ? `\n${paint("dim", note)}` : "")] : [];
+  const note = stageNote(explanation);
+  return rows.length > 0 ? [table(header, rows) + (note ? `\n${paint("dim", note)}` : "")] : [];
 }
 
 /** The verdict in a sentence. */

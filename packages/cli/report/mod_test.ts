@@ -185,6 +185,8 @@ browserTest("set-ups share the charts, and measured points go once their configs
   await settled(page);
   expect((await figures(page))[0]).toBe("200");
   expect(await page.locator("h1").textContent()).toBe("Two is faster");
+  expect(await page.locator(".headline").textContent()).toMatch(/^m \(two\) serves 200 items/);
+  expect(await chart.locator("polyline").last().getAttribute("class")).toBe("line series-1");
 });
 
 browserTest("scripted arrivals get a timeline and no curve", async () => {

@@ -28,6 +28,8 @@ export interface Table {
   heading: string;
   header: string[];
   rows: string[][];
+  /** Small print under it, on a page. */
+  note?: string | undefined;
 }
 
 /** The candidates that no other beats on both axes. The axes' labels carry their units. */

@@ -85,8 +85,8 @@ function curveCard(
     figures.flatMap((figure): Line[] => {
       const className = `series-${index % 6}${figure === second ? " dashed" : ""}`;
       return [
-        { className, points: spots(kind, predicted, figure, place === 0 && figure === main) },
         { className: `${className} measured`, points: spots(kind, measured, figure), loose: predicted.length > 0 },
+        { className, points: spots(kind, predicted, figure, place === 0 && figure === main) },
       ];
     }),
   );

@@ -61,7 +61,8 @@ function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: n
     const edge = (end: 0 | 1) => points.flatMap(({ x, range }) => (range ? `${atX(x)},${atY(range[end])}` : []));
     return svg("polygon", { points: [...edge(0), ...edge(1).reverse()].join(" "), class: `band ${className}` });
   });
-  const strokes = lines.flatMap(({ className, points, loose }) => [
+  // Where lines coincide, the first is on top.
+  const strokes = lines.toReversed().flatMap(({ className, points, loose }) => [
     !loose &&
       svg("polyline", {
         points: points.map(({ x, y }) => `${atX(x)},${atY(y)}`).join(" "),
@@ -69,14 +70,16 @@ function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: n
       }),
     ...points.map((spot) => mark(spot, 2.5, `dot ${className}`)),
   ]);
+  // A shade that begins at the end of the axis keeps a width that can be seen.
+  const shadeLeft = Math.min(atX(shade?.from ?? 0), right - 8);
   return svg(
     "svg",
     { width, height: HEIGHT, role: "img", "aria-label": `${yLabel} against ${xLabel}` },
     shade &&
       svg("rect", {
-        x: atX(shade.from),
+        x: shadeLeft,
         y: MARGIN.top,
-        width: right - atX(shade.from),
+        width: right - shadeLeft,
         height: bottom - MARGIN.top,
         class: "shade",
       }),

@@ -117,7 +117,7 @@ class Explorer {
   }
 
   private showRefusal({ reason, fix }: Refusal): void {
-    this.headline.textContent = `${this.selected.setup.label} cannot run with these settings`;
+    this.headline.textContent = `${this.selected.name} cannot run with these settings`;
     this.brief.textContent = reason;
     show(this.summary, notice("bad", `${reason}. ${fix}`));
   }
@@ -125,7 +125,7 @@ class Explorer {
   private showOutcome(variant: Variant, outcome: Outcome): void {
     const { point, timeline } = outcome;
     const flow = flowOf(variant);
-    this.headline.textContent = headlineOf(variant.setup.label, point);
+    this.headline.textContent = headlineOf(variant.name, point);
     this.brief.textContent = briefOf(point);
     show(this.summary, tiles(point), ...notices(variant, outcome));
     const beside = html("div", { class: "stack" }, breakdownCard(flow, point), resourcesCard(outcome));

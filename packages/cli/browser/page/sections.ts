@@ -4,7 +4,7 @@ import type { PageData } from "../../report/page_data.ts";
 import type { Findings, Front } from "../../report/report.ts";
 import { curveCards } from "../charts/curves.ts";
 import { xyChart } from "../charts/xy.ts";
-import { card, html, legend, table } from "./dom.ts";
+import { card, html, legend, note, table } from "./dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
 export function banner(command: string): HTMLElement {
@@ -75,7 +75,9 @@ export function fixedSections({ tables = [], findings = [], diff, front, measure
   return [
     ...tables
       .filter(({ rows }) => rows.length > 0)
-      .map(({ heading, header, rows }) => card(heading, table(heading, header, rows))),
+      .map(({ heading, header, rows, note: small }) =>
+        card(heading, table(heading, header, rows), small && note(small)),
+      ),
     ...[pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
       cards.length > 0 ? html("div", { class: "pairs" }, ...cards) : [],
     ),

@@ -7,13 +7,13 @@ import type { Variant } from "../whatif/variant.ts";
 import { breakable, html } from "./dom.ts";
 
 /** The answer in one sentence. */
-export function headlineOf(label: string, point: Point): string {
+export function headlineOf(name: string, point: Point): string {
   const { throughput, latencyMs, bottleneck, overloaded } = point;
   const [rate, load] = [`${formatNumber(throughput)} items/s`, describeLoad(point)];
   if (overloaded)
-    return `${label} is overloaded with ${load}: it serves ${rate}, held back by ${describeLimit(bottleneck)}`;
-  if (!Number.isFinite(latencyMs.p99)) return `${label} answers nothing with ${load}`;
-  return `${label} serves ${rate} with ${load}, at a p99 of ${formatNumber(latencyMs.p99)} ms`;
+    return `${name} is overloaded with ${load}: it serves ${rate}, held back by ${describeLimit(bottleneck)}`;
+  if (!Number.isFinite(latencyMs.p99)) return `${name} answers nothing with ${load}`;
+  return `${name} serves ${rate} with ${load}, at a p99 of ${formatNumber(latencyMs.p99)} ms`;
 }
 
 /** The same in a few words, to keep in view beside the sliders. */

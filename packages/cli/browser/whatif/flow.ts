@@ -58,9 +58,7 @@ function edgesOf(variant: Variant): Edge[] {
     return last;
   };
   const { scenario } = variant.setup;
-  const entries = (scenario.arrivals ?? scenario.mix ?? [{}]).map(
-    (kind) => kind.model ?? scenario.model ?? variant.models.at(-1)?.name ?? "",
-  );
+  const entries = (scenario.arrivals ?? scenario.mix ?? [{}]).map((kind) => kind.model ?? variant.entry);
   for (const entry of new Set(entries)) {
     const calls = lookUp(variant.costs.pipelines, entry)?.steps.flatMap((step) => ("model" in step ? step.model : []));
     for (const name of calls ?? [entry]) enter(name, [undefined]);

@@ -48,6 +48,17 @@ export class Variant {
     this.gpus = undefined;
   }
 
+  /** The model that gets the requests, unless a mix or a script names others. */
+  get entry(): string {
+    return this.setup.scenario.model ?? this.models.at(-1)?.name ?? "";
+  }
+
+  /** Its name in a sentence, as in `detector (Plan 1)`. */
+  get name(): string {
+    const { label } = this.setup;
+    return label === this.entry ? label : `${this.entry} (${label})`;
+  }
+
   /** Whether the deployment, and not just the load, differs from the set-up's. */
   get isChanged(): boolean {
     return this.changes.size > 0 || this.gpus !== undefined;

@@ -59,7 +59,7 @@ pre {
     monospace;
 }
 
-.command { max-height: 20em; overflow: auto; }
+.command { max-height: 20em; overflow: auto; white-space: pre-wrap; }
 .note { color: var(--muted); font-size: 12.5px; }
 
 .notice {
@@ -101,6 +101,7 @@ th, td {
   text-align: left;
 
   &.number { text-align: right; white-space: nowrap; }
+  @media (max-width: 699px) { white-space: nowrap; }
 }
 
 th { color: var(--muted); font-size: 12.5px; }

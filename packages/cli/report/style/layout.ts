@@ -92,7 +92,7 @@ legend { padding: 0; font-weight: 600; }
 
 .slider {
   display: grid;
-  grid-template-columns: 86px minmax(0, 1fr) 70px;
+  grid-template-columns: 86px minmax(0, 1fr) 76px;
   align-items: center;
   gap: 4px;
   color: var(--muted);
@@ -106,7 +106,7 @@ legend { padding: 0; font-weight: 600; }
     scroll-margin-top: 60px;
     outline-offset: -2px;
   }
-  .value { color: var(--text); text-align: right; }
+  .value { color: var(--text); text-align: right; white-space: nowrap; }
   .changed { color: var(--accent); font-weight: 700; }
 }
 
