@@ -37,10 +37,11 @@ afterAll(() => void oracle?.input.end());
 
 function start() {
   const child = spawn(PYTHON, ["-B", join(import.meta.dirname, "oracle.py")], { stdio: ["pipe", "pipe", "inherit"] });
-  // A Python that has died shows as the end of its output.
-  child.on("error", () => child.stdout.destroy());
+  const output = createInterface(child.stdout);
+  // A Python that cannot start, or has died, shows as the end of its output.
+  child.on("error", () => output.close());
   child.stdin.on("error", () => {});
-  return { input: child.stdin, lines: createInterface(child.stdout)[Symbol.asyncIterator]() };
+  return { input: child.stdin, lines: output[Symbol.asyncIterator]() };
 }
 
 /** Calls a function of oracle.py. Tensors travel as NumPy arrays. */
@@ -48,7 +49,7 @@ export async function python(name, args) {
   oracle ??= start();
   oracle.input.write(`${JSON.stringify([name, args], encodeTensor)}\n`);
   const { done, value } = await oracle.lines.next();
-  if (done) throw new Error(`${PYTHON} stopped. It needs NumPy and OpenCV`);
+  if (done) throw new Error(`${PYTHON} did not start, or stopped. It needs NumPy and OpenCV`);
   const { result, raised } = JSON.parse(value, decodeTensor);
   if (raised) throw new Error(raised);
   return result;
