@@ -3,6 +3,10 @@ const LOWEST_EXPONENT = -14;
 const OCTAVES = 48;
 const BUCKETS_PER_OCTAVE = 1 << BITS_PER_OCTAVE;
 
+/** Two views of one number. A float's exponent and leading digits, read as an integer, are a logarithmic scale. */
+const AS_FLOAT = new Float32Array(1);
+const AS_BITS = new Int32Array(AS_FLOAT.buffer);
+
 /**
  * Quantiles of any number of values in a fixed space. A bucket is at most 0.4% wide and stands for the mean of what fell
  * into it, so a value that never varies comes back exactly.
@@ -12,13 +16,10 @@ export class Histogram {
   sum = 0;
   /** A count and a sum for each bucket, by octave. Most runs touch only a few, so each is made when first needed. */
   private readonly octaves: (Float64Array | undefined)[] = new Array(OCTAVES).fill(undefined);
-  /** A float's exponent and leading digits, read as an integer, are a logarithmic scale. */
-  private readonly float = new Float32Array(1);
-  private readonly bits = new Int32Array(this.float.buffer);
 
   add(value: number): void {
-    this.float[0] = value;
-    const scaled = ((this.bits[0] ?? 0) >> (23 - BITS_PER_OCTAVE)) - ((127 + LOWEST_EXPONENT) << BITS_PER_OCTAVE);
+    AS_FLOAT[0] = value;
+    const scaled = ((AS_BITS[0] ?? 0) >> (23 - BITS_PER_OCTAVE)) - ((127 + LOWEST_EXPONENT) << BITS_PER_OCTAVE);
     const bucket = Math.min(Math.max(scaled, 0), OCTAVES * BUCKETS_PER_OCTAVE - 1);
     const cells = this.octaves[bucket >> BITS_PER_OCTAVE] ?? this.open(bucket >> BITS_PER_OCTAVE);
     const cell = 2 * (bucket & (BUCKETS_PER_OCTAVE - 1));
