@@ -1,9 +1,10 @@
 /** The built command on the case study: its time beside Node's own start-up, and its memory as a run grows. */
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { bestInTurns, CASE_STUDY, ROOT, report } from "./harness.ts";
+import { ROOT } from "../scripts/project_files.ts";
+import { CASE_STUDY, inTurns, report } from "./harness.ts";
 
-const ROUNDS = 15;
+const ROUNDS = 21;
 
 const SIMULATE = [
   ...[join(ROOT, "bin/tritonsim.js"), "simulate", CASE_STUDY.repository],
@@ -32,7 +33,11 @@ export function benchCommand(): void {
     "no growth, within 10%",
     long <= 1.1 * short,
   );
-  const [ours = 0, node = 0] = bestInTurns(ROUNDS, [() => wallMs(SIMULATE), () => wallMs(["-e", "0"])]);
+  const { first: node, second: ours } = inTurns(
+    ROUNDS,
+    () => wallMs(["-e", "0"]),
+    () => wallMs(SIMULATE),
+  );
   const limit = 3 * node + 100;
   report(
     `One operating point by the command: ${ours.toFixed(0)} ms; node -e 0: ${node.toFixed(0)} ms`,

@@ -1,8 +1,8 @@
-/** What the benchmarks share: the built library, the case study, and a timer that other processes disturb little. */
+/** What the benchmarks share: the built library, the case study, and ways to time two things side by side. */
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-
-export const ROOT = join(import.meta.dirname, "..");
+import { median } from "../packages/simulator/statistics.ts";
+import { ROOT } from "../scripts/project_files.ts";
 
 function built(entry: string): string {
   return pathToFileURL(join(ROOT, "dist", entry)).href;
@@ -26,16 +26,23 @@ export function timed<T>(run: () => T): { cpuMs: number; result: T } {
   return { cpuMs: (user + system) / 1000, result };
 }
 
-/** Takes each measurement in turn, `rounds` times, and keeps the cheapest of each: the one that was disturbed least. */
-export function bestInTurns<T>(rounds: number, measurements: (() => T)[], cost: (result: T) => number = Number): T[] {
-  const best: T[] = [];
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, measure] of measurements.entries()) {
-      const [result, earlier] = [measure(), best[index]];
-      if (earlier === undefined || cost(result) < cost(earlier)) best[index] = result;
-    }
-  }
-  return best;
+/** The middle one of some measurements. */
+export function middle(values: number[]): number {
+  return median(values) ?? Number.NaN;
+}
+
+/**
+ * Takes two measurements in turns, and gives the median of each and of their ratio in a round. A shared host's speed
+ * drifts by half within seconds, so only neighbours in time can be compared.
+ */
+export function inTurns(rounds: number, first: () => number, second: () => number) {
+  const pairs = Array.from({ length: rounds }, () => [first(), second()] as const);
+  return {
+    first: middle(pairs.map(([a]) => a)),
+    second: middle(pairs.map(([, b]) => b)),
+    /** The second over the first. */
+    ratio: middle(pairs.map(([a, b]) => b / a)),
+  };
 }
 
 /** Prints a figure beside its target. A miss makes the benchmark exit with 1. */

@@ -9,7 +9,8 @@ import { jobRunner, type Plan, type Study } from "@tritonsim/simulator/plan";
 import { ladder, runLength } from "../packages/simulator/plan/load.ts";
 import { buildSpace } from "../packages/simulator/plan/space.ts";
 import { drawPipeline } from "../packages/simulator/plan/testdata/pipelines.ts";
-import { CASE_STUDY, ROOT, report } from "./harness.ts";
+import { ROOT } from "../scripts/project_files.ts";
+import { CASE_STUDY, report } from "./harness.ts";
 
 const RANDOM_CANDIDATES = 2000;
 

@@ -1,8 +1,8 @@
 /** The case study's pipeline: how fast it simulates, and what ten times of everything does to the cost of a step. */
 import type { Costs, Repository, Scenario } from "@tritonsim/core";
-import { bestInTurns, CASE_STUDY, files, library, report, timed } from "./harness.ts";
+import { CASE_STUDY, files, inTurns, library, middle, report, timed } from "./harness.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 15;
 const REQUESTS = 25_000;
 const CONCURRENCY = 8;
 const TARGET = 1.5;
@@ -69,22 +69,22 @@ export function benchScaling(): void {
     instances: tenTimesTheInstances(base),
     "queue depth": { ...base, scenario: { ...base.scenario, concurrency: 10 * CONCURRENCY } },
   });
-  const setups = [base, ...larger.map(([, setup]) => setup)];
-  const measurements = setups.map((setup) => () => measure(setup));
-  const [first, ...others] = bestInTurns(ROUNDS, measurements, ({ msPerStep }) => msPerStep);
-  const { msPerStep: baseMs = Number.NaN, speedUp = Number.NaN } = first ?? {};
+  const runs = Array.from({ length: ROUNDS }, () => measure(base));
+  const speedUp = Math.round(middle(runs.map((run) => run.speedUp)));
   console.log(
-    `Case study at concurrency ${CONCURRENCY}: ${Math.round(speedUp).toLocaleString("en")} simulated seconds ` +
-      `per second, ${Math.round(1e6 * baseMs)} ns per request and step`,
+    `Case study at concurrency ${CONCURRENCY}: ${speedUp.toLocaleString("en")} simulated seconds per second, ` +
+      `${Math.round(1e6 * middle(runs.map((run) => run.msPerStep)))} ns per request and step`,
   );
-  for (const [index, [what]] of larger.entries()) {
-    const ratio = (others[index]?.msPerStep ?? Number.NaN) / baseMs;
+  for (const [what, setup] of larger) {
+    const { ratio } = inTurns(
+      ROUNDS,
+      () => measure(base).msPerStep,
+      () => measure(setup).msPerStep,
+    );
     report(`  at ten times the ${what}: ${ratio.toFixed(2)}x the cost`, `at most ${TARGET}x`, ratio <= TARGET);
   }
   const brief = { ...base.scenario, requests: undefined };
-  const twentyRuns = () => {
-    for (let run = 0; run < 20; run++) library.simulate(base.repository, base.costs, brief, SEARCH);
-  };
-  const [briefMs = 0] = bestInTurns(ROUNDS, [() => timed(twentyRuns).cpuMs / 20]);
+  const candidateMs = () => timed(() => library.simulate(base.repository, base.costs, brief, SEARCH)).cpuMs;
+  const briefMs = middle(Array.from({ length: 100 }, candidateMs));
   console.log(`  one candidate of a search (effort ${SEARCH.effort}): ${briefMs.toFixed(2)} ms`);
 }

@@ -2,9 +2,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import type { Costs, Scenario } from "@tritonsim/core";
-import { bestInTurns, library, ROOT, report, timed } from "./harness.ts";
+import { ROOT } from "../scripts/project_files.ts";
+import { inTurns, library, report, timed } from "./harness.ts";
 
-const ROUNDS = 6;
+const ROUNDS = 11;
 const REQUESTS = { ours: 600_000, simpy: 25_000 };
 const TARGET = 25;
 
@@ -68,24 +69,47 @@ function findPython(): string | undefined {
   const found = [process.env.TRITONSIM_PYTHON ?? own, own, "python3"].find(versionsOf);
   if (found !== undefined) return found;
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  spawnSync("micromamba", ["create", "--yes", "--quiet", "--prefix", PREFIX, ...channel, "python=3.12", "simpy=4"]);
+  spawnSync("micromamba", ["create", "--yes", "--quiet", "--prefix", PREFIX, ...channel, "python=3.12", "simpy=4"], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
   return [own].find(versionsOf);
 }
 
-/** The CPU time for each request of a run, and the mean latency that it found. */
-interface Timing {
-  cpuMs: number;
-  meanMs: number;
+/** One side of a comparison. A run gives its CPU time for each request, and leaves the mean latency that it found. */
+class Side {
+  private meanMs = Number.NaN;
+
+  constructor(
+    private readonly requests: number,
+    private readonly simulate: () => { cpuMs: number; meanMs: number },
+  ) {}
+
+  readonly run = (): number => {
+    const { cpuMs, meanMs } = this.simulate();
+    this.meanMs = meanMs;
+    return cpuMs / this.requests;
+  };
+
+  describe(msPerRequest: number): string {
+    const rate = Math.round(1000 / msPerRequest).toLocaleString("en");
+    return `${rate} requests/s, mean latency ${this.meanMs.toFixed(1)} ms`;
+  }
 }
 
-function runSimpy(python: string, system: string): Timing {
+function ourSide({ configs, costs, scenario }: Case): Side {
+  const repository = library.parseRepository(configs);
+  // The warm-up is simulated too, and is a tenth of the measured requests.
+  return new Side(1.1 * REQUESTS.ours, () => {
+    const { cpuMs, result } = timed(() =>
+      library.simulate(repository, costs, { ...scenario, requests: REQUESTS.ours }),
+    );
+    return { cpuMs, meanMs: result.points[0]?.latencyMs.mean ?? Number.NaN };
+  });
+}
+
+function simpySide(python: string, system: string): Side {
   const args = [join(import.meta.dirname, "simpy_models.py"), system, String(REQUESTS.simpy)];
-  const run: Timing = JSON.parse(execFileSync(python, args, { encoding: "utf8" }));
-  return { ...run, cpuMs: run.cpuMs / REQUESTS.simpy };
-}
-
-function describe({ cpuMs, meanMs }: Timing): string {
-  return `${Math.round(1000 / cpuMs).toLocaleString("en")} requests/s, mean latency ${meanMs.toFixed(1)} ms`;
+  return new Side(REQUESTS.simpy, () => JSON.parse(execFileSync(python, args, { encoding: "utf8" })));
 }
 
 /** Runs each case on both sides in turns, and prints the ratios. The mean latencies show that the models agree. */
@@ -96,21 +120,16 @@ export function benchSimpy(): void {
     return;
   }
   console.log(`Baseline: ${versionsOf(python)}`);
-  for (const { title, name, bare, configs, costs, scenario } of CASES) {
-    const repository = library.parseRepository(configs);
-    const runOurs = (): Timing => {
-      const { cpuMs, result } = timed(() =>
-        library.simulate(repository, costs, { ...scenario, requests: REQUESTS.ours }),
-      );
-      // The warm-up is simulated too, and is a tenth of the measured requests.
-      return { cpuMs: cpuMs / (1.1 * REQUESTS.ours), meanMs: result.points[0]?.latencyMs.mean ?? Number.NaN };
-    };
-    const sides = [runOurs, ...[name, bare ?? []].flat().map((system) => () => runSimpy(python, system))];
-    const [ours, simpy, bareSimpy] = bestInTurns(ROUNDS, sides, ({ cpuMs }) => cpuMs);
-    if (!ours || !simpy) continue;
-    const versus = (other: Timing) => `${describe(other)}: ${(other.cpuMs / ours.cpuMs).toFixed(1)}x`;
-    console.log(`${title}: ${describe(ours)}`);
-    report(`  SimPy: ${versus(simpy)}`, `at least ${TARGET}x`, simpy.cpuMs >= TARGET * ours.cpuMs);
-    if (bareSimpy) console.log(`  SimPy with no batcher and no statistics: ${versus(bareSimpy)}`);
+  for (const one of CASES) {
+    const [ours, simpy] = [ourSide(one), simpySide(python, one.name)];
+    const { first, second, ratio } = inTurns(ROUNDS, ours.run, simpy.run);
+    console.log(`${one.title}: ${ours.describe(first)}`);
+    report(`  SimPy: ${simpy.describe(second)}: ${ratio.toFixed(1)}x`, `at least ${TARGET}x`, ratio >= TARGET);
+    if (one.bare === undefined) continue;
+    const bare = simpySide(python, one.bare);
+    const versus = inTurns(ROUNDS, ours.run, bare.run);
+    console.log(
+      `  SimPy with no batcher and no statistics: ${bare.describe(versus.second)}: ${versus.ratio.toFixed(1)}x`,
+    );
   }
 }
