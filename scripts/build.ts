@@ -60,12 +60,21 @@ function writeNotices(inputs: string[]): void {
   writeFileSync("dist/THIRD_PARTY_NOTICES.txt", [heading, ...notices].join(`\n${"-".repeat(80)}\n`));
 }
 
+/**
+ * Escapes what esbuild leaves outside ASCII, in regular expressions and comments. One such character makes Node decode the
+ * whole file, into a string of twice the size.
+ */
+function keepToAscii(file: string): void {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+}
+
 /** Runs the demo, and saves what V8 compiled for it. If that fails, the command only starts more slowly. */
 function saveBytecode(): void {
-  const code = `const { script } = await import("./bin/tritonsim.js");
+  const code = `const { script } = require("./bin/tritonsim.js");
     process.on("exit", () => fs.writeFileSync("dist/cli.js.cache", script.createCachedData()));`;
   const [, ...demo] = manifest.scripts.demo.split(" ");
-  spawnSync(process.execPath, ["--input-type=module", "--eval", `import fs from "node:fs"; ${code}`, ...demo]);
+  spawnSync(process.execPath, ["--eval", code, ...demo]);
 }
 
 rmSync("dist", { recursive: true, force: true });
@@ -91,5 +100,6 @@ const bundles = await Promise.all([
   }),
 ]);
 emitTypes();
+keepToAscii("dist/cli.js");
 saveBytecode();
 writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));
