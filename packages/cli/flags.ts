@@ -34,3 +34,17 @@ export function rangeFlag(parse: (text: string) => number) {
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+/** A parser from a percentage, written with or without its sign, to a share. */
+export function percentFlag(min: number, max: number) {
+  return (text: string): number => numberFlag(min, max)(text.replace(/%$/, "")) / 100;
+}
+
+/** A parser for a repeated `NAME=VALUE` flag. */
+export function pairsFlag<T>(parse: (value: string) => T) {
+  return (text: string, earlier: ReadonlyMap<string, T> | undefined): Map<string, T> => {
+    const [, name, value] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+    if (name === undefined || value === undefined) throw new InvalidArgumentError("Write NAME=VALUE, on one line.");
+    return new Map(earlier).set(name, parse(value));
+  };
+}

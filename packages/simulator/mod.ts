@@ -6,6 +6,7 @@
  */
 export { usedModels } from "./deployment/resolve.ts";
 export { describeLimit, describeLoad } from "./predict/describe.ts";
+export { idleLoadSettings } from "./predict/idle_settings.ts";
 export type * from "./predict/prediction.ts";
 export { capacityLimits, type ProfileLike, type SimulateOptions, simulate } from "./predict/simulate.ts";
 export { sloMisses } from "./predict/slo.ts";

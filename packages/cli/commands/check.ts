@@ -1,9 +1,9 @@
 import { type CheckOptions, checkRepository, findModel, MAX_GPUS, toConfigJson } from "@tritonsim/core";
 import { readProfile, readRepository } from "@tritonsim/core/files";
 import { type Command, Option } from "commander";
-import { pairsFlag, rulesFlag } from "../check/flags.ts";
+import { rulesFlag } from "../check/flags.ts";
 import { asAnnotations, asSarif, asText } from "../check/formats.ts";
-import { integerFlag, numberFlag } from "../flags.ts";
+import { integerFlag, numberFlag, pairsFlag } from "../flags.ts";
 import { resourceFlag } from "../scenario/values.ts";
 import { EXIT, print, printJson } from "../terminal/output.ts";
 

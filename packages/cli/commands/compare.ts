@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { comparisonReport } from "../compare/page.ts";
 import { readSetups, type SetupFlags } from "../compare/setups.ts";
 import { comparisonAnnotations, comparisonText } from "../compare/text.ts";
-import { collect, numberFlag } from "../flags.ts";
+import { collect, percentFlag } from "../flags.ts";
 import { addScenarioOptions } from "../scenario/options.ts";
 import { EXIT, print, printJson, warn } from "../terminal/output.ts";
 
@@ -15,9 +15,10 @@ interface Flags extends SetupFlags {
   json?: boolean;
 }
 
-function percentFlag(text: string): number {
+/** The sign is required, since 0.1 could be meant as 10%. */
+function regressionFlag(text: string): number {
   if (!text.endsWith("%")) throw new InvalidArgumentError("Write a percentage, as in 10%.");
-  return numberFlag(0, 10_000)(text.slice(0, -1)) / 100;
+  return percentFlag(0, 10_000)(text);
 }
 
 async function run(sources: string[], flags: Flags): Promise<void> {
@@ -50,7 +51,11 @@ export function define(command: Command): void {
       'a set-up with these changes, as in "a.max_batch_size=8;b.x=1"; repeatable',
       collect,
     )
-    .option("--max-regression <percent>", "fail if throughput, p50 or p99 is this much worse, as in 10%", percentFlag);
+    .option(
+      "--max-regression <percent>",
+      "fail if throughput, p50 or p99 is this much worse, as in 10%",
+      regressionFlag,
+    );
   addScenarioOptions(command)
     .addOption(new Option("--format <format>", "how to print failures").choices(["text", "github"]).default("text"))
     .option("--html <file>", "write a page that works offline")

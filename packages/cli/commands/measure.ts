@@ -1,5 +1,6 @@
 import { type Run, SCENARIO_LIMITS, shellWord } from "@tritonsim/core";
 import { claimFolder, measure } from "@tritonsim/e2e";
+import { idleLoadSettings } from "@tritonsim/simulator";
 import { type Command, Option } from "commander";
 import { collect, integerFlag } from "../flags.ts";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
@@ -25,6 +26,7 @@ function printRun(run: Run, { output, json }: Flags): void {
 async function run(paths: string[], flags: Flags): Promise<void> {
   const inputs = readLiveInputs(paths, flags);
   const options = { ...(await measureOptions(flags)), folder: flags.output, repository: inputs.repository };
+  for (const warning of idleLoadSettings(inputs.scenario)) warn(warning);
   // Now, since a server may take minutes to start or to reload.
   if (flags.output !== undefined) claimFolder(flags.output);
   let measured: Run | undefined;

@@ -10,8 +10,9 @@ import {
   verify,
 } from "@tritonsim/e2e";
 import type { Command } from "commander";
+import { percentFlag } from "../flags.ts";
 import { measureOptions, readLiveInputs } from "../live/inputs.ts";
-import { addLiveOptions, keepEvery, type LiveFlags, percentFlag } from "../live/options.ts";
+import { addLiveOptions, keepEvery, type LiveFlags } from "../live/options.ts";
 import { appendWhole, prepareReport } from "../live/report_files.ts";
 import { withServer } from "../live/server.ts";
 import { inSession } from "../live/session.ts";

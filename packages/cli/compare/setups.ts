@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { applySettings, InputError } from "@tritonsim/core";
 import { withFileErrors } from "@tritonsim/core/files";
-import { type Inputs, readInputs } from "../scenario/inputs.ts";
+import { type Inputs, type PartialInputs, readInputs, readPartialInputs, withRepository } from "../scenario/inputs.ts";
 import type { ScenarioFlags } from "../scenario/options.ts";
 
 /** The scenario's flags, where `-m` may be repeated, and the variants. */
@@ -30,20 +30,14 @@ function readSources(sources: string[], flags: ScenarioFlags): { label: string; 
     const fix = "Leave out --scenario, or name that file beside the others";
     throw new InputError("Cannot use --scenario: each set-up is a scenario file of its own", fix);
   }
-  const { modelConfigName, disableAutoCompleteConfig } = flags;
-  let first: Inputs | undefined;
+  let shared: PartialInputs | undefined;
   return sources.map((source) => {
     if (files.includes(source)) {
       const inputs = readInputs([], { ...flags, scenario: source });
       return { label: inputs.name || source, inputs };
     }
-    if (!first) {
-      first = readInputs([source], flags);
-      return { label: source, inputs: first };
-    }
-    const { unchanged, repositoryPaths } = readInputs([source], { modelConfigName, disableAutoCompleteConfig });
-    const repository = applySettings(unchanged, first.settings);
-    return { label: source, inputs: { ...first, repository, unchanged, repositoryPaths } };
+    shared ??= readPartialInputs([], flags);
+    return { label: source, inputs: withRepository({ ...shared, repositoryPaths: [source] }, flags) };
   });
 }
 

@@ -173,3 +173,23 @@ test("verify takes several scenarios, needs no repository, and sends no load wit
     ["b.yaml", "4 cameras"],
   ]);
 });
+
+test("measure reads a piped scenario once, and warns of a setting of another kind of load", async () => {
+  const [server, cwd] = [await testServer(), scratch({ "r/m/config.pbtxt": echoConfig() })];
+  const { child, result } = start(`measure --scenario - -u ${server.url} --burst-size 4 ${QUICK}`, cwd);
+  child.stdin.end("version: 1\nrepository: r\nmodel: m\n");
+  expect(await result).toMatchObject({ status: 0, stderr: expect.stringContaining("--burst-size has no effect") });
+});
+
+test.each([
+  ["requests in flight", 10_000, (count) => `--concurrency-range ${count}`],
+  ["kinds of request", 1000, (count) => `--arrivals ${count}.csv`],
+])("%s: %d are sent under a cap on memory, and one more is refused", async (_, limit, flags) => {
+  const arrivals = (count) => `arrival_ms,priority\n${Array.from({ length: count }, (_, n) => `${n},${n}\n`).join("")}`;
+  const [server, cwd] = [await testServer(), scratch({ "1000.csv": arrivals(1000), "1001.csv": arrivals(1001) })];
+  const env = { NODE_OPTIONS: "--max-old-space-size=1024" };
+  const send = (count) => run(`measure -m m -u ${server.url} ${flags(count)} ${QUICK}`, cwd, env);
+  const at = await send(limit);
+  expect(at.status, at.stderr).toBe(0);
+  expect(await send(limit + 1)).toMatchObject({ status: 2, stderr: expect.stringContaining(`${limit}`) });
+});

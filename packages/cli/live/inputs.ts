@@ -1,29 +1,19 @@
 /** From flags and the files that they name to what `measure` and `verify` take. */
 import { InputError, parseShape } from "@tritonsim/core";
-import { readBytes, readProfile, readScenario } from "@tritonsim/core/files";
+import { readBytes } from "@tritonsim/core/files";
 import { type ClientOptions, type MeasureOptions, readPictures } from "@tritonsim/e2e";
-import { type Inputs, readInputs, scenarioFrom } from "../scenario/inputs.ts";
+import { type Inputs, type PartialInputs, readPartialInputs, withRepository } from "../scenario/inputs.ts";
 import type { ScenarioFlags } from "../scenario/options.ts";
 import type { LiveFlags } from "./options.ts";
 
 /** A prediction's inputs, of which a running server can supply the repository. */
-export type LiveInputs = Omit<Inputs, "repository" | "unchanged"> & Partial<Pick<Inputs, "repository">>;
+export type LiveInputs = PartialInputs & Partial<Pick<Inputs, "repository">>;
 
 export function readLiveInputs(paths: string[], flags: ScenarioFlags): LiveInputs {
   if (flags.sharedMemory === "cuda")
     throw new InputError("Cannot use CUDA shared memory", "Use system, or perf_analyzer");
-  if (paths.length > 0) return readInputs(paths, flags);
-  const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario);
-  if (file?.repository !== undefined) return readInputs(paths, flags);
-  const profilePath = flags.profile ?? file?.profile;
-  return {
-    repositoryPaths: [],
-    settings: [...(file?.set ?? []), ...(flags.set ?? [])],
-    profile: profilePath === undefined ? { version: 1 } : readProfile(profilePath),
-    profilePath,
-    scenario: scenarioFrom(flags, file),
-    name: file?.name,
-  };
+  const inputs = readPartialInputs(paths, flags);
+  return inputs.repositoryPaths.length > 0 ? withRepository(inputs, flags) : inputs;
 }
 
 export function clientOptions(flags: LiveFlags): ClientOptions {

@@ -1,6 +1,6 @@
 /** The flags that `measure` and `verify` share. Those that perf_analyzer has keep their names. */
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { collect, integerFlag, numberFlag } from "../flags.ts";
+import { collect, integerFlag, numberFlag, percentFlag } from "../flags.ts";
 
 const PERCENTILES = [50, 90, 95, 99] as const;
 
@@ -42,11 +42,6 @@ function pairFlag(separator: string, form: string) {
     if (at < 1) throw new InvalidArgumentError(`Write it as in ${form}.`);
     return [...earlier, [text.slice(0, at).trim(), text.slice(at + 1).trim()]];
   };
-}
-
-/** A parser from a percentage, written with or without its sign, to a share. */
-export function percentFlag(min: number, max: number) {
-  return (text: string): number => numberFlag(min, max)(text.replace(/%$/, "")) / 100;
 }
 
 function twoCallFlag(text: string): LiveFlags["twoCall"] {

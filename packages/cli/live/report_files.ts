@@ -1,17 +1,13 @@
 /** The files that `verify` writes its reports to. */
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { InputError } from "@tritonsim/core";
 import { withFileErrors } from "@tritonsim/core/files";
+import { requireWritable } from "../writable.ts";
 
 /** Makes sure, before any load is sent, that a report can be written, and makes its folder. */
 export function prepareReport(path: string): void {
-  withFileErrors("write", path, () => {
-    const old = fs.statSync(path, { throwIfNoEntry: false });
-    if (old?.isDirectory()) throw new InputError("Cannot write it: it is a folder", "Name a file", { file: path });
-    fs.mkdirSync(dirname(path), { recursive: true });
-    fs.accessSync(old ? path : dirname(path), fs.constants.W_OK);
-  });
+  withFileErrors("write", path, () => fs.mkdirSync(dirname(path), { recursive: true }));
+  requireWritable(path);
 }
 
 /** Adds all of a text to a file, or none of it. The file is not replaced, since other commands append to it too. */

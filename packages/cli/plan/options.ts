@@ -2,8 +2,7 @@
 import { suggestName } from "@tritonsim/core";
 import { GOALS, KNOBS, type PlanOptions } from "@tritonsim/simulator/plan";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { pairsFlag } from "../check/flags.ts";
-import { collect, integerFlag, numberFlag } from "../flags.ts";
+import { collect, integerFlag, numberFlag, pairsFlag } from "../flags.ts";
 
 /** What {@link addPlanOptions} gives. */
 export interface PlanFlags extends Omit<PlanOptions, "onProgress"> {

@@ -85,28 +85,37 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
   });
 }
 
-/** Reads the repository, the profile and the scenario. Without `paths`, the scenario file must name the repository. */
-export function readInputs(paths: string[], flags: ScenarioFlags): Inputs {
+/** The inputs that need no repository. */
+export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
+
+/** Reads the scenario and the profile, each once, since either may be a pipe. `paths` win over the scenario's repository. */
+export function readPartialInputs(paths: string[], flags: ScenarioFlags): PartialInputs {
   const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario);
-  const repositoryPaths = paths.length > 0 || file?.repository === undefined ? paths : [file.repository];
-  if (repositoryPaths.length === 0) {
-    throw new InputError(
-      "No model repository was given",
-      'Name its folder, or put "repository" in the --scenario file',
-    );
-  }
-  const { modelConfigName, disableAutoCompleteConfig } = flags;
-  const unchanged = readRepository(repositoryPaths, { modelConfigName, autoComplete: !disableAutoCompleteConfig });
-  const settings = [...(file?.set ?? []), ...(flags.set ?? [])];
   const profilePath = flags.profile ?? file?.profile;
   return {
-    repository: applySettings(unchanged, settings),
-    unchanged,
-    repositoryPaths,
-    settings,
+    repositoryPaths: paths.length > 0 || file?.repository === undefined ? paths : [file.repository],
+    settings: [...(file?.set ?? []), ...(flags.set ?? [])],
     profile: profilePath === undefined ? { version: 1 } : readProfile(profilePath),
     profilePath,
     scenario: scenarioFrom(flags, file),
     name: file?.name,
   };
+}
+
+/** Reads the repository that inputs name, and makes their changes to it. */
+export function withRepository(inputs: PartialInputs, flags: ScenarioFlags): Inputs {
+  if (inputs.repositoryPaths.length === 0) {
+    throw new InputError(
+      "No model repository was given",
+      'Name its folder, or put "repository" in the --scenario file',
+    );
+  }
+  const options = { modelConfigName: flags.modelConfigName, autoComplete: !flags.disableAutoCompleteConfig };
+  const unchanged = readRepository(inputs.repositoryPaths, options);
+  return { ...inputs, unchanged, repository: applySettings(unchanged, inputs.settings) };
+}
+
+/** Reads the repository, the profile and the scenario. Without `paths`, the scenario file must name the repository. */
+export function readInputs(paths: string[], flags: ScenarioFlags): Inputs {
+  return withRepository(readPartialInputs(paths, flags), flags);
 }

@@ -1,6 +1,7 @@
 /** A prediction as text for a terminal. */
 import { formatNumber, formatPercent, type Profile } from "@tritonsim/core";
 import { describeLimit, describeLoad, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
+import { isWide } from "../figures.ts";
 import { plain } from "../terminal/output.ts";
 import { table } from "../terminal/table.ts";
 
@@ -25,7 +26,7 @@ function limitText({ bottleneck, overloaded }: Point): string {
 
 /** A row for each load level. */
 export function pointsTable(points: Point[]): string {
-  const hasRange = points.some(({ throughputRange: [low, high] }) => high > 1.02 * low);
+  const hasRange = points.some(({ throughputRange }) => isWide(throughputRange));
   const hasDrops = points.some(({ droppedShare }) => droppedShare > 0);
   const titles = [...new Set(points.map((point) => loadColumn(point)[0]))];
   const rows = points.map((point) => [

@@ -1,4 +1,5 @@
 import { type Arrival, InputError, type Load, type RequestKind, type Scenario } from "@tritonsim/core";
+import { DRIFT, LOAD_DEFAULTS, levelsOf } from "@tritonsim/simulator/client";
 import { Random } from "@tritonsim/simulator/engine";
 
 /** One planned request. */
@@ -23,11 +24,8 @@ export interface Schedule {
 /** One load level: a closed loop, or an open one with its mean rate. */
 export type LoadLevel = { concurrency: number } | { requestRate: number; cameras?: number; schedule: Schedule };
 
-/** How far a drifting camera's frame may come from its period, as in the simulator. */
-const DRIFT = 0.05;
-
 function* atRate(rate: number, load: Load, sources: number, random: Random): Generator<Send> {
-  const { distribution = "constant", burstSize = 8 } = load;
+  const { distribution = "constant", burstSize = LOAD_DEFAULTS.burstSize } = load;
   const together = distribution === "bursty" ? burstSize : 1;
   for (let atMs = 0, sent = 0; ; ) {
     for (let index = 0; index < together; index++) yield { atMs, source: sent++ % sources };
@@ -63,33 +61,19 @@ function recorded(arrivals: Arrival[], sources: number): LoadLevel {
   return { requestRate, schedule: { sends, durationMs } };
 }
 
-/** How long a load's sequences are, with perf_analyzer's defaults. A camera's has no end, unless it is given one. */
-export function sequenceSettings(load: Load): { sequenceLength: number; sequenceLengthVariation: number } | undefined {
-  if (load.cameras !== undefined && load.sequenceLength === undefined) return undefined;
-  const { sequenceLength = 20, sequenceLengthVariation = 20 } = load;
-  return { sequenceLength, sequenceLengthVariation };
-}
-
 /** A scenario's load levels, in its order. A rate has at least one source for each of the `clients`. */
 export function loadLevels(scenario: Scenario, clients: number): LoadLevel[] {
-  const { concurrency, requestRate, cameras, fps, arrivals, seed = 1 } = scenario;
-  if ([concurrency, requestRate, cameras, arrivals].filter((load) => load !== undefined).length > 1) {
-    throw new InputError("Cannot use two kinds of load", "Give one of concurrency, request rate, cameras and arrivals");
-  }
-  const sources = Math.max(clients, scenario.sequences ?? 4);
-  const random = () => new Random(seed, "arrivals");
-  if (arrivals) return [recorded(arrivals, sources)];
-  if (requestRate !== undefined) {
-    return [requestRate]
-      .flat()
-      .map((rate) => ({ requestRate: rate, schedule: { sends: atRate(rate, scenario, sources, random()) } }));
-  }
-  if (cameras === undefined) return [concurrency ?? 1].flat().map((level) => ({ concurrency: level }));
-  if (fps === undefined) throw new InputError("Cannot use cameras without their frame rate", "Add --fps");
+  const { arrivals = [], fps = 1, cameraTiming, seed = 1 } = scenario;
+  const sources = Math.max(clients, scenario.sequences ?? LOAD_DEFAULTS.sequences);
   const dropAt = scenario.lateFrames === "drop" ? (scenario.framesInFlight ?? 1) : undefined;
-  return [cameras].flat().map((count) => ({
-    requestRate: count * fps,
-    cameras: count,
-    schedule: { sends: fromCameras(count, fps, scenario.cameraTiming, random()), dropAt },
-  }));
+  return levelsOf(scenario).map((level) => {
+    if (level.kind === "arrivals") return recorded(arrivals, sources);
+    if (level.kind === "concurrency") return { concurrency: level.concurrency };
+    const { requestRate } = level;
+    const random = new Random(seed, "arrivals");
+    if (level.kind === "rate")
+      return { requestRate, schedule: { sends: atRate(requestRate, scenario, sources, random) } };
+    const { cameras } = level;
+    return { requestRate, cameras, schedule: { sends: fromCameras(cameras, fps, cameraTiming, random), dropAt } };
+  });
 }

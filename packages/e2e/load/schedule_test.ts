@@ -1,5 +1,6 @@
+import { sequenceSettings } from "@tritonsim/simulator/client";
 import { expect, test } from "vitest";
-import { loadLevels, sequenceSettings } from "./schedule.ts";
+import { loadLevels } from "./schedule.ts";
 
 function sends(scenario, count) {
   const taken = [];
@@ -54,5 +55,6 @@ test("a camera's sequence has a length only if it is given one", () => {
 
 test("a load that is ambiguous or incomplete is refused", () => {
   expect(() => loadLevels({ concurrency: 1, requestRate: 1 }, 1)).toThrow("two kinds of load");
-  expect(() => loadLevels({ cameras: 1 }, 1)).toThrow("frame rate");
+  expect(() => loadLevels({ cameras: 1 }, 1)).toThrow("without the other");
+  expect(() => loadLevels({ fps: 10 }, 1)).toThrow("without the other");
 });

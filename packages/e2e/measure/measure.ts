@@ -9,10 +9,11 @@ import {
   shellWord,
 } from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
+import { sequenceSettings } from "@tritonsim/simulator/client";
 import { TritonClient } from "../client/client.ts";
 import { throughputOf } from "../load/estimate.ts";
 import { type Pacing, runLevel } from "../load/level.ts";
-import { loadLevels, sequenceSettings } from "../load/schedule.ts";
+import { loadLevels } from "../load/schedule.ts";
 import { calleesOf, placeStrangers } from "./callees.ts";
 import { entriesOf, kindsOf, withEntry } from "./entry.ts";
 import { variableShapes } from "./inputs.ts";

@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
 import { InputError, type ModelConfig, type RequestKind } from "@tritonsim/core";
+import { sequenceSettings } from "@tritonsim/simulator/client";
 import { cumulativeShares, Random } from "@tritonsim/simulator/engine";
 import type { TritonClient } from "../client/client.ts";
 import { Repeater } from "../client/repeater.ts";
 import type { InferStream } from "../client/stream.ts";
 import type { Sender } from "../load/drivers.ts";
-import { sequenceSettings } from "../load/schedule.ts";
 import { type Prepared, prepareRequests, type RequestOptions } from "./requests.ts";
 import type { Work, WorkContext } from "./work.ts";
 

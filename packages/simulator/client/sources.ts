@@ -5,22 +5,17 @@ import { Fifo } from "../engine/fifo.ts";
 import { Timer } from "../engine/timer.ts";
 import type { World } from "../server/world.ts";
 import { type Client, Sender } from "./client.ts";
-import type { Level, RepeatingLevel } from "./level.ts";
-
-/** The defaults of a load. Those for sequences are perf_analyzer's. */
-export const LOAD_DEFAULTS = { burstSize: 8, sequenceLength: 20, sequenceLengthVariation: 20, sequences: 4 } as const;
-
-/** How far a drifting camera's frame may come from its period, as a share of it. */
-const DRIFT = 0.05;
+import type { RepeatingLevel } from "./level.ts";
+import { DRIFT, LOAD_DEFAULTS, sequenceSettings } from "./load.ts";
 
 /** Ends a load. Requests in flight go on. */
 export type Stop = () => void;
 
 /** Draws the number of requests in a new sequence. */
-export function sequenceLengths(world: World, load: Load, level: Level): () => number {
-  if (level.kind === "cameras" && load.sequenceLength === undefined) return () => Number.POSITIVE_INFINITY;
-  const { sequenceLength = LOAD_DEFAULTS.sequenceLength } = load;
-  const { sequenceLengthVariation = LOAD_DEFAULTS.sequenceLengthVariation } = load;
+export function sequenceLengths(world: World, load: Load): () => number {
+  const settings = sequenceSettings(load);
+  if (!settings) return () => Number.POSITIVE_INFINITY;
+  const { sequenceLength, sequenceLengthVariation } = settings;
   const random = world.stream("sequences");
   return () =>
     Math.max(1, Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1))));

@@ -1,5 +1,6 @@
 /** How hard a configuration is pressed against its limits, as one number that a search can walk down. */
 import type { Slo } from "@tritonsim/core";
+import { LATENCY_FIGURES } from "../predict/slo.ts";
 import type { Outcome } from "./evaluate.ts";
 
 /** The floors of the ways to fail that are worse than any latency, in rising order. */
@@ -17,7 +18,7 @@ export function strainOf({ point, limits, memory }: Outcome, slo: Slo, offeredTh
   if (point.overloaded) return OVERLOADED * (2 - Math.min(1, point.throughput / (offeredThroughput || 1)));
   const { minThroughput = 0, maxDropped = 1 } = slo;
   const ratios = [
-    ...(["mean", "p50", "p90", "p95", "p99"] as const).map((key) => point.latencyMs[key] / (slo[`${key}Ms`] ?? NaN)),
+    ...LATENCY_FIGURES.map((key) => point.latencyMs[key] / (slo[`${key}Ms`] ?? NaN)),
     minThroughput / point.throughput,
     // The offset keeps a limit of no drops at all from making every miss infinite.
     point.droppedShare > 0 ? (point.droppedShare + 0.01) / (maxDropped + 0.01) : 0,

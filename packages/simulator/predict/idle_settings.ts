@@ -2,24 +2,39 @@ import type { Scenario } from "@tritonsim/core";
 import type { Deployment, ModelSpec } from "../deployment/deployment.ts";
 import type { GpuMemory } from "./prediction.ts";
 
+type Setting = [name: string, isGiven: unknown, acts: unknown, needs: string];
+
+function warnings(settings: Setting[]): string[] {
+  return settings.flatMap(([name, isGiven, acts, needs]) =>
+    isGiven && !acts ? `${name} has no effect here: it needs ${needs}` : [],
+  );
+}
+
+/** A warning for each setting of a load that belongs to another kind of load. */
+export function idleLoadSettings(scenario: Scenario): string[] {
+  const { requestRate, cameras } = scenario;
+  return warnings([
+    ["--request-distribution", scenario.distribution, requestRate, "--request-rate-range"],
+    ["--burst-size", scenario.burstSize, scenario.distribution === "bursty", "--request-distribution bursty"],
+    ["--camera-timing", scenario.cameraTiming, cameras, "--cameras"],
+    ["--late-frames", scenario.lateFrames, cameras, "--cameras"],
+    ["--frames-in-flight", scenario.framesInFlight, scenario.lateFrames === "drop", "--late-frames drop"],
+  ]);
+}
+
 /** A warning for each setting of a scenario that changes nothing, since its user expects that it does. */
 export function idleSettings(
   { models, entries, host, overheads }: Deployment,
   scenario: Scenario,
   memory: GpuMemory[],
 ) {
-  const { requestRate, cameras, arrivals } = scenario;
+  const { requestRate, arrivals } = scenario;
   const any = (has: (spec: ModelSpec) => unknown) => models.some(has);
   const hasSequences = any(({ sequences }) => sequences) && !arrivals;
   const sequences = "a sequence batcher and a load other than --arrivals";
   const hasTransport = host.linkGbps !== undefined || overheads.megabyteMs > 0;
   const usesCores = any(({ cores, instances }) => cores > 0 && instances.length > 0) || overheads.cores > 0;
-  const settings: [name: string, isGiven: unknown, acts: unknown, needs: string][] = [
-    ["--request-distribution", scenario.distribution, requestRate, "--request-rate-range"],
-    ["--burst-size", scenario.burstSize, scenario.distribution === "bursty", "--request-distribution bursty"],
-    ["--camera-timing", scenario.cameraTiming, cameras, "--cameras"],
-    ["--late-frames", scenario.lateFrames, cameras, "--cameras"],
-    ["--frames-in-flight", scenario.framesInFlight, scenario.lateFrames === "drop", "--late-frames drop"],
+  const settings: Setting[] = [
     ["--sequence-length", scenario.sequenceLength, hasSequences, sequences],
     ["--sequence-length-variation", scenario.sequenceLengthVariation, hasSequences, sequences],
     ["--num-of-sequences", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
@@ -56,7 +71,5 @@ export function idleSettings(
       "a queue policy with allow_timeout_override and a default timeout",
     ],
   ];
-  return settings.flatMap(([name, isGiven, acts, needs]) =>
-    isGiven && !acts ? `${name} has no effect here: it needs ${needs}` : [],
-  );
+  return [...idleLoadSettings(scenario), ...warnings(settings)];
 }

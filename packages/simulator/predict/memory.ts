@@ -1,9 +1,6 @@
-import { type Costs, curveFunction, lookUp, placeInstances, type Repository } from "@tritonsim/core";
+import { type Costs, curveFunction, DEFAULT_HEADROOM, lookUp, placeInstances, type Repository } from "@tritonsim/core";
 import { gpusNeeded } from "../deployment/compile.ts";
 import type { GpuMemory } from "./prediction.ts";
-
-/** The share of a card that is kept free unless the host says otherwise. */
-const DEFAULT_HEADROOM = 0.15;
 
 /** Each GPU's memory. Every model of the repository is loaded, whether or not it gets requests. */
 export function gpuMemory(repository: Repository, { models, host = {} }: Costs, gpus: number): GpuMemory[] {

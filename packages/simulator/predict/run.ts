@@ -69,7 +69,7 @@ export function runLevel(
     level.kind !== "concurrency" &&
     !mayShed(deployment, scenario) &&
     level.requestRate * itemsPerRequest(deployment) > CEILING_MARGIN * lowestCeiling(limitsOf(deployment));
-  const simulation = new Simulation(deployment, seed, (world) => sequenceLengths(world, scenario, level), observer);
+  const simulation = new Simulation(deployment, seed, (world) => sequenceLengths(world, scenario), observer);
   const stop = startLoad(simulation.client, scenario, level);
   const point = summarize(simulation, level, sample(simulation, scenario, level, { effort, isAboveCeiling }));
   stop();

@@ -1,7 +1,7 @@
 /** How long a simulation runs: past its warm-up, then until its sampling error is small or its queues prove to grow. */
 import { InputError, type Scenario } from "@tritonsim/core";
 import type { RepeatingLevel } from "../client/level.ts";
-import { LOAD_DEFAULTS } from "../client/sources.ts";
+import { LOAD_DEFAULTS } from "../client/load.ts";
 import type { Deployment } from "../deployment/deployment.ts";
 import { checkLength, fanOut } from "./run_size.ts";
 import type { Simulation } from "./simulation.ts";

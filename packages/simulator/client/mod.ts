@@ -1,0 +1,2 @@
+export { levelsOf } from "./level.ts";
+export { DRIFT, LOAD_DEFAULTS, sequenceSettings } from "./load.ts";
