@@ -127,6 +127,8 @@ test("arrivals keep the file's order, and only the time is needed", () => {
 
 test.each([
   ["time\n1", /^f:1: Cannot find a column named arrival_ms/],
+  ["arrival_ms (s)\n1", /^f:1: Cannot tell the unit of "arrival_ms \(s\)"/],
+  ["arrival_ms (ms),timeout_ms [us]\n1,1", /^f:1: Cannot tell the unit of "timeout_ms/],
   ["arrival_ms\n", /^f:1: The file holds no request/],
   ["arrival_ms\n1\n-2", /^f:3: Cannot read "-2"/],
   ["arrival_ms,batch_size\n1,1\n,2", /^f:3: This row has no value/],

@@ -34,6 +34,11 @@ export function parseArrivals(text: string, file = "arrivals.csv"): Arrival[] {
     "model",
     "sequence_id",
   ].map((name) => table.column(name));
+  for (const column of [time, timeout]) {
+    if (!column?.unit || /^(ms|msec|milliseconds?)$/.test(column.unit)) continue;
+    const place = { file, line: table.headerLine };
+    throw new InputError(`Cannot tell the unit of ${quoted(column.name)}`, "Give these times in milliseconds", place);
+  }
   return table.rows.map((row) => {
     const within = (column: typeof size, min: number, max: number, whole = false) => {
       const value = table.number(row, column, { whole });
