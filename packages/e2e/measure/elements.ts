@@ -43,6 +43,13 @@ export function numbers(input: ModelInput, shape: number[], valueAt: (index: num
   return { datatype: input.data_type.slice("TYPE_".length), shape, bytes: new Uint8Array(view.buffer) };
 }
 
+/** A tensor of an input's type, with one value in every element. */
+export function filled(input: ModelInput, shape: number[], value: number): WireTensor {
+  const { datatype, bytes } = numbers(input, [1], () => value);
+  const { buffer } = Buffer.alloc(bytes.length * (elementCount(shape) ?? 0), bytes);
+  return { datatype, shape, bytes: new Uint8Array(buffer) };
+}
+
 /** Reads a value that the user gave for every element of an input. */
 export function constantFor(input: ModelInput, text: string): number {
   const type = input.data_type;

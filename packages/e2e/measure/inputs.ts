@@ -8,7 +8,7 @@ import {
 } from "@tritonsim/core";
 import { Random } from "@tritonsim/simulator/engine";
 import { bytesTensor, type WireTensor } from "../client/tensor.ts";
-import { constantFor, isFloat, numbers } from "./elements.ts";
+import { constantFor, filled, isFloat, numbers } from "./elements.ts";
 import { type Picture, pictureItem } from "./pictures.ts";
 
 /** A gRPC message holds at most 2 GiB. */
@@ -58,11 +58,12 @@ function syntheticTensor(input: ModelInput, shape: number[], { values, fill }: I
       Array.from({ length: elementCount(shape) ?? 0 }, () => text ?? letters()),
     );
   }
-  const constant = given === undefined ? (fill === "zero" ? 0 : undefined) : constantFor(input, given);
+  if (given !== undefined) return filled(input, shape, constantFor(input, given));
+  if (fill === "zero") return filled(input, shape, 0);
   // Wide integers are mostly indices or masks, where a large value would be refused.
   const levels = input.data_type.endsWith("INT8") ? 256 : 2;
   const draw = isFloat(input) ? () => random.uniform() : () => Math.floor(levels * random.uniform());
-  return numbers(input, shape, () => constant ?? draw());
+  return numbers(input, shape, draw);
 }
 
 /** Refuses options that name an input which none of the models has. */

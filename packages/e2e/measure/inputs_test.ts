@@ -57,7 +57,6 @@ test("variable dims need a shape that fits", () => {
   expect(() => input("UINT8", "[-1, 3]")).toThrow(
     expect.objectContaining({ fix: expect.stringContaining("--shape IN:N,3") }),
   );
-  expect(() => shaped([2 ** 30, 3])).toThrow("the limit is 1 GiB");
   expect(() => input("UINT8", "[1]", {}, { batchSize: 9 })).toThrow("max_batch_size is 8");
 });
 
@@ -92,4 +91,10 @@ test("a folder gives an even sample of at most 64 of its pictures", async () => 
   await expect(readPictures([join(folder, "notes.txt")])).rejects.toThrow("Cannot decode");
   truncateSync(join(folder, "notes.txt"), 2 ** 28 + 1);
   await expect(readPictures([join(folder, "notes.txt")])).rejects.toThrow("the limit of 256 MiB");
+});
+
+test("an input may hold 1 GiB, and no more", () => {
+  const ofBytes = (bytes) => input("UINT8", "[-1]", { fill: "zero", shapes: new Map([["IN", [bytes]]]) });
+  expect(ofBytes(2 ** 30).bytes.length).toBe(2 ** 30);
+  expect(() => ofBytes(2 ** 30 + 1)).toThrow("the limit is 1 GiB");
 });
