@@ -1,9 +1,12 @@
 /** The documented limits, through the real command, with its heap capped and a deadline against hanging. */
 import { expect, test } from "vitest";
+import { Lexer } from "yaml";
 import { scratch, tritonsim } from "./support/mod.ts";
 
 const CAPS = { env: { ...process.env, NODE_OPTIONS: "--max-old-space-size=1024" }, timeout: 600_000 };
 const MIB = 2 ** 20;
+
+const BLANK_LINE = "\n".padStart(1000);
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const tensor = (name) => `{ name: "${name}" data_type: TYPE_FP32 dims: 1 }`;
@@ -94,10 +97,39 @@ const LIMITS = [
       { ...ONE, "a.csv": `arrival_ms\n${times(n, (index) => 2 * index).join("\n")}` },
     ],
   ],
+  [
+    "bytes of arrivals",
+    128 * MIB,
+    (n) => [`${SIMULATE} --arrivals a.csv`, { ...ONE, "a.csv": "arrival_ms\n0\n".padEnd(n, BLANK_LINE) }],
+  ],
+  ["items in a request", 1_000_000, (n) => [`${SIMULATE} --set m0.max_batch_size=2000000 -b ${n}`, ONE]],
+  ["rows for an item", 100_000, (n) => [`${SIMULATE} --cost m1=1 --call m0=m1,rows=${n}`, TWO]],
+  [
+    "tokens of a profile",
+    500_000,
+    (n) => {
+      const lines = "\n".repeat(n - [...new Lexer().lex("version: 1\n")].length);
+      return [`${SIMULATE} --profile p`, { ...ONE, p: `version: 1\n${lines}` }];
+    },
+  ],
   ["bytes of a profile", 4 * MIB, (n) => [`${SIMULATE} --profile p`, { ...ONE, p: padded("version: 1\n", n) }]],
   ["bytes of a scenario", 4 * MIB, (n) => [`${SIMULATE} --scenario s`, { ...ONE, s: padded("version: 1\n", n) }]],
   ["rows of measurements", 5000, (n) => ["explain p.csv", { "p.csv": csv(n) }]],
-  ["bytes of measurements", 128 * MIB, (n) => ["explain p.csv", { "p.csv": csv(2).padEnd(n, "\n".padStart(1000)) }]],
+  ["bytes of measurements", 128 * MIB, (n) => ["explain p.csv", { "p.csv": csv(2).padEnd(n, BLANK_LINE) }]],
+  ["lines of measurements", 2_000_000, (n) => ["explain p.csv", { "p.csv": csv(2) + "\n".repeat(n - 3) }]],
+  [
+    "entries in a run folder",
+    2000,
+    (n) => ["explain run", Object.fromEntries(times(n, (index) => [`run/${index}.csv`, index ? "" : csv(2)]))],
+  ],
+  [
+    "runs",
+    2000,
+    (n) => {
+      const rows = times(n, (index) => `m${index},1,100,70000,10000\n`);
+      return ["explain p.csv", { "p.csv": `Model,${csv(0)}${rows.join("")}` }];
+    },
+  ],
 ];
 
 function run([command, files]) {
@@ -120,6 +152,16 @@ test.each(LIMITS)(
 test("a load far past the limit of requests in flight ends as overloaded", () => {
   const { status, said } = run([`${SIMULATE} --request-rate-range 10000000 --requests 100000000`, ONE]);
   expect([status, said]).toEqual([0, expect.stringContaining("overloaded")]);
+});
+
+test.each([
+  ["at its limits of 2 MiB and 200 calls", 2 * MIB, 200],
+  ["with more calls", 2 * MIB, 20_000],
+  ["of more bytes", 64 * MIB, 200],
+])("a model's Python %s does not keep it from being checked", (_, bytes, calls) => {
+  const code = 'pb_utils.InferenceRequest(model_name="m1", inputs=[]).exec()\n'.repeat(calls);
+  const { status, said } = run(["check r", { ...TWO, "r/m0/1/model.py": padded(code, bytes) }]);
+  expect(status, said).toBe(0);
 });
 
 const aliases = times(30, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`).join("\n");

@@ -1,4 +1,6 @@
 /** Whatever a server or a user hands this package's parsers gives a result or an InputError. */
+import { once } from "node:events";
+import { createServer } from "node:http2";
 import { InputError, parseRepository, toConfigJson } from "@tritonsim/core";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
@@ -6,6 +8,7 @@ import { mutated } from "../core/config/testdata/arbitraries.ts";
 import { TritonClient } from "./client/client.ts";
 import { encode } from "./client/codec.ts";
 import { decodeResult } from "./client/inference.ts";
+import { frameRequest, Repeater } from "./client/repeater.ts";
 import { bytesTensor, tensorElements, tensorValues } from "./client/tensor.ts";
 import { makeInputs } from "./measure/inputs.ts";
 import { countedBetween, gaugesOver } from "./measure/reading.ts";
@@ -115,6 +118,31 @@ test("a reply on a stream", async () => {
     return stream.infer({ model: "m", inputs: {} }).finally(() => stream.close());
   };
   await fuzz(damaged(encode("ModelStreamInferResponse", { infer_response: base64(RESULT) })), answer, 200);
+});
+
+test("the status of a repeated request", async () => {
+  let headers = {};
+  const server = createServer().on("stream", (stream) => stream.resume().respond(headers, { endStream: true }));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const repeater = new Repeater(`127.0.0.1:${server.address().port}`, {});
+  onTestFinished(() => {
+    repeater.close();
+    server.close();
+  });
+  const printable = (...samples) => texts(...samples).map((text) => text.replace(/[^!-~]/g, ""));
+  const replies = fc.record(
+    {
+      ":status": fc.constantFrom(200, 404, 502),
+      "grpc-status": fc.oneof(fc.constant("0"), printable("14", "length", "__proto__")),
+      "grpc-message": printable("queue%20is%20full%E2%80%A6"),
+    },
+    { requiredKeys: [":status"] },
+  );
+  const answer = (next) => {
+    headers = next;
+    return repeater.send("m", frameRequest({ model: "m", inputs: {} }));
+  };
+  await fuzz(replies, answer, 300);
 });
 
 test("a page of metrics, which never costs a level", () => {
