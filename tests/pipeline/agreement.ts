@@ -23,7 +23,7 @@ export const stackOutputs = (outputs) => ({
 });
 
 /** The ReID that oracle.py answers with: `gain` times the sums of 128 equal parts of each crop. */
-export function sumParts({ shape: [rows], data }, gain = 1) {
+function sumParts({ shape: [rows], data }, gain = 1) {
   const length = data.length / rows / 128;
   const sums = Float32Array.from({ length: rows * 128 }, (_, part) => {
     let sum = 0;

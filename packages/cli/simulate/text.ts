@@ -25,7 +25,7 @@ function limitText({ bottleneck, overloaded }: Point): string {
 }
 
 /** A row for each load level. */
-export function pointsTable(points: Point[]): string {
+function pointsTable(points: Point[]): string {
   const hasRange = points.some(({ throughputRange }) => isWide(throughputRange));
   const hasDrops = points.some(({ droppedShare }) => droppedShare > 0);
   const titles = [...new Set(points.map((point) => loadColumn(point)[0]))];

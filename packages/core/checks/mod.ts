@@ -1,4 +1,5 @@
 export { type CheckResult, checkRepository } from "./check.ts";
+export { stepNames } from "./graph.ts";
 export { requireLoadable } from "./loadable.ts";
 export type { CheckOptions } from "./options.ts";
 export type { Problem } from "./problem.ts";

@@ -5,7 +5,7 @@ import { groupBy, withoutGaps } from "../collections.ts";
 import type { Repository } from "../repository/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
-import { describeLoad, type GpuLevel, makeRun, type Reading, ratio, type Sweep, unknownBatchSize } from "./reading.ts";
+import { type GpuLevel, loadName, makeRun, type Reading, ratio, type Sweep, unknownBatchSize } from "./reading.ts";
 import type { GpuMeasurement, Run } from "./run.ts";
 import { folderAndName } from "./saved_text.ts";
 import { withRepository } from "./variant_repository.ts";
@@ -27,13 +27,13 @@ export interface RunContext {
 /** Adds a per-model file to the sweep that it was written with. Returns false if that cannot be told. */
 function attachStep({ path, step }: FileReading, sweeps: Sweep[]): boolean {
   if (!step) return true;
-  const own = new Map(step.points.map((point) => [describeLoad(point), point]));
-  const fitting = sweeps.filter(({ run }) => run.points.filter((p) => own.has(describeLoad(p))).length >= own.size);
+  const own = new Map(step.points.map((point) => [loadName(point), point]));
+  const fitting = sweeps.filter(({ run }) => run.points.filter((p) => own.has(loadName(p))).length >= own.size);
   const named = fitting.filter(({ run }) => run.name === `${folderAndName(path)[0]}${step.mainFile}`);
   const [sweep, rival] = named.length > 0 ? named : fitting;
   if (!sweep || rival) return false;
   for (const point of sweep.run.points) {
-    const level = own.get(describeLoad(point));
+    const level = own.get(loadName(point));
     if (!level) continue;
     // Its throughput is the entry model's, scaled by the ratio of their request counts.
     const fromFile = withoutGaps({ ...level.entry, requestsPerEntry: ratio(level.throughput, point.throughput) });
@@ -52,7 +52,7 @@ function loneStep({ path, step }: FileReading): Run[] {
 function attachGpuLevels(path: string, levels: GpuLevel[], sweeps: Sweep[]): Run[] {
   return [...groupBy(levels, ({ label }) => label)].flatMap(([label, rows]) => {
     const points = sweeps.find((sweep) => sweep.label === label)?.run.points;
-    const byLoad = groupBy(rows, describeLoad);
+    const byLoad = groupBy(rows, loadName);
     const peaks = (of: GpuLevel[]) =>
       [...groupBy(of, ({ gpu }) => gpu.id)].map(([id, same]): GpuMeasurement => {
         const peak = (field: "utilization" | "memoryUsedBytes") =>
@@ -60,7 +60,7 @@ function attachGpuLevels(path: string, levels: GpuLevel[], sweeps: Sweep[]): Run
         return withoutGaps({ id, utilization: peak("utilization"), memoryUsedBytes: peak("memoryUsedBytes") });
       });
     for (const point of points ?? []) {
-      const own = byLoad.get(describeLoad(point));
+      const own = byLoad.get(loadName(point));
       if (own) point.gpus ??= peaks(own);
     }
     return points ? [] : [makeRun(`${path} (${label})`, { settings: rows[0]?.settings, gpus: peaks(rows) })];

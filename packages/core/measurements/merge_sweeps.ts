@@ -1,7 +1,7 @@
 /** Decides which sweeps are one measurement, and lays them over each other. */
 
 import { groupBy, withoutGaps } from "../collections.ts";
-import { completeModel, describeLoad, makeRun, SOURCES, type Sweep } from "./reading.ts";
+import { completeModel, loadName, makeRun, SOURCES, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run } from "./run.ts";
 
 /** Each figure from `first`, or else from `second`. */
@@ -44,27 +44,27 @@ function settingsDiffer({ settings: a, points: aPoints }: Run, { settings: b, po
 /** "same" where they share loads and agree on them, "apart" where they share none, and otherwise "other". */
 function relation(known: Sweep, other: Sweep): "same" | "apart" | "other" {
   if (known.label !== other.label || settingsDiffer(known.run, other.run)) return "other";
-  const byLoad = groupBy(known.run.points, describeLoad);
-  const shared = other.run.points.filter((point) => byLoad.has(describeLoad(point)));
+  const byLoad = groupBy(known.run.points, loadName);
+  const shared = other.run.points.filter((point) => byLoad.has(loadName(point)));
   if (shared.length === 0) return "apart";
   const matches = (point: MeasuredPoint) =>
-    byLoad.get(describeLoad(point))?.some((mine) => agree(known, mine, other, point));
+    byLoad.get(loadName(point))?.some((mine) => agree(known, mine, other, point));
   return shared.every(matches) ? "same" : "other";
 }
 
 function overlay(known: Sweep, other: Sweep): void {
   // The run file is complete; the CSV beside it is a rounded copy.
   if (known.source === "run file" && other.source !== "run file") return;
-  const byLoad = groupBy(other.run.points, describeLoad);
-  const loads = new Set(known.run.points.map(describeLoad));
+  const byLoad = groupBy(other.run.points, loadName);
+  const loads = new Set(known.run.points.map(loadName));
   const points = known.run.points.map((point) => {
-    const twin = byLoad.get(describeLoad(point))?.find((theirs) => agree(known, point, other, theirs));
+    const twin = byLoad.get(loadName(point))?.find((theirs) => agree(known, point, other, theirs));
     return twin ? mergePoint(point, twin) : point;
   });
   known.run = makeRun(known.run.name, {
     ...known.run,
     settings: { ...other.run.settings, ...known.run.settings },
-    points: [...points, ...other.run.points.filter((point) => !loads.has(describeLoad(point)))],
+    points: [...points, ...other.run.points.filter((point) => !loads.has(loadName(point)))],
     warnings: [...known.run.warnings, ...other.run.warnings],
   });
 }

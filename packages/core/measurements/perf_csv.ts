@@ -4,7 +4,7 @@ import { groupBy, withoutGaps } from "../collections.ts";
 import { quoted } from "../format.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
 import { readTable } from "./read_table.ts";
-import { completeModel, describeLoad, hasRepeats, makeRun, type Reading, type Sweep, sumOfAll } from "./reading.ts";
+import { completeModel, hasRepeats, loadName, makeRun, type Reading, type Sweep, sumOfAll } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
 import { folderAndName, plainNumber, type TextFile } from "./saved_text.ts";
 import type { Column, Row, Table } from "./table.ts";
@@ -78,7 +78,7 @@ function labelColumns(table: Table, levels: Level[], named: Column[]): Column[] 
   const count = (key: (level: Level) => string) => new Set(levels.map(key)).size;
   const cells = (row: Row, columns: Column[]) => columns.map((column) => table.text(row, column)).join("\n");
   const separated = (columns: Column[]) =>
-    count(({ row, point }) => `${row.section} ${describeLoad(point)} ${cells(row, columns)}`);
+    count(({ row, point }) => `${row.section} ${loadName(point)} ${cells(row, columns)}`);
   const chosen = named.filter((column) => count(({ row }) => table.text(row, column)) > 1);
   const own = /^(concurrency|request|inferences|response|client|network|server|p\d+ |avg |max gpu|total gpu)/i;
   for (const column of table.columns.filter(({ name }) => name !== "" && !own.test(name)).slice(0, MAX_ADDED_COLUMNS)) {

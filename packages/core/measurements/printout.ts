@@ -4,7 +4,7 @@ import { withoutGaps } from "../collections.ts";
 import { findCommands, perfAnalyzerSettings } from "./command_line.ts";
 import { Passage } from "./passage.ts";
 import { levelOf } from "./printout_level.ts";
-import { describeLoad, type Load, makeRun, PERCENTILES, type Reading, type Sweep } from "./reading.ts";
+import { type Load, loadName, makeRun, PERCENTILES, type Reading, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, RunSettings } from "./run.ts";
 import type { TextFile } from "./saved_text.ts";
 
@@ -67,16 +67,16 @@ function sweepOf(part: Passage, command: string | undefined): Sweep {
     if (point) points.push({ ...load, ...point });
     else {
       const why = level.text.includes("Failed to obtain stable") ? "never became stable" : "did not finish";
-      warnings.push(`the level at ${describeLoad(load)} ${why} and has no figures`);
+      warnings.push(`the level at ${loadName(load)} ${why} and has no figures`);
     }
   }
-  const detailed = new Set(points.map(describeLoad));
+  const detailed = new Set(points.map(loadName));
   const settings = settingsOf(head, command);
   const protocol = /Avg (gRPC|HTTP) time/.exec(body.text)?.[1];
   if (protocol) settings.protocol = protocol === "gRPC" ? "grpc" : "http";
   const run = makeRun(part.file.path, {
     settings,
-    points: [...points, ...summary.filter((line) => !detailed.has(describeLoad(line)))],
+    points: [...points, ...summary.filter((line) => !detailed.has(loadName(line)))],
     warnings: warnings.map((warning) => `${part.file.path}: ${warning}`),
   });
   return { source: "printout", run };

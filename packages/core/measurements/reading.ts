@@ -86,14 +86,14 @@ export function makeRun(name: string, fields: Partial<Run> = {}): Run {
 }
 
 /** Equal for the same load, and fit for a message. */
-export function describeLoad({ concurrency, requestRate }: Load): string {
+export function loadName({ concurrency, requestRate }: Load): string {
   if (concurrency !== undefined) return `concurrency ${concurrency}`;
   return requestRate === undefined ? "an unknown load" : `${requestRate} requests/s`;
 }
 
 /** Whether some load appears twice. */
 export function hasRepeats(points: Load[]): boolean {
-  return new Set(points.map(describeLoad)).size < points.length;
+  return new Set(points.map(loadName)).size < points.length;
 }
 
 /** The warning for a file that does not say how many items its requests held. */

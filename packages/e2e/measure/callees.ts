@@ -1,5 +1,5 @@
 /** Tells BLS callees from models that other clients use. The server's counters show only that both got requests. */
-import type { MeasuredPoint, Model, Repository } from "@tritonsim/core";
+import { type MeasuredPoint, type Model, type Repository, stepNames } from "@tritonsim/core";
 import { describeLoad } from "@tritonsim/simulator";
 import type { TritonClient } from "../client/client.ts";
 import { servedRepository } from "./served.ts";
@@ -35,8 +35,8 @@ export async function placeStrangers(
 
 /** The models that neither the client nor an ensemble sends to, if there are any. */
 export function calleesOf({ models }: Repository, entries: string[]): string[] | undefined {
-  const steps = [...models.values()].flatMap(({ config }) => config.ensemble_scheduling?.step ?? []);
-  const reached = new Set([...entries, ...steps.map((step) => step.model_name)]);
+  const steps = [...models.values()].flatMap(stepNames);
+  const reached = new Set([...entries, ...steps]);
   const callees = [...models.keys()].filter((name) => !reached.has(name));
   return callees.length > 0 ? callees : undefined;
 }

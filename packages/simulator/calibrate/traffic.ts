@@ -8,6 +8,7 @@ import {
   type ModelMeasurement,
   type Rows,
   shellWord,
+  stepNames,
 } from "@tritonsim/core";
 import { usedModels } from "../deployment/resolve.ts";
 import { median, sumOf } from "../statistics.ts";
@@ -64,10 +65,6 @@ function rowsOf(evidence: readonly Evidence[], name: string, callerSize: number)
   return Number.isInteger(mean) || mean < 4 ? mean : { poisson: mean };
 }
 
-function stepsOf({ config }: Model): string[] {
-  return config.ensemble_scheduling?.step.map((step) => step.model_name) ?? [];
-}
-
 /** The callees of each Python model that a run reaches. One that only the run names goes to the likeliest caller. */
 function calleesOf(one: Evidence, given: Traffic): Map<Model, string[]> {
   const { repository, run, scenario, pipelines } = one;
@@ -78,7 +75,7 @@ function calleesOf(one: Evidence, given: Traffic): Map<Model, string[]> {
     reached.add(findModel(repository, name));
   };
   for (const model of reached) {
-    for (const step of stepsOf(model)) reached.add(findModel(repository, step));
+    for (const step of stepNames(model)) reached.add(findModel(repository, step));
     const named = lookUp(given, model.name)?.calls?.map((call) => call.model);
     for (const name of named ??
       model.callees.filter((callee) => callee !== model.name && repository.models.has(callee)))
@@ -105,7 +102,7 @@ export function findTraffic(
   const assumptions = new Set<string>();
   for (const one of evidence) {
     const callees = calleesOf(one, given);
-    const ensembles = [...one.repository.models.values()].filter((model) => stepsOf(model).length > 0);
+    const ensembles = [...one.repository.models.values()].filter((model) => stepNames(model).length > 0);
     const perEntry = (name: string) => flowOf([one], name).perEntry;
     for (const [caller, names] of callees) {
       // Later runs of the same caller add to the counts, so its calls are worked out over all of them, once.
@@ -125,7 +122,7 @@ export function findTraffic(
         }
         const asStep = sumOf(
           ensembles,
-          (ensemble) => stepsOf(ensemble).filter((step) => step === model).length * (perEntry(ensemble.name) ?? 0),
+          (ensemble) => stepNames(ensemble).filter((step) => step === model).length * (perEntry(ensemble.name) ?? 0),
         );
         const sharing = [...callees].filter(([, others]) => others.includes(model));
         if (sharing.length > 1) assumptions.add(`The callers of "${model}" are taken to call it equally often`);
@@ -143,7 +140,7 @@ export function findTraffic(
     const called = new Set([...callees.values()].flat());
     for (const ensemble of ensembles) {
       const { size } = flowOf([one], ensemble.name);
-      const changed = stepsOf(ensemble).filter((step) => {
+      const changed = stepNames(ensemble).filter((step) => {
         const batches = (one.repository.models.get(step)?.config.max_batch_size ?? 0) > 0;
         return size && batches && !called.has(step) && Math.abs((flowOf([one], step).size ?? size) / size - 1) > WHOLE;
       });

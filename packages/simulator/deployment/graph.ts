@@ -1,4 +1,4 @@
-import { type Costs, findModel, InputError, lookUp, type Model, type Repository } from "@tritonsim/core";
+import { type Costs, findModel, InputError, lookUp, type Model, type Repository, stepNames } from "@tritonsim/core";
 
 /** The deepest chain of ensembles and calls. */
 export const MAX_CALL_DEPTH = 32;
@@ -8,8 +8,8 @@ const LLM_BACKENDS = new Set(["vllm", "tensorrtllm"]);
 
 /** The models that a model's steps, or its calls in `costs`, name. */
 export function directlyUsed(model: Model, costs: Costs): string[] {
-  const steps = model.config.ensemble_scheduling?.step.map((step) => step.model_name);
-  return steps ?? lookUp(costs.models, model.name)?.calls?.map((call) => call.model) ?? [];
+  if (model.config.ensemble_scheduling) return stepNames(model);
+  return lookUp(costs.models, model.name)?.calls?.map((call) => call.model) ?? [];
 }
 
 /** The models that requests to `entries` reach, callees first. It refuses a cycle. */

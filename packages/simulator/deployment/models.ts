@@ -20,7 +20,7 @@ import type { LimiterPools } from "./limiter_pools.ts";
 import { batcherSpec, checksShapes, sequenceSpec } from "./schedulers.ts";
 
 /** The defaults of a model's cost that are not 0. */
-export const COST_DEFAULTS = { cores: 1, inputsConsumed: 0.25, beforeCalls: 0.5 } as const;
+const COST_DEFAULTS = { cores: 1, inputsConsumed: 0.25, beforeCalls: 0.5 } as const;
 
 /** The most sequence slots of one model. */
 const MAX_SLOTS = 1_000_000;

@@ -1,5 +1,5 @@
 /** Which models a request passes through. */
-import type { Model, ModelMeasurement, Repository, Run } from "@tritonsim/core";
+import { type ModelMeasurement, type Repository, type Run, stepNames } from "@tritonsim/core";
 import { highest } from "./words.ts";
 
 /** An ensemble has no queue of its own: Triton charges it a few microseconds, less than any scheduler takes. */
@@ -7,10 +7,6 @@ const ENSEMBLE_QUEUE_MS = 0.01;
 
 export function looksLikeEnsemble({ queueMs }: ModelMeasurement): boolean {
   return queueMs === undefined || queueMs < ENSEMBLE_QUEUE_MS;
-}
-
-function stepsOf(model: Model | undefined): string[] {
-  return model?.config.ensemble_scheduling?.step.map((step) => step.model_name) ?? [];
 }
 
 /** A model that an entry model reaches. */
@@ -28,7 +24,7 @@ export function walk(repository: Repository | undefined, entry: string): Node[] 
     found.set(node.name, node);
     const { name, calledBy } = node;
     const model = repository?.models.get(name);
-    const steps = stepsOf(model).map((step) => ({ name: step, calledBy }));
+    const steps = stepNames(model).map((step) => ({ name: step, calledBy }));
     const callees = model?.callees.map((callee) => ({ name: callee, calledBy: name })) ?? [];
     pending.push(...[...steps, ...callees].reverse());
   }
@@ -37,7 +33,7 @@ export function walk(repository: Repository | undefined, entry: string): Node[] 
 
 /** The models that nothing else in a repository uses. */
 function entriesOf(repository: Repository): string[] {
-  const used = new Set([...repository.models.values()].flatMap((model) => [...stepsOf(model), ...model.callees]));
+  const used = new Set([...repository.models.values()].flatMap((model) => [...stepNames(model), ...model.callees]));
   return [...repository.models.keys()].filter((name) => !used.has(name));
 }
 
