@@ -14,32 +14,28 @@ export function bendsOf({ input, infer, output, deviceShare, onCpu }: ModelCost)
 /** A phase's time for n items, ready to be drawn in the event loop. */
 export class PhaseTime {
   readonly isFree: boolean;
-  private readonly curve: (n: number) => number;
+  readonly meanMs: (n: number) => number;
   private readonly kept: number[] = [];
   private readonly sigma: number;
   private readonly exponential: boolean;
 
   constructor(phase: Phase | undefined) {
     const { ms, steps, spread = 0, distribution } = phaseDetail(phase);
-    this.curve = curveFunction(ms, steps);
+    this.meanMs = curveFunction(ms, steps);
     this.isFree = ms === 0;
     this.sigma = lognormalSigma(spread);
     this.exponential = distribution === "exponential";
   }
 
-  meanMs(n: number): number {
-    return n > KEPT_SIZES || !Number.isInteger(n) ? this.curve(n) : this.keptMs(n);
-  }
-
   drawMs(n: number, random: Random): number {
-    const meanMs = n < this.kept.length ? (this.kept[n] ?? 0) : this.meanMs(n);
+    const meanMs = n < this.kept.length ? (this.kept[n] ?? 0) : this.keep(n);
     if (this.exponential) return meanMs * random.exponential();
     return this.sigma === 0 ? meanMs : meanMs * random.lognormal(this.sigma);
   }
 
-  private keptMs(n: number): number {
-    while (this.kept.length <= n) this.kept.push(this.curve(this.kept.length));
-    return this.kept[n] ?? 0;
+  private keep(n: number): number {
+    while (n <= KEPT_SIZES && this.kept.length <= n) this.kept.push(this.meanMs(this.kept.length));
+    return this.meanMs(n);
   }
 }
 
