@@ -2,7 +2,10 @@
 import type { Costs, Repository, Scenario } from "@tritonsim/core";
 import { CASE_STUDY, files, inTurns, library, middle, report, timed } from "./harness.ts";
 
-const ROUNDS = 15;
+/** One round's ratio is off by a tenth or more, and V8 is still compiling in the first ten. */
+const ROUNDS = 61;
+/** For runs that are ten times as long. */
+const LONG_ROUNDS = 9;
 const REQUESTS = 25_000;
 const CONCURRENCY = 8;
 const TARGET = 1.5;
@@ -69,7 +72,7 @@ export function benchScaling(): void {
     instances: tenTimesTheInstances(base),
     "queue depth": { ...base, scenario: { ...base.scenario, concurrency: 10 * CONCURRENCY } },
   });
-  const runs = Array.from({ length: ROUNDS }, () => measure(base));
+  const runs = Array.from({ length: 15 }, () => measure(base));
   const speedUp = Math.round(middle(runs.map((run) => run.speedUp)));
   console.log(
     `Case study at concurrency ${CONCURRENCY}: ${speedUp.toLocaleString("en")} simulated seconds per second, ` +
@@ -77,7 +80,7 @@ export function benchScaling(): void {
   );
   for (const [what, setup] of larger) {
     const { ratio } = inTurns(
-      ROUNDS,
+      what === "requests" ? LONG_ROUNDS : ROUNDS,
       () => measure(base).msPerStep,
       () => measure(setup).msPerStep,
     );
