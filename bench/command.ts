@@ -14,15 +14,29 @@ const SIMULATE = [
 /** Makes a process print its peak memory, in KiB, as its last line. */
 const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
 
-function wallMs(args: string[]): number {
+function wallMs(args: string[], env: NodeJS.ProcessEnv): number {
   const start = performance.now();
-  execFileSync(process.execPath, args);
+  execFileSync(process.execPath, args, { env });
   return performance.now() - start;
 }
 
 function peakMib(requests: number): number {
   const args = ["--import", PRINT_PEAK, ...SIMULATE, "--requests", String(requests)];
   return Number(execFileSync(process.execPath, args, { encoding: "utf8" }).trim().split("\n").at(-1)) / 1024;
+}
+
+function besideNode(env: NodeJS.ProcessEnv): { times: string; limitMs: string; isMet: boolean } {
+  const { first: node, second: ours } = inTurns(
+    ROUNDS,
+    () => wallMs(["-e", "0"], env),
+    () => wallMs(SIMULATE, env),
+  );
+  const limit = 3 * node + 100;
+  return {
+    times: `${ours.toFixed(0)} ms; node -e 0: ${node.toFixed(0)} ms`,
+    limitMs: limit.toFixed(0),
+    isMet: ours < limit,
+  };
 }
 
 /** Prints both. */
@@ -33,15 +47,12 @@ export function benchCommand(): void {
     "no growth, within 10%",
     long <= 1.1 * short,
   );
-  const { first: node, second: ours } = inTurns(
-    ROUNDS,
-    () => wallMs(["-e", "0"]),
-    () => wallMs(SIMULATE),
-  );
-  const limit = 3 * node + 100;
-  report(
-    `One operating point by the command: ${ours.toFixed(0)} ms; node -e 0: ${node.toFixed(0)} ms`,
-    `under 3x plus 100 ms, here ${limit.toFixed(0)} ms`,
-    ours < limit,
-  );
+  const { times, limitMs, isMet } = besideNode(process.env);
+  report(`One operating point by the command: ${times}`, `under 3x plus 100 ms, here ${limitMs} ms`, isMet);
+  // Node reads those certificates at every start, and the target counts that time three times over.
+  const { NODE_EXTRA_CA_CERTS, ...plain } = process.env;
+  if (!NODE_EXTRA_CA_CERTS) return;
+  const without = besideNode(plain);
+  const verdict = `the target would be ${without.limitMs} ms, and ${without.isMet ? "met" : "MISSED"}`;
+  console.log(`  without NODE_EXTRA_CA_CERTS: ${without.times} (${verdict})`);
 }
