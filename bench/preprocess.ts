@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Image, preprocess, syntheticScene } from "@tritonsim/core/vision";
 import { inTurns, middle, report } from "./harness.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 15;
 const REPEATS = 41;
 const TARGET = 3;
 
