@@ -6,6 +6,7 @@ import {
   type Repository,
   type Scenario,
   type ScenarioFile,
+  withoutGaps,
 } from "@tritonsim/core";
 import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
 import type { ScenarioFlags } from "./options.ts";
@@ -29,9 +30,7 @@ export interface Inputs {
 
 /** `base`, with each field that `changes` gives a value. */
 function over<T extends object>(base: T | undefined, changes: T): T {
-  const given = { ...changes };
-  for (const key in given) if (given[key] === undefined) delete given[key];
-  return { ...base, ...given };
+  return { ...base, ...withoutGaps(changes) };
 }
 
 /** The scenario that flags describe, laid over a file's. A load in the flags replaces the file's load, whatever its kind. */
