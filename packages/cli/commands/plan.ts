@@ -60,9 +60,8 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   const written = isWritten ? edits.map(({ after }) => after.file) : [];
   // The settings of the runners-up count from the configs as they were.
   const confirmable = found.met ? found.finalists.slice(0, isWritten ? 1 : undefined) : [];
-  const commands = confirmable.map((candidate) =>
-    verifyCommand(paths, [...typed, ...entryFlag(inputs)], candidate, isWritten),
-  );
+  const given = [...typed, ...entryFlag(inputs)];
+  const commands = confirmable.map((candidate) => verifyCommand(paths, given, candidate, isWritten));
   for (const warning of found.warnings) warn(warning);
   const content = planContent(found, commands, inputs.profile.host?.gpu);
   if (flags.json) printJson({ ...found, diff, written, commands });

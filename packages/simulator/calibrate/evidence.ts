@@ -143,8 +143,9 @@ export function weighRuns(runs: readonly Run[], hints: Hints) {
   const evidence: Evidence[] = [];
   const setAside: SetAside[] = [];
   const assumptions: string[] = [];
+  const anyHasConfigs = runs.some((run) => run.repository);
   for (const run of runs) {
-    const reason = distrustRun(run, runs);
+    const reason = distrustRun(run, anyHasConfigs);
     if (reason) {
       setAside.push({ run: run.name, reason });
       continue;

@@ -130,11 +130,10 @@ export class Problem {
         return [...ofRuns, ...model.shapeMisses(values)];
       });
     return [
-      ...replayed.flatMap(({ evidence, point, simulated }) =>
-        pointMisses(evidence, point, simulated).map((miss) =>
-          this.hasUnknownBatches(evidence, point) ? miss / UNKNOWN_BATCHES : miss,
-        ),
-      ),
+      ...replayed.flatMap(({ evidence, point, simulated }) => {
+        const doubt = this.hasUnknownBatches(evidence, point) ? UNKNOWN_BATCHES : 1;
+        return pointMisses(evidence, point, simulated).map((miss) => miss / doubt);
+      }),
       ...ofCurves,
       ...replayed.flatMap(({ evidence, point, simulated }) => gaugeMisses(evidence, point, simulated)),
     ];

@@ -6,15 +6,13 @@ const SUPERLINEAR = 1.15;
 /** The share of late sends from which a rate was not the rate asked for. */
 const MAX_LATE_SHARE = 0.05;
 
-/** Why one of `runs` cannot be used at all, if so. A config is guessed only for one model, where no run has its own. */
-export function distrustRun(run: Run, runs: readonly Run[]): string | undefined {
+/** Why a run cannot be used at all, if so. A config is guessed only for one model, where no run has its own. */
+export function distrustRun(run: Run, anyHasConfigs: boolean): string | undefined {
   if (run.points.length === 0 && run.totals.size === 0 && !run.engine) return "it holds no measurement";
   if (run.sharedWith?.length) return `${run.sharedWith.join(" and ")} ran at the same time, under a load of its own`;
   if (run.repository || run.engine) return undefined;
   const hasSeveralModels = run.totals.size > 1 || run.points.some(({ models }) => models.size > 0);
-  return hasSeveralModels || runs.some((other) => other.repository)
-    ? "the configs that it ran under are unknown"
-    : undefined;
+  return hasSeveralModels || anyHasConfigs ? "the configs that it ran under are unknown" : undefined;
 }
 
 /** Whether any batcher waits for more requests. */
