@@ -29,10 +29,9 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   return groups;
 }
 
-/** The item with the highest score. */
-export function largest<T>(items: readonly T[], score: (item: T) => number): T | undefined {
-  return items.reduce<T | undefined>(
-    (best, item) => (best === undefined || score(item) > score(best) ? item : best),
-    undefined,
-  );
+/** The first item with the highest score. */
+export function highest<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
+  let best: T | undefined;
+  for (const item of items) if (best === undefined || score(item) > score(best)) best = item;
+  return best;
 }

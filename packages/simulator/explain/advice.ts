@@ -1,5 +1,5 @@
 /** What follows from a verdict: the next limit, what is not worth trying, and what to measure. */
-import { formatPercent, perfAnalyzerCommand } from "@tritonsim/core";
+import { formatPercent, highest, perfAnalyzerCommand } from "@tritonsim/core";
 import { blockedSenders } from "./client_limit.ts";
 import { gpuLoad } from "./device_limit.ts";
 import type { Explanation, NextMeasurement } from "./explanation.ts";
@@ -7,7 +7,7 @@ import { walk } from "./graph.ts";
 import { loadOf, type Situation } from "./situation.ts";
 import { FULL } from "./stages.ts";
 import type { Doubt, Verdict } from "./verdict.ts";
-import { highest, listOf, nameOf } from "./words.ts";
+import { listOf, nameOf } from "./words.ts";
 
 /** The lowest ceiling among the resources that are not the bottleneck. */
 export function nextLimitOf(situation: Situation, { limit, at }: Verdict): Explanation["nextLimit"] {

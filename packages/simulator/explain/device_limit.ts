@@ -1,10 +1,10 @@
 /** Verdicts in which a stage is held back by hardware that its instances share with each other or with other models. */
-import { formatPercent, placeInstances, type Run } from "@tritonsim/core";
+import { formatPercent, highest, placeInstances, type Run } from "@tritonsim/core";
 import { sumOf } from "../statistics.ts";
 import type { Situation } from "./situation.ts";
 import { FULL, isFull, type StageFacts } from "./stages.ts";
 import { measuredCeiling, sweepEvidence, type Verdict } from "./verdict.ts";
-import { amount, counted, highest, listOf, ms, nameOf, perSecond } from "./words.ts";
+import { amount, counted, listOf, ms, nameOf, perSecond } from "./words.ts";
 
 /** Work that takes this many times as long as at light load is mostly waiting for its hardware. */
 const STRETCHED = 1.3;

@@ -1,4 +1,4 @@
-import type { Run } from "@tritonsim/core";
+import { highest, type Run } from "@tritonsim/core";
 import { measurementsOf, nextLimitOf, willNotHelpOf } from "./advice.ts";
 import { linkLimit, loadLimit, senderLimit } from "./client_limit.ts";
 import { cpuLimit, engineLimit, gpuLimit } from "./device_limit.ts";
@@ -10,7 +10,7 @@ import { heldBackLimit, instancesLimit, limitingStage, unseenLimit } from "./sta
 import { FULL, isFull, type StageFacts } from "./stages.ts";
 import { suspicionsOf } from "./suspicions.ts";
 import type { Verdict } from "./verdict.ts";
-import { highest, sentence } from "./words.ts";
+import { sentence } from "./words.ts";
 
 /** Why requests wait at a stage: for hardware that it shares, for its own instances, or for something else. */
 function stageVerdict(situation: Situation, at: StageFacts): Verdict {

@@ -1,6 +1,5 @@
 /** Which models a request passes through. */
-import { type ModelMeasurement, type Repository, type Run, stepNames } from "@tritonsim/core";
-import { highest } from "./words.ts";
+import { highest, type ModelMeasurement, type Repository, type Run, stepNames } from "@tritonsim/core";
 
 /** An ensemble has no queue of its own: Triton charges it a few microseconds, less than any scheduler takes. */
 const ENSEMBLE_QUEUE_MS = 0.01;

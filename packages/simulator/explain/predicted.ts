@@ -1,6 +1,7 @@
 /** What a profile adds to an explanation: where a request's time goes, and an answer for a load never measured. */
 import {
   formatPercent,
+  highest,
   type MeasuredPoint,
   type ModelMeasurement,
   type Repository,
@@ -16,7 +17,7 @@ import { explanationOf } from "./explain.ts";
 import type { Explanation, Observation } from "./explanation.ts";
 import { situationOf } from "./situation.ts";
 import type { Verdict } from "./verdict.ts";
-import { highest, ms, nameOf, perSecond } from "./words.ts";
+import { ms, nameOf, perSecond } from "./words.ts";
 
 /** The most requests in flight that are tried in looking for a load that reaches the bottleneck. */
 const MAX_CONCURRENCY = 4096;

@@ -1,5 +1,6 @@
 /** The load level to explain, and the facts about it that several rules share. */
 import {
+  highest,
   InputError,
   type MeasuredPoint,
   type ModelMeasurement,
@@ -11,7 +12,6 @@ import { sumOf } from "../statistics.ts";
 import type { ExplainOptions } from "./explanation.ts";
 import { entryOf, looksLikeEnsemble, walk } from "./graph.ts";
 import { isEnsemble, type Level, type StageFacts, stagesOf } from "./stages.ts";
-import { highest } from "./words.ts";
 
 export interface Situation extends Level {
   options: ExplainOptions;

@@ -1,11 +1,11 @@
 /** Finds the stage that requests wait for, and the verdicts in which its own instances are the limit. */
-import { formatPercent } from "@tritonsim/core";
+import { formatPercent, highest } from "@tritonsim/core";
 import { sumOf } from "../statistics.ts";
 import type { Stage } from "./explanation.ts";
 import type { Situation } from "./situation.ts";
 import { isFull, type StageFacts } from "./stages.ts";
 import { measuredCeiling, sweepEvidence, type Verdict } from "./verdict.ts";
-import { amount, counted, highest, listOf, ms, nameOf, perSecond } from "./words.ts";
+import { amount, counted, listOf, ms, nameOf, perSecond } from "./words.ts";
 
 /** The queue that is not the configured delay, for each request to the entry model. */
 function backlogMs({ stage, delayMs = 0 }: StageFacts): number {

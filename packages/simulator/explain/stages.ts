@@ -1,9 +1,16 @@
 /** Each model's share of the work, by the utilisation law: executions in progress = their rate x their time. */
-import { type MeasuredPoint, type Model, type ModelMeasurement, placeInstances, type Run } from "@tritonsim/core";
+import {
+  highest,
+  type MeasuredPoint,
+  type Model,
+  type ModelMeasurement,
+  placeInstances,
+  type Run,
+} from "@tritonsim/core";
 import { sumOf } from "../statistics.ts";
 import type { Stage } from "./explanation.ts";
 import { entryOf, looksLikeEnsemble, type Node, walk } from "./graph.ts";
-import { highest, nameOf } from "./words.ts";
+import { nameOf } from "./words.ts";
 
 /** From this share of the time busy, a resource is taken to be full. */
 export const FULL = 0.85;

@@ -1,9 +1,9 @@
 /** Reasons not to trust a run. */
-import { formatPercent, perfAnalyzerCommand } from "@tritonsim/core";
+import { formatPercent, highest, perfAnalyzerCommand } from "@tritonsim/core";
 import type { Observation } from "./explanation.ts";
 import { walk } from "./graph.ts";
 import { loadOf, type Situation } from "./situation.ts";
-import { amount, highest, ms, nameOf, perSecond } from "./words.ts";
+import { amount, ms, nameOf, perSecond } from "./words.ts";
 
 type Suspicion = Omit<Observation, "rule">;
 

@@ -1,7 +1,8 @@
+import { highest } from "@tritonsim/core";
 import type { Limit } from "../predict/prediction.ts";
 import { loadOf, type Situation } from "./situation.ts";
 import type { StageFacts } from "./stages.ts";
-import { amount, highest, perSecond } from "./words.ts";
+import { amount, perSecond } from "./words.ts";
 
 /** What a measurement could settle. */
 export type Doubt = "load" | "hardware" | "configs" | "steps" | "transport" | "server";

@@ -21,10 +21,3 @@ export function listOf(items: { model?: string | undefined }[]): string {
   const names = items.length > 6 ? [...items.slice(0, 5).map(nameOf), `${items.length - 5} more`] : items.map(nameOf);
   return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
 }
-
-/** The first item with the highest score. */
-export function highest<T>(items: Iterable<T>, score: (item: T) => number): T | undefined {
-  let best: T | undefined;
-  for (const item of items) if (best === undefined || score(item) > score(best)) best = item;
-  return best;
-}

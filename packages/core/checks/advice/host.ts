@@ -1,6 +1,6 @@
 /** What all the models together ask of the host and the server. */
 
-import { largest } from "../../collections.ts";
+import { highest } from "../../collections.ts";
 import { tensorBytes } from "../../config/tensors.ts";
 import { formatNumber, formatPercent } from "../../format.ts";
 import { curveFunction } from "../../profile/curve.ts";
@@ -21,7 +21,7 @@ const PYTHON_REGION_BYTES = 2 ** 20;
 
 /** Adds up a demand over the models, and finds the one that asks for most. */
 function demand(models: Model[], of: (model: Model) => number): { total: number; most: Model | undefined } {
-  return { total: models.reduce((sum, model) => sum + of(model), 0), most: largest(models, of) };
+  return { total: models.reduce((sum, model) => sum + of(model), 0), most: highest(models, of) };
 }
 
 /** Rule `cpu-oversubscribed`. */
@@ -89,7 +89,7 @@ export function* gpuMemory(deployment: Deployment): Generator<Advice> {
       return eachMb * Math.max(1, model.versions.length) * here.reduce((sum, { count }) => sum + count, 0);
     }),
   }));
-  const fullest = largest(demands, ({ total }) => total);
+  const fullest = highest(demands, ({ total }) => total);
   const usedMb = baseMemoryMb + (fullest?.total ?? 0);
   if (!fullest?.most || usedMb <= capacityMb * (1 - memoryHeadroom)) return;
   const outcome = usedMb > capacityMb ? "" : `, which leaves less than ${formatPercent(memoryHeadroom)} free`;

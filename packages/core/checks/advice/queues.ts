@@ -1,6 +1,6 @@
 /** How long requests wait, and how many may. */
 
-import { largest } from "../../collections.ts";
+import { highest } from "../../collections.ts";
 import type { FieldPath } from "../../config/path.ts";
 import { formatNumber, quoted } from "../../format.ts";
 import type { Model } from "../../repository/model.ts";
@@ -39,11 +39,11 @@ function ownDelay(model: Model): Way {
 }
 
 function longest(ways: (Way | undefined)[]): Way {
-  return largest(ways, (way) => way?.ms ?? 0) ?? { ms: 0 };
+  return highest(ways, (way) => way?.ms ?? 0) ?? { ms: 0 };
 }
 
 function joined(a: Way, b: Way): Way {
-  return { ms: a.ms + b.ms, worst: largest([a.worst, b.worst], (delay) => delay?.ms ?? 0) };
+  return { ms: a.ms + b.ms, worst: highest([a.worst, b.worst], (delay) => delay?.ms ?? 0) };
 }
 
 function longestWay(model: Model | undefined, deployment: Deployment, known: Map<Model, Way>, depth = 0): Way {
