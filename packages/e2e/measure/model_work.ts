@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { InputError, type ModelConfig, type RequestKind } from "@tritonsim/core";
-import { sequenceSettings } from "@tritonsim/simulator/client";
+import { sequenceLengths } from "@tritonsim/simulator/client";
 import { cumulativeShares, Random } from "@tritonsim/simulator/engine";
 import type { TritonClient } from "../client/client.ts";
 import { Repeater } from "../client/repeater.ts";
@@ -68,12 +68,7 @@ export async function modelWork(context: WorkContext, options: ModelWorkOptions)
   }
   // Far from the ids of other clients, and within 32 bits, which is all that some models take.
   let lastId = randomInt(2 ** 29, 2 ** 30);
-  const lengths = sequenceSettings(scenario);
-  const drawLength = () => {
-    if (!lengths) return Number.POSITIVE_INFINITY;
-    const variation = (lengths.sequenceLengthVariation / 100) * (2 * random.uniform() - 1);
-    return Math.round(lengths.sequenceLength * (1 + variation));
-  };
+  const drawLength = sequenceLengths(scenario, random);
   const begin = (): Sequence => {
     lastId++;
     return { id: configs.some(hasTextIds) ? String(lastId) : lastId, left: drawLength() };

@@ -1,5 +1,6 @@
 /** What a load's settings mean, the same to the simulator and to the generator that loads a live server. */
 import type { Load } from "@tritonsim/core";
+import type { Random } from "../engine/random.ts";
 
 /** The defaults of a load. Those for sequences are perf_analyzer's. */
 export const LOAD_DEFAULTS = { burstSize: 8, sequenceLength: 20, sequenceLengthVariation: 20, sequences: 4 } as const;
@@ -14,4 +15,13 @@ export function sequenceSettings(load: Load): { sequenceLength: number; sequence
     sequenceLength: load.sequenceLength ?? LOAD_DEFAULTS.sequenceLength,
     sequenceLengthVariation: load.sequenceLengthVariation ?? LOAD_DEFAULTS.sequenceLengthVariation,
   };
+}
+
+/** Draws the number of requests in each new sequence of a load. */
+export function sequenceLengths(load: Load, random: Random): () => number {
+  const settings = sequenceSettings(load);
+  if (!settings) return () => Number.POSITIVE_INFINITY;
+  const { sequenceLength, sequenceLengthVariation } = settings;
+  return () =>
+    Math.max(1, Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1))));
 }

@@ -1,2 +1,2 @@
 export { levelsOf } from "./level.ts";
-export { DRIFT, LOAD_DEFAULTS, sequenceSettings } from "./load.ts";
+export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";

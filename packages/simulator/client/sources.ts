@@ -3,23 +3,12 @@ import type { Load } from "@tritonsim/core";
 import { Activity } from "../engine/activity.ts";
 import { Fifo } from "../engine/fifo.ts";
 import { Timer } from "../engine/timer.ts";
-import type { World } from "../server/world.ts";
 import { type Client, Sender } from "./client.ts";
 import type { RepeatingLevel } from "./level.ts";
-import { DRIFT, LOAD_DEFAULTS, sequenceSettings } from "./load.ts";
+import { DRIFT, LOAD_DEFAULTS } from "./load.ts";
 
 /** Ends a load. Requests in flight go on. */
 export type Stop = () => void;
-
-/** Draws the number of requests in a new sequence. */
-export function sequenceLengths(world: World, load: Load): () => number {
-  const settings = sequenceSettings(load);
-  if (!settings) return () => Number.POSITIVE_INFINITY;
-  const { sequenceLength, sequenceLengthVariation } = settings;
-  const random = world.stream("sequences");
-  return () =>
-    Math.max(1, Math.round(sequenceLength * (1 + (sequenceLengthVariation / 100) * (2 * random.uniform() - 1))));
-}
 
 /**
  * Each worker sends its next request when it has its reply. Even with no pause between the two, the request comes after

@@ -1,7 +1,8 @@
 import type { Scenario } from "@tritonsim/core";
 import type { Level } from "../client/level.ts";
+import { sequenceLengths } from "../client/load.ts";
 import { Script } from "../client/script.ts";
-import { sequenceLengths, startLoad } from "../client/sources.ts";
+import { startLoad } from "../client/sources.ts";
 import type { Deployment, PolicySpec } from "../deployment/deployment.ts";
 import type { Observer, RequestRecord } from "../server/observer.ts";
 import { itemsPerRequest } from "./flows.ts";
@@ -69,7 +70,12 @@ export function runLevel(
     level.kind !== "concurrency" &&
     !mayShed(deployment, scenario) &&
     level.requestRate * itemsPerRequest(deployment) > CEILING_MARGIN * lowestCeiling(limitsOf(deployment));
-  const simulation = new Simulation(deployment, seed, (world) => sequenceLengths(world, scenario), observer);
+  const simulation = new Simulation(
+    deployment,
+    seed,
+    (world) => sequenceLengths(scenario, world.stream("sequences")),
+    observer,
+  );
   const stop = startLoad(simulation.client, scenario, level);
   const point = summarize(simulation, level, sample(simulation, scenario, level, { effort, isAboveCeiling }));
   stop();
