@@ -67,8 +67,20 @@ importers:
         specifier: 2.9.1
         version: 2.9.1
 
+  packages/analysis:
+    dependencies:
+      '@tritonsim/core':
+        specifier: workspace:*
+        version: link:../core
+      '@tritonsim/simulator':
+        specifier: workspace:*
+        version: link:../simulator
+
   packages/cli:
     dependencies:
+      '@tritonsim/analysis':
+        specifier: workspace:*
+        version: link:../analysis
       '@tritonsim/core':
         specifier: workspace:*
         version: link:../core
@@ -78,19 +90,34 @@ importers:
       '@tritonsim/simulator':
         specifier: workspace:*
         version: link:../simulator
+      '@tritonsim/triton':
+        specifier: workspace:*
+        version: link:../triton
 
   packages/core: {}
 
   packages/e2e:
     dependencies:
+      '@tritonsim/analysis':
+        specifier: workspace:*
+        version: link:../analysis
       '@tritonsim/core':
         specifier: workspace:*
         version: link:../core
       '@tritonsim/simulator':
         specifier: workspace:*
         version: link:../simulator
+      '@tritonsim/triton':
+        specifier: workspace:*
+        version: link:../triton
 
   packages/simulator:
+    dependencies:
+      '@tritonsim/core':
+        specifier: workspace:*
+        version: link:../core
+
+  packages/triton:
     dependencies:
       '@tritonsim/core':
         specifier: workspace:*

@@ -1,7 +1,12 @@
+import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const LIVE = "packages/e2e/suites/*_test.ts";
+
+/** Turbo runs each package's tests on their own, and skips those that a change cannot affect. */
+const FOLDERS = new Map(readdirSync(`${import.meta.dirname}/packages`).map((name) => [name, `packages/${name}`]));
+FOLDERS.set("root", "{lib,scripts,tests}");
 
 export default defineConfig({
   resolve: { tsconfigPaths: true },
@@ -9,17 +14,21 @@ export default defineConfig({
     setupFiles: ["tests/support/seed.ts"],
     testTimeout: 180_000,
     hookTimeout: 180_000,
+    // `.ci/run` adds these reports up.
+    ...(process.env.TEST_REPORTS && {
+      reporters: ["default", ["json", { outputFile: `${process.env.TEST_REPORTS}/${process.pid}.json` }]],
+    }),
     projects: [
-      {
-        extends: true,
+      ...[...FOLDERS].map(([name, folder]) => ({
+        extends: true as const,
         test: {
-          name: "unit",
+          name,
           // The default leaves a core idle, which on two cores doubles the time.
           maxWorkers: availableParallelism(),
-          include: ["{packages,lib,scripts,tests}/**/*_test.ts"],
+          include: [`${folder}/**/*_test.ts`],
           exclude: [LIVE, "**/node_modules/**"],
         },
-      },
+      })),
       // These time a real server, so they run last and one at a time.
       {
         extends: true,

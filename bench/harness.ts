@@ -1,7 +1,7 @@
 /** What the benchmarks share: the built library, the case study, and ways to time two things side by side. */
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { median } from "../packages/simulator/statistics.ts";
+import { median } from "@tritonsim/core";
 import { ROOT } from "../scripts/project_files.ts";
 
 function built(entry: string): string {

@@ -2,13 +2,12 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatNumber, formatPercent } from "@tritonsim/core";
+import { jobRunner, type Plan, type Study } from "@tritonsim/analysis/plan";
+import { formatNumber, formatPercent, Random } from "@tritonsim/core";
 import { readProfile, readRepository } from "@tritonsim/core/files";
-import { Random } from "@tritonsim/simulator/engine";
-import { jobRunner, type Plan, type Study } from "@tritonsim/simulator/plan";
-import { ladder, runLength } from "../packages/simulator/plan/load.ts";
-import { buildSpace } from "../packages/simulator/plan/space.ts";
-import { drawPipeline } from "../packages/simulator/plan/testdata/pipelines.ts";
+import { ladder, runLength } from "../packages/analysis/plan/load.ts";
+import { buildSpace } from "../packages/analysis/plan/space.ts";
+import { drawPipeline } from "../packages/analysis/plan/testdata/pipelines.ts";
 import { ROOT } from "../scripts/project_files.ts";
 import { CASE_STUDY, report } from "./harness.ts";
 

@@ -5,6 +5,17 @@
  * @module
  */
 
+export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/analysis/calibrate";
+export { type Comparison, compare, type Setup } from "@tritonsim/analysis/compare";
+export { type ExplainOptions, type Explanation, explain } from "@tritonsim/analysis/explain";
+export {
+  type Candidate,
+  type Plan,
+  type PlanOptions,
+  plan,
+  type Suggestion,
+  suggestChanges,
+} from "@tritonsim/analysis/plan";
 export type {
   Arrival,
   BatchTimes,
@@ -65,14 +76,3 @@ export type {
   Usage,
 } from "@tritonsim/simulator";
 export { simulate, sloMisses } from "@tritonsim/simulator";
-export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/simulator/calibrate";
-export { type Comparison, compare, type Setup } from "@tritonsim/simulator/compare";
-export { type ExplainOptions, type Explanation, explain } from "@tritonsim/simulator/explain";
-export {
-  type Candidate,
-  type Plan,
-  type PlanOptions,
-  plan,
-  type Suggestion,
-  suggestChanges,
-} from "@tritonsim/simulator/plan";

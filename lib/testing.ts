@@ -1,1 +1,1 @@
-export * from "@tritonsim/core/testing";
+export * from "@tritonsim/e2e/testing";

@@ -1,15 +1,21 @@
-/** Builds `dist`: the command, its workers, the report's script, the library, its types and licence notices. */
+/**
+ * Builds `dist`: the command, its workers, the report's script, the library, its types and licence notices. Given a
+ * package's name it builds that package's part: its declarations, or for `cli`, which imports all others, the bundles.
+ */
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
+import { ROOT } from "./project_files.ts";
 
 /** Packages with native code or shared state stay outside the bundle. The rest go in, which starts faster. */
 const EXTERNAL = ["sharp", "@grpc/grpc-js", "@bufbuild/protobuf", ...Object.keys(manifest.peerDependencies)];
 
 const COMMON: BuildOptions = {
   bundle: true,
+  absWorkingDir: ROOT,
   metafile: true,
   tsconfig: "tsconfig.base.json",
   outdir: "dist",
@@ -32,19 +38,25 @@ const FOR_NODE: BuildOptions = {
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
 };
 
-/** Workspace package names mean nothing once installed, so the declarations import each other by path. */
-function emitTypes(): void {
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
-    stdio: "inherit",
-  });
-  const files = readdirSync("dist/types", { recursive: true, encoding: "utf8" });
-  for (const file of files.filter((name) => name.endsWith(".d.ts")).map((name) => join("dist/types", name))) {
-    const text = readFileSync(file, "utf8").replace(/"@tritonsim\/([^"]+)"/g, (_, name: string) => {
-      const path = relative(dirname(file), join("dist/types/packages", name, "mod.ts"));
+/**
+ * The declarations of the sources in a folder. Workspace package names mean nothing once installed, so they import each
+ * other by path.
+ */
+function emitTypes(folder: string): void {
+  const emitted = mkdtempSync(join(tmpdir(), "tritonsim-types-"));
+  const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json", "--outDir", emitted];
+  execFileSync(process.execPath, tsc, { stdio: "inherit" });
+  rmSync(join("dist/types", folder), { recursive: true, force: true });
+  const files = readdirSync(join(emitted, folder), { recursive: true, encoding: "utf8" });
+  for (const file of files.filter((name) => name.endsWith(".d.ts")).map((name) => join(folder, name))) {
+    const text = readFileSync(join(emitted, file), "utf8").replace(/"@tritonsim\/([^"]+)"/g, (_, name: string) => {
+      const path = relative(dirname(file), join("packages", name, "mod.ts"));
       return `"./${path.replaceAll("\\", "/")}"`;
     });
-    writeFileSync(file, text);
+    mkdirSync(dirname(join("dist/types", file)), { recursive: true });
+    writeFileSync(join("dist/types", file), text);
   }
+  rmSync(emitted, { recursive: true });
 }
 
 /** The licences of the packages whose files went into the bundles, which ask to be passed on with their code. */
@@ -77,29 +89,35 @@ function saveBytecode(): void {
   spawnSync(process.execPath, ["--eval", code, ...demo]);
 }
 
-rmSync("dist", { recursive: true, force: true });
-const bundles = await Promise.all([
-  build({ ...FOR_NODE, entryPoints: entriesIn("lib"), splitting: true, chunkNames: "lib-[hash]" }),
-  build({
-    ...COMMON,
-    entryPoints: entriesIn("packages/cli/browser"),
-    format: "iife",
-    platform: "browser",
-    minify: true,
-  }),
-  build({ ...FOR_NODE, entryPoints: entriesIn("packages/cli/workers") }),
-  // One function, which bin/tritonsim.js calls: Node 20 cannot save the bytecode of a module.
-  build({
-    ...FOR_NODE,
-    entryPoints: { cli: "packages/cli/main.ts" },
-    format: "cjs",
-    supported: { "dynamic-import": false },
-    define: { "import.meta.url": "bundleUrl" },
-    banner: { js: "(function (require, bundleUrl) {" },
-    footer: { js: "})" },
-  }),
-]);
-emitTypes();
-keepToAscii("dist/cli.js");
-saveBytecode();
-writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));
+async function bundle(): Promise<void> {
+  const bundles = await Promise.all([
+    build({ ...FOR_NODE, entryPoints: entriesIn("lib"), splitting: true, chunkNames: "lib-[hash]" }),
+    build({
+      ...COMMON,
+      entryPoints: ["packages/cli/browser/report_page.ts", "packages/cli/browser/report_worker.ts"],
+      format: "iife",
+      platform: "browser",
+      minify: true,
+    }),
+    build({ ...FOR_NODE, entryPoints: entriesIn("packages/cli/workers") }),
+    // One function, which bin/tritonsim.js calls: Node 20 cannot save the bytecode of a module.
+    build({
+      ...FOR_NODE,
+      entryPoints: { cli: "packages/cli/main.ts" },
+      format: "cjs",
+      supported: { "dynamic-import": false },
+      define: { "import.meta.url": "bundleUrl" },
+      banner: { js: "(function (require, bundleUrl) {" },
+      footer: { js: "})" },
+    }),
+  ]);
+  keepToAscii("dist/cli.js");
+  saveBytecode();
+  writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));
+}
+
+process.chdir(ROOT);
+const [part] = process.argv.slice(2);
+if (part === undefined) rmSync("dist", { recursive: true, force: true });
+emitTypes(part === undefined ? "." : part === "cli" ? "lib" : `packages/${part}`);
+if (part === undefined || part === "cli") await bundle();

@@ -5,8 +5,10 @@ import { posix } from "node:path";
 const LAYERS = new Map([
   ["core", []],
   ["simulator", ["core"]],
-  ["e2e", ["core", "simulator"]],
-  ["cli", ["core", "simulator", "e2e"]],
+  ["analysis", ["core", "simulator"]],
+  ["triton", ["core"]],
+  ["e2e", ["core", "simulator", "analysis", "triton"]],
+  ["cli", ["core", "simulator", "analysis", "triton", "e2e"]],
 ]);
 
 /** The third-party code that runs wherever JavaScript does. */
@@ -17,10 +19,10 @@ const IMPURE =
   /\b(Date\.now|new Date|performance\.now|Math\.random|crypto\.\w+|set(Timeout|Interval|Immediate)|fetch|console\.\w+|process\.\w+|Buffer\.\w+)\b(?=[(.[])/;
 
 /** Code that must run in Node, Deno, a worker and a page, along with all that it imports. */
-const PURE = /^(lib\/mod\.ts|packages\/core\/(vision\/)?mod\.ts|packages\/simulator\/.*)$/;
+const PURE = /^(lib\/mod\.ts|packages\/core\/(vision\/)?mod\.ts|packages\/(simulator|analysis)\/.*)$/;
 
 /** Code that must start quickly, and what it must not load. */
-const LIGHT = /^packages\/cli\/(main|commands\/(check|explain|calibrate|simulate|compare|plan))\.ts$/;
+const LIGHT = /^packages\/cli\/(main|(check|explain|calibrate|simulate|compare|plan)\/mod)\.ts$/;
 const HEAVY = /^(sharp|@grpc\/.*|@bufbuild\/.*|testcontainers|vitest|fast-check)$/;
 
 interface Import {
@@ -49,6 +51,13 @@ function packageOf(file: string): string | undefined {
   return /^packages\/([^/]+)\//.exec(file)?.[1];
 }
 
+/** The `mod.ts` of the outermost folder that an import enters, if it enters one. */
+function doorTo(file: string, target: string): string | undefined {
+  const [from, to] = [file.split("/").slice(0, -1), target.split("/").slice(0, -1)];
+  const entered = to.findIndex((folder, depth) => folder !== from[depth]);
+  return entered < 0 ? undefined : posix.join(...to.slice(0, entered + 1), "mod.ts");
+}
+
 function* layerFaults(file: string, imports: Import[]): Generator<string> {
   const own = packageOf(file);
   for (const { specifier, target } of imports) {
@@ -56,6 +65,9 @@ function* layerFaults(file: string, imports: Import[]): Generator<string> {
     if (!/\.(ts|json)$/.test(target)) yield `${file}: "${specifier}" must end in .ts`;
     if (/_test\.ts$|\/testdata\//.test(target)) yield `${file}: "${specifier}" is test code`;
     const other = packageOf(target);
+    const door = other === own ? doorTo(file, target) : undefined;
+    if (own !== undefined && door !== undefined && door !== target)
+      yield `${file}: "${specifier}" must go through ${door}`;
     if (own === undefined || other === own || target === "package.json") continue;
     if (other === undefined || !LAYERS.get(own)?.includes(other)) yield `${file}: ${own} may not import "${specifier}"`;
     else if (specifier.startsWith(".")) yield `${file}: "${specifier}" must go through @tritonsim/${other}`;

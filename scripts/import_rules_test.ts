@@ -8,6 +8,8 @@ test.each([
   ["core may not import", { "core/a.ts": 'import type { A } from "@tritonsim/simulator";' }],
   ["simulator may not import", { "simulator/a.ts": 'const e2e = await import("@tritonsim/e2e");' }],
   ["must go through @tritonsim/core", { "cli/a.ts": 'import {\n  a,\n} from "../core/errors.ts";' }],
+  ["triton may not import", { "triton/a.ts": 'import { a } from "@tritonsim/simulator";' }],
+  ["must go through packages/cli/b/mod.ts", { "cli/a/a.ts": 'import type { B } from "../b/c/mod.ts";' }],
   ["must end in .ts", { "cli/a.ts": 'export * from "./b";' }],
   ["is test code", { "cli/a.ts": 'import { a } from "./testdata/a.ts";' }],
   ["pure code uses Math.random", { "simulator/a.ts": "const a = Math.random();" }],
@@ -18,7 +20,7 @@ test.each([
   ],
   [
     'loads "sharp"',
-    { "cli/commands/simulate.ts": 'import "@tritonsim/core/image";', "core/image/mod.ts": 'import "sharp";' },
+    { "cli/simulate/mod.ts": 'import "@tritonsim/core/image";', "core/image/mod.ts": 'import "sharp";' },
   ],
 ])("importFaults() finds: %s", (fault, files) => {
   expect(faults(files)[0]).toContain(fault);

@@ -1,6 +1,6 @@
 /** Writes a runnable copy of `model_repository`, with stand-ins for the two networks. */
 import { InputError } from "@tritonsim/core";
-import { stagePipeline } from "@tritonsim/core/staging";
+import { stagePipeline } from "@tritonsim/e2e/staging";
 import { program } from "commander";
 import { stageSuites } from "../packages/e2e/suites/stage.ts";
 

@@ -15,14 +15,13 @@ describe.each(readdirSync(join(ROOT, "tests/releases")))("release %s", (release)
   const path = (name) => join(ROOT, "tests/releases", release, name);
   const written = (name) => parse(readFileSync(path(name), "utf8"));
 
-  test("its profile opens whole, and its range still holds the run that it was fitted to", () => {
+  test("its profile opens whole, and still predicts the run that it was fitted to", () => {
     const { runs } = written("profile.yaml");
     const { concurrency, throughput } = runs[0].points.at(-1);
     expect(readProfile(path("profile.yaml"))).toEqual(written("profile.yaml"));
     const flags = ["--profile", path("profile.yaml"), "--concurrency-range", String(concurrency), "--json"];
     const { points } = JSON.parse(tritonsim(["simulate", "examples/explain/model_repository", ...flags]).stdout);
-    const [low, high] = points[0].throughputRange;
-    expect([low < throughput, throughput < high, high < 1.5 * low]).toEqual([true, true, true]);
+    expect(Math.abs(points[0].throughput / throughput - 1)).toBeLessThan(0.1);
   });
 
   test("its scenario runs", () => {

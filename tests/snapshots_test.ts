@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readProfile, readRepository, readRuns } from "../lib/files.ts";
 import { calibrate, explain, InputError, parseRepository, plan, simulate } from "../lib/mod.ts";
-import { chainConfig, modelConfig, runFiles, savedRuns } from "../packages/simulator/calibrate/testdata/recording.ts";
+import { chainConfig, modelConfig, runFiles, savedRuns } from "../packages/analysis/calibrate/testdata/recording.ts";
 import { deployment, load } from "../packages/simulator/testdata/deployments.ts";
 import { ROOT } from "./support/mod.ts";
 

@@ -1,7 +1,7 @@
 import { InputError } from "@tritonsim/core";
 import { CommanderError } from "commander";
 import { createProgram } from "./program.ts";
-import { EXIT, printBug, printError } from "./terminal/output.ts";
+import { EXIT, printBug, printError } from "./terminal/mod.ts";
 
 // Node would exit with 1, which a CI gate takes for "the answer is no".
 process.on("uncaughtException", (error) => {

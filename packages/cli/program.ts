@@ -7,14 +7,14 @@ interface Entry {
 }
 
 const COMMANDS: Record<string, Entry> = {
-  check: { summary: "say whether Triton would load a repository", load: () => import("./commands/check.ts") },
-  explain: { summary: "say what limits a measured deployment", load: () => import("./commands/explain.ts") },
-  calibrate: { summary: "fit a cost profile to measurements", load: () => import("./commands/calibrate.ts") },
-  simulate: { summary: "predict throughput, latency and the bottleneck", load: () => import("./commands/simulate.ts") },
-  compare: { summary: "put set-ups side by side, or gate on an SLO", load: () => import("./commands/compare.ts") },
-  plan: { summary: "search for the best configuration", load: () => import("./commands/plan.ts") },
-  measure: { summary: "measure a live Triton", load: () => import("./commands/measure.ts") },
-  verify: { summary: "hold predictions against a live Triton", load: () => import("./commands/verify.ts") },
+  check: { summary: "say whether Triton would load a repository", load: () => import("./check/mod.ts") },
+  explain: { summary: "say what limits a measured deployment", load: () => import("./explain/mod.ts") },
+  calibrate: { summary: "fit a cost profile to measurements", load: () => import("./calibrate/mod.ts") },
+  simulate: { summary: "predict throughput, latency and the bottleneck", load: () => import("./simulate/mod.ts") },
+  compare: { summary: "put set-ups side by side, or gate on an SLO", load: () => import("./compare/mod.ts") },
+  plan: { summary: "search for the best configuration", load: () => import("./plan/mod.ts") },
+  measure: { summary: "measure a live Triton", load: () => import("./measure/mod.ts") },
+  verify: { summary: "hold predictions against a live Triton", load: () => import("./verify/mod.ts") },
 };
 
 /**

@@ -11,7 +11,7 @@ export function lookUp<T>(table: Readonly<Record<string, T>> | undefined, name: 
 }
 
 /** A copy without the fields that are undefined, so that spreading it hides nothing. */
-export function withoutGaps<T extends object>(value: T): T {
+export function definedFields<T extends object>(value: T): T {
   const copy = { ...value };
   for (const key in copy) if (copy[key] === undefined) delete copy[key];
   return copy;

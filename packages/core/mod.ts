@@ -5,12 +5,15 @@
  * @module
  */
 export * from "./checks/mod.ts";
-export { highest, lookUp, withoutGaps } from "./collections.ts";
+export { definedFields, highest, lookUp } from "./collections.ts";
 export * from "./config/mod.ts";
 export { formatPlace, InputError, type Place } from "./errors.ts";
 export { counted, formatNumber, formatPercent, shellWord } from "./format.ts";
 export * from "./measurements/mod.ts";
 export * from "./profile/mod.ts";
+export { cumulativeShares, lognormalSigma, Random } from "./random.ts";
 export * from "./repository/mod.ts";
 export * from "./scenario/mod.ts";
+export { clamp, median, sumOf } from "./statistics.ts";
 export { suggestName } from "./suggest.ts";
+export * from "./tables/mod.ts";

@@ -1,9 +1,7 @@
 /**
- * Everything that touches a live Triton: a gRPC client, three ways to get a server, `measure` and `verify`.
+ * Holds things against a real Triton: three ways to get a server, and `verify`.
  *
  * @module
  */
-export * from "./client/mod.ts";
-export * from "./measure/mod.ts";
 export * from "./server/mod.ts";
 export * from "./verify/mod.ts";

@@ -4,12 +4,21 @@
  *
  * @module
  */
-export { usedModels } from "./deployment/resolve.ts";
-export { describeLimit, describeLoad } from "./predict/describe.ts";
-export { idleLoadSettings } from "./predict/idle_settings.ts";
-export type * from "./predict/prediction.ts";
-export { capacityLimits, type ProfileLike, type SimulateOptions, simulate } from "./predict/simulate.ts";
-export { sloMisses } from "./predict/slo.ts";
-export { recordTimeline, type Timeline } from "./predict/timeline.ts";
-export { type TraceEvent, traceEvents } from "./predict/trace_events.ts";
-export type { ExecutionRecord, Observer, RequestRecord } from "./server/observer.ts";
+export { effectiveCosts, gpusNeeded, requestKinds, soleEntry, usedModels } from "./deployment/mod.ts";
+export type * from "./predict/mod.ts";
+export {
+  capacityLimits,
+  describeLimit,
+  gpuMemory,
+  idleLoadSettings,
+  LATENCY_FIGURES,
+  type ProfileLike,
+  recordTimeline,
+  type SimulateOptions,
+  simulate,
+  sloMisses,
+  type Timeline,
+  type TraceEvent,
+  traceEvents,
+} from "./predict/mod.ts";
+export type { ExecutionRecord, Observer, RequestRecord } from "./server/mod.ts";

@@ -1,8 +1,8 @@
 /** What is calibrated on, and what is predicted, in each data set. */
 import { join } from "node:path";
+import { calibrate } from "@tritonsim/analysis/calibrate";
 import { type Host, overrideCosts, type Profile, parseRepository } from "@tritonsim/core";
 import { simulate } from "@tritonsim/simulator";
-import { calibrate } from "@tritonsim/simulator/calibrate";
 import { byLittlesLaw, type KnownRun, type Line, readLines, runsOf, scheduling, signature } from "./published.ts";
 import type { Pair } from "./score.ts";
 

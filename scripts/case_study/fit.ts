@@ -1,5 +1,5 @@
 /** Rival explanations of the ensemble's ceiling, and how each is fitted. */
-import { fitLeastSquares } from "../../packages/simulator/calibrate/least_squares.ts";
+import { fitLeastSquares } from "../../packages/analysis/calibrate/least_squares.ts";
 import { GUESSES, type Numbers, predict, settingsOf } from "./model.ts";
 import type { Figure } from "./published.ts";
 

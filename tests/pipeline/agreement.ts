@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import fc from "fast-check";
-import { assertTensorClose, detectorOutputs, images, MismatchError } from "../../packages/core/testing/mod.ts";
 import * as reference from "../../packages/core/vision/mod.ts";
+import { assertTensorClose, detectorOutputs, images, MismatchError } from "../../packages/e2e/testing/mod.ts";
 import { ROOT } from "../support/mod.ts";
 import { python } from "./python.ts";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MismatchError } from "../../packages/core/testing/mod.ts";
+import { MismatchError } from "../../packages/e2e/testing/mod.ts";
 import { ROOT, scratch } from "../support/mod.ts";
 import { postprocessingAgrees, preprocessingAgrees, REPOSITORY } from "./agreement.ts";
 import { pythonTest } from "./python.ts";

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect } from "vitest";
-import { assertTensorClose, patternImage } from "../../packages/core/testing/mod.ts";
 import { preprocess, toRawImage } from "../../packages/core/vision/mod.ts";
+import { assertTensorClose, patternImage } from "../../packages/e2e/testing/mod.ts";
 import {
   assertPostprocessingAgrees,
   postprocessingAgrees,

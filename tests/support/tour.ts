@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { echoConfig, testServer } from "../../packages/e2e/testdata/mod.ts";
+import { echoConfig, testServer } from "../../packages/triton/testdata/mod.ts";
 import { ROOT, scratch } from "./mod.ts";
 
 const PIPELINE = "model_repository -m ensemble_python --profile examples/case_study.profile.yaml";

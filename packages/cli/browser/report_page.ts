@@ -1,9 +1,8 @@
 /** The report's script: it draws the page from the data beside it. */
-import type { PageData } from "../report/page_data.ts";
-import { html } from "./page/dom.ts";
-import { explorer } from "./page/explorer.ts";
-import { banner, fixedSections } from "./page/sections.ts";
-import { Predictor } from "./whatif/predictor.ts";
+import type { PageData } from "../report/mod.ts";
+import { html } from "./dom.ts";
+import { banner, explorer, fixedSections } from "./page/mod.ts";
+import { Predictor } from "./whatif/mod.ts";
 
 function embedded(id: string): string {
   return document.getElementById(id)?.textContent ?? "";

@@ -1,4 +1,4 @@
 /** The report's worker, which simulates while the page stays responsive. */
-import { answer, type Question } from "./whatif/answer.ts";
+import { answer, type Question } from "./whatif/mod.ts";
 
 addEventListener("message", ({ data }: MessageEvent<Question>) => postMessage(answer(data)));

@@ -1,6 +1,6 @@
+import type { Calibration } from "@tritonsim/analysis/calibrate";
 import { parseRepository } from "@tritonsim/core";
-import type { Calibration } from "@tritonsim/simulator/calibrate";
-import type { Report, Setup } from "../report/report.ts";
+import type { Report, Setup } from "../report/mod.ts";
 import { calibrationFindings, costsTable, fitTable, fitVerdict } from "./text.ts";
 
 /** A calibration as a page: each run's measured points beside the profile's curves for its configs. */

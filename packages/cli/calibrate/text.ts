@@ -1,10 +1,18 @@
 /** A calibration as text for a terminal. */
-import { type Curve, formatNumber, formatPercent, meanRows, phaseDetail, shellWord } from "@tritonsim/core";
-import { describeLoad } from "@tritonsim/simulator";
-import type { Calibration, NextRun } from "@tritonsim/simulator/calibrate";
-import type { Findings, Table } from "../report/report.ts";
-import { plain } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
+
+import type { Calibration, NextRun } from "@tritonsim/analysis/calibrate";
+import {
+  type Curve,
+  describeLoad,
+  formatNumber,
+  formatPercent,
+  meanRows,
+  phaseDetail,
+  shellWord,
+} from "@tritonsim/core";
+import { inFlags } from "../option_names.ts";
+import type { Findings, Table } from "../report/mod.ts";
+import { plain, table } from "../terminal/mod.ts";
 
 /** A fit whose median point is off by more than this is not to be trusted. */
 const POOR_FIT = 0.1;
@@ -81,7 +89,7 @@ export function calibrationFindings({ assumptions, setAside, nextRun }: Calibrat
       heading: "Set aside",
       items: setAside.map(({ run, load, reason }) => ({ text: `${run}${load ? `, ${load}` : ""}: ${reason}` })),
     },
-    { heading: "Assumed", items: assumptions.map((text) => ({ text })) },
+    { heading: "Assumed", items: assumptions.map((text) => ({ text: inFlags(text) })) },
     ...(nextRun
       ? [{ heading: `The run that would help most, to settle ${nextRun.reason}`, items: [nextRunItem(nextRun)] }]
       : []),

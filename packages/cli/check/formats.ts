@@ -1,10 +1,11 @@
 /** The forms in which `check` prints its problems. */
+
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type CheckResult, counted, formatPlace, type Problem, RULES } from "@tritonsim/core";
 import manifest from "../../../package.json" with { type: "json" };
-import { annotation, checkoutPath } from "../terminal/annotation.ts";
-import { paint, plain } from "../terminal/output.ts";
+import { inFlags } from "../option_names.ts";
+import { annotation, checkoutPath, paint, plain } from "../terminal/mod.ts";
 
 const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
 
@@ -27,7 +28,7 @@ export function asText(result: CheckResult, modelCount: number): string {
   const blocks = result.problems.map((problem) => {
     const { severity, message, rule, fix } = problem;
     const heading = `${oneLine(formatPlace(problem))}: ${paint(COLOURS[severity], severity)}: ${oneLine(message)}`;
-    return `${heading} ${paint("dim", `[${rule}]`)}\n  ${oneLine(fix)}\n`;
+    return `${heading} ${paint("dim", `[${rule}]`)}\n  ${oneLine(inFlags(fix))}\n`;
   });
   return [...blocks, summary(result, modelCount)].join("\n");
 }
@@ -35,7 +36,7 @@ export function asText(result: CheckResult, modelCount: number): string {
 /** The problems as workflow commands, which GitHub Actions shows beside the lines of a pull request. */
 export function asAnnotations(result: CheckResult, modelCount: number): string {
   const lines = result.problems.map(({ severity, rule, message, fix, ...place }) =>
-    annotation(severity === "note" ? "notice" : severity, place, rule, `${message}\n${fix}`),
+    annotation(severity === "note" ? "notice" : severity, place, rule, `${message}\n${inFlags(fix)}`),
   );
   return [...lines, summary(result, modelCount)].join("\n");
 }
@@ -50,7 +51,7 @@ function sarifResult({ rule, severity, message, fix, file, line, column }: Probl
     ruleId: rule,
     level: severity,
     // In a SARIF message, square brackets can make a link and braces a placeholder.
-    message: { text: `${message}. ${fix}`.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&") },
+    message: { text: `${message}. ${inFlags(fix)}`.replace(/[[\]\\]/g, "\\$&").replace(/[{}]/g, "$&$&") },
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: line, startColumn: column } } }],
   };
 }

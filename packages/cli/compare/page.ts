@@ -1,5 +1,5 @@
-import type { Comparison } from "@tritonsim/simulator/compare";
-import type { Report } from "../report/report.ts";
+import type { Comparison } from "@tritonsim/analysis/compare";
+import type { Report } from "../report/mod.ts";
 import type { LabelledInputs } from "./setups.ts";
 import { comparisonTable, failureLines, verdictText } from "./text.ts";
 

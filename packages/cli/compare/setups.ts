@@ -2,8 +2,8 @@
 import { statSync } from "node:fs";
 import { applySettings, InputError } from "@tritonsim/core";
 import { withFileErrors } from "@tritonsim/core/files";
-import { type Inputs, type PartialInputs, readInputs, readPartialInputs, withRepository } from "../scenario/inputs.ts";
-import type { ScenarioFlags } from "../scenario/options.ts";
+import type { ScenarioFlags } from "../scenario/mod.ts";
+import { type Inputs, type PartialInputs, readInputs, readPartialInputs, withRepository } from "../scenario/mod.ts";
 
 /** The scenario's flags, where `-m` may be repeated, and the variants. */
 export interface SetupFlags extends Omit<ScenarioFlags, "model"> {

@@ -1,10 +1,10 @@
 /** A comparison as text, and as annotations of a pull request. */
-import { formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point } from "@tritonsim/simulator";
-import { type Comparison, matchingPoint, type SetupResult } from "@tritonsim/simulator/compare";
-import { annotation } from "../terminal/annotation.ts";
-import { plain } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
+
+import { type Comparison, matchingPoint, type SetupResult } from "@tritonsim/analysis/compare";
+import { describeLoad, formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
+import { describeLimit, type Point } from "@tritonsim/simulator";
+import { inFlags } from "../option_names.ts";
+import { annotation, plain, table } from "../terminal/mod.ts";
 
 /** A figure with its change from the baseline's, where that shows. */
 function against(value: number, base: number | undefined): string {
@@ -53,7 +53,7 @@ export function verdictText({ verdict, setups }: Comparison): string {
 export function failureLines({ failures, causes }: SetupResult): string[] {
   return failures.length === 0
     ? []
-    : [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${cause.message}`)];
+    : [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${inFlags(cause.message)}`)];
 }
 
 /** The table, then each failure with its config lines. */
@@ -71,7 +71,9 @@ export function comparisonAnnotations(comparison: Comparison, hasGate: boolean):
   const annotations = comparison.setups.flatMap(({ failures, causes }) =>
     failures.length === 0
       ? []
-      : causes.map((cause) => annotation("error", cause, "performance-gate", [cause.message, ...failures].join("\n"))),
+      : causes.map((cause) =>
+          annotation("error", cause, "performance-gate", [inFlags(cause.message), ...failures].join("\n")),
+        ),
   );
   return [comparisonText(comparison, hasGate).replace(/^(\s*):(?=:)/gm, "$1: "), ...annotations].join("\n");
 }

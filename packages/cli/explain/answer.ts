@@ -1,8 +1,6 @@
 /** From whatever the user has to an explanation, and to a prediction where there are costs to predict from. */
 import { dirname } from "node:path";
-import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
-import { readProfile, readRuns } from "@tritonsim/core/files";
-import { calibrate } from "@tritonsim/simulator/calibrate";
+import { calibrate } from "@tritonsim/analysis/calibrate";
 import {
   disagreements,
   type Explanation,
@@ -10,10 +8,12 @@ import {
   explainPrediction,
   measuredSetup,
   saturatingConcurrency,
-} from "@tritonsim/simulator/explain";
-import { type Inputs, readInputs, scenarioFrom } from "../scenario/inputs.ts";
-import type { ScenarioFlags } from "../scenario/options.ts";
-import { progress, warn } from "../terminal/output.ts";
+} from "@tritonsim/analysis/explain";
+import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
+import { readProfile, readRuns } from "@tritonsim/core/files";
+import type { ScenarioFlags } from "../scenario/mod.ts";
+import { type Inputs, readInputs, scenarioFrom } from "../scenario/mod.ts";
+import { progress, warn } from "../terminal/mod.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
 
 /** The name under which a profile that was fitted on the spot is spoken of. It is not written. */

@@ -1,10 +1,11 @@
 /** What a profile adds to an explanation. */
+
+import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/analysis/explain";
+import { type Suggestion, suggestChanges } from "@tritonsim/analysis/plan";
 import { applySettings, InputError } from "@tritonsim/core";
 import { type Point, simulate } from "@tritonsim/simulator";
-import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/simulator/explain";
-import { type Suggestion, suggestChanges } from "@tritonsim/simulator/plan";
-import type { Inputs } from "../scenario/inputs.ts";
-import { warn } from "../terminal/output.ts";
+import type { Inputs } from "../scenario/mod.ts";
+import { warn } from "../terminal/mod.ts";
 
 /** How many changes are suggested. */
 const CHANGES = 3;

@@ -1,8 +1,8 @@
 /** What a profile adds to an explanation, in words. */
-import { formatNumber, formatPercent, shellWord } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point, type Range } from "@tritonsim/simulator";
+import { describeLoad, formatNumber, formatPercent, shellWord } from "@tritonsim/core";
+import { describeLimit, type Point, type Range } from "@tritonsim/simulator";
 import { isWide } from "../figures.ts";
-import type { Findings, Table } from "../report/report.ts";
+import type { Findings, Table } from "../report/mod.ts";
 import type { Outlook } from "./outlook.ts";
 import { stageLabel } from "./text.ts";
 

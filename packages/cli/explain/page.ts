@@ -1,4 +1,4 @@
-import type { Findings, Report, Table } from "../report/report.ts";
+import type { Findings, Report, Table } from "../report/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
 import { headlineOf, listsOf, reasonsOf, stageNote, stageTable } from "./text.ts";
 

@@ -1,10 +1,11 @@
 /** An explanation as text for the terminal. */
+
+import type { Explanation, Stage } from "@tritonsim/analysis/explain";
 import { formatNumber, formatPercent } from "@tritonsim/core";
 import { describeLimit } from "@tritonsim/simulator";
-import type { Explanation, Stage } from "@tritonsim/simulator/explain";
-import type { Findings, Table } from "../report/report.ts";
-import { paint, plain } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
+import { inFlags } from "../option_names.ts";
+import type { Findings, Table } from "../report/mod.ts";
+import { paint, plain, table } from "../terminal/mod.ts";
 
 const WIDTH = 100;
 
@@ -103,7 +104,7 @@ export function listsOf(
     {
       heading: "Findings",
       items: findings.map(({ rule, message, fix, command }) => ({
-        text: `${message} [${rule}]. ${fix}${command ? ":" : "."}`,
+        text: `${message} [${rule}]. ${inFlags(fix)}${command ? ":" : "."}`,
         command,
       })),
     },

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { readRuns } from "@tritonsim/core/files";
 import { expect, test } from "vitest";
 import { BIN, scratch, testIf } from "../../../tests/support/mod.ts";
-import { echoConfig, testServer } from "../../e2e/testdata/mod.ts";
+import { echoConfig, testServer } from "../../triton/testdata/mod.ts";
 
 /** Runs the command without blocking the server, and with no server but the one that it is given. */
 function start(words, cwd = scratch(), env = {}) {

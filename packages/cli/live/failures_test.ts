@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { readRuns } from "@tritonsim/core/files";
 import { expect, test } from "vitest";
 import { BIN, NOT_ROOT, scratch, testIf } from "../../../tests/support/mod.ts";
-import { testServer } from "../../e2e/testdata/mod.ts";
+import { testServer } from "../../triton/testdata/mod.ts";
 
 const MEASURE = "measure -o out";
 const VERIFY = "verify --cost m=1 --junit out/junit.xml --summary out/summary.md";

@@ -1,9 +1,9 @@
 /** From flags and the files that they name to what `measure` and `verify` take. */
 import { InputError, parseShape } from "@tritonsim/core";
 import { readBytes } from "@tritonsim/core/files";
-import { type ClientOptions, type MeasureOptions, readPictures } from "@tritonsim/e2e";
-import { type Inputs, type PartialInputs, readPartialInputs, withRepository } from "../scenario/inputs.ts";
-import type { ScenarioFlags } from "../scenario/options.ts";
+import { type ClientOptions, type MeasureOptions, readPictures } from "@tritonsim/triton";
+import type { ScenarioFlags } from "../scenario/mod.ts";
+import { type Inputs, type PartialInputs, readPartialInputs, withRepository } from "../scenario/mod.ts";
 import type { LiveFlags } from "./options.ts";
 
 /** A prediction's inputs, of which a running server can supply the repository. */

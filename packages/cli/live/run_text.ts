@@ -1,6 +1,5 @@
-import { formatNumber, formatPercent, type MeasuredPoint, type Run } from "@tritonsim/core";
-import { describeLoad } from "@tritonsim/simulator";
-import { table } from "../terminal/table.ts";
+import { describeLoad, formatNumber, formatPercent, type MeasuredPoint, type Run } from "@tritonsim/core";
+import { table } from "../terminal/mod.ts";
 
 const FIGURES = ["mean", "p50", "p95", "p99"] as const;
 const NOTES = {

@@ -5,12 +5,11 @@ import {
   type ServerSource,
   sourceFromEnvironment,
   startTriton,
-  TritonError,
   type TritonServer,
-  withSettings,
 } from "@tritonsim/e2e";
-import type { ScenarioFlags } from "../scenario/options.ts";
-import { warn } from "../terminal/output.ts";
+import { TritonError, withSettings } from "@tritonsim/triton";
+import type { ScenarioFlags } from "../scenario/mod.ts";
+import { warn } from "../terminal/mod.ts";
 import { clientOptions, type LiveInputs } from "./inputs.ts";
 import type { LiveFlags } from "./options.ts";
 import type { Session } from "./session.ts";

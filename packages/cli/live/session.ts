@@ -1,7 +1,7 @@
 /** A long task that signals may interrupt. */
 import { constants } from "node:os";
 import { InputError } from "@tritonsim/core";
-import { EXIT, progress } from "../terminal/output.ts";
+import { EXIT, progress } from "../terminal/mod.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 

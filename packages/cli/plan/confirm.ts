@@ -1,9 +1,10 @@
 /** The `verify` commands that hold a plan's finalists against a live server. */
+
+import type { Candidate } from "@tritonsim/analysis/plan";
 import { shellWord } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
-import type { Candidate } from "@tritonsim/simulator/plan";
 import type { Command } from "commander";
-import type { Inputs } from "../scenario/inputs.ts";
+import type { Inputs } from "../scenario/mod.ts";
 
 /** A flag and its value, as the user typed them. */
 export type TypedFlag = [flag: string, ...value: string[]];

@@ -1,6 +1,7 @@
 /** The flags that only `plan` has. */
+
+import { GOALS, KNOBS, type PlanOptions } from "@tritonsim/analysis/plan";
 import { suggestName } from "@tritonsim/core";
-import { GOALS, KNOBS, type PlanOptions } from "@tritonsim/simulator/plan";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { collect, integerFlag, numberFlag, pairsFlag } from "../flags.ts";
 

@@ -1,7 +1,6 @@
-import { type Candidate, instancesIn, type Plan } from "@tritonsim/simulator/plan";
-import type { Front, Report, Setup } from "../report/report.ts";
-import type { Inputs } from "../scenario/inputs.ts";
-import type { ScenarioFlags } from "../scenario/options.ts";
+import { type Candidate, instancesIn, type Plan } from "@tritonsim/analysis/plan";
+import type { Front, Report, Setup } from "../report/mod.ts";
+import type { Inputs, ScenarioFlags } from "../scenario/mod.ts";
 import { isSame, labelledCandidates, loadText } from "./tables.ts";
 import type { planContent } from "./text.ts";
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { Evaluator, Outcome, Study } from "@tritonsim/simulator/plan";
+import type { Evaluator, Outcome, Study } from "@tritonsim/analysis/plan";
 
 /** Threads that do a study's jobs. */
 export class Pool {

@@ -1,9 +1,10 @@
 /** A plan's figures, as cells of text. */
-import { counted, formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point, type Range } from "@tritonsim/simulator";
-import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/simulator/plan";
+
+import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/analysis/plan";
+import { counted, describeLoad, formatNumber, formatPercent } from "@tritonsim/core";
+import { describeLimit, type Point, type Range } from "@tritonsim/simulator";
 import { isWide } from "../figures.ts";
-import type { Table } from "../report/report.ts";
+import type { Table } from "../report/mod.ts";
 
 /** Names a load. A rate that was divided among servers is rounded. */
 export function loadText(point: Point): string {

@@ -1,9 +1,10 @@
 /** A plan in words. */
+
+import type { Plan } from "@tritonsim/analysis/plan";
 import { counted, formatNumber } from "@tritonsim/core";
-import type { Plan } from "@tritonsim/simulator/plan";
-import type { Findings, Table } from "../report/report.ts";
-import { plain } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
+import { inFlags } from "../option_names.ts";
+import type { Findings, Table } from "../report/mod.ts";
+import { plain, table } from "../terminal/mod.ts";
 import { conditionsText, finalistsTable, fleetTable, frontTable, loadText, sweepTable } from "./tables.ts";
 
 /** The assumptions that are listed. */
@@ -56,7 +57,10 @@ function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undef
     configurations < 1e6 ? counted(configurations, "configuration") : `${configurations.toPrecision(2)} configurations`;
   const scope = `The load is dealt evenly among servers. This holds for ${card ?? "the profile's card"} alone: measure any other`;
   const effort = `Searched ${size} with ${counted(simulated, "simulation")}${pruned > 0 ? `; bounds spared ${pruned} more` : ""}`;
-  return { heading: "Notes", items: [...(fleet ? [scope] : []), ...caveats, effort].map((text) => ({ text })) };
+  return {
+    heading: "Notes",
+    items: [...(fleet ? [scope] : []), ...caveats.map(inFlags), effort].map((text) => ({ text })),
+  };
 }
 
 /** All that is said of a plan, for a terminal or a page. */

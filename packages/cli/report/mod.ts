@@ -1,16 +1,9 @@
 /**
- * Writes a report as one page that works offline. Commands import this module only when they are given `--html`.
+ * Writes a report as one page that works offline. Commands load this module only when they are given `--html`.
  *
  * @module
  */
-import { readFileSync } from "node:fs";
-import { writeAtomically } from "@tritonsim/core/files";
-import { reportPage } from "./page.ts";
-import type { Report } from "./report.ts";
 
-/** Writes the page of a report to a file. */
-export function writeReport(file: string, report: Report): void {
-  // The build puts the page's scripts beside the command.
-  const asset = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
-  writeAtomically(file, reportPage(report, asset));
-}
+export type { PageData, PageSetup } from "./page_data.ts";
+export type { Findings, Front, Measurement, Report, Setup, Table } from "./report.ts";
+export { writeReport } from "./write.ts";

@@ -2,9 +2,7 @@ import { createHash } from "node:crypto";
 import { pageData } from "./page_data.ts";
 import { pathShortener } from "./paths.ts";
 import type { Report } from "./report.ts";
-import { BASE_CSS } from "./style/base.ts";
-import { CHARTS_CSS } from "./style/charts.ts";
-import { LAYOUT_CSS } from "./style/layout.ts";
+import { BASE_CSS, CHARTS_CSS, LAYOUT_CSS } from "./style/mod.ts";
 
 /** With no `<` in it, nothing that the value holds can end its element. */
 function jsonElement(id: string, value: unknown): string {

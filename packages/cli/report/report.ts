@@ -1,7 +1,6 @@
 /** What a command hands over to be shown as a page. */
 import type { MeasuredPoint } from "@tritonsim/core";
-import type { Inputs } from "../scenario/inputs.ts";
-import type { ScenarioFlags } from "../scenario/options.ts";
+import type { Inputs, ScenarioFlags } from "../scenario/mod.ts";
 
 /** One measured load level. */
 export type Measurement = Pick<MeasuredPoint, "concurrency" | "requestRate" | "cameras" | "throughput" | "latencyMs">;

@@ -1,12 +1,12 @@
 /** From flags and the files that they name to what the simulator takes. */
 import {
   applySettings,
+  definedFields,
   InputError,
   type Profile,
   type Repository,
   type Scenario,
   type ScenarioFile,
-  withoutGaps,
 } from "@tritonsim/core";
 import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
 import type { ScenarioFlags } from "./options.ts";
@@ -30,7 +30,7 @@ export interface Inputs {
 
 /** `base`, with each field that `changes` gives a value. */
 function over<T extends object>(base: T | undefined, changes: T): T {
-  return { ...base, ...withoutGaps(changes) };
+  return { ...base, ...definedFields(changes) };
 }
 
 /** The scenario that flags describe, laid over a file's. A load in the flags replaces the file's load, whatever its kind. */

@@ -1,9 +1,8 @@
 /** A prediction as text for a terminal. */
-import { formatNumber, formatPercent, type Profile } from "@tritonsim/core";
-import { describeLimit, describeLoad, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
+import { describeLoad, formatNumber, formatPercent, type Profile } from "@tritonsim/core";
+import { describeLimit, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
 import { isWide } from "../figures.ts";
-import { plain } from "../terminal/output.ts";
-import { table } from "../terminal/table.ts";
+import { plain, table } from "../terminal/mod.ts";
 
 /** A doubt is mentioned once it could move throughput by this share. */
 const NOTABLE_DOUBT = 0.03;

@@ -1,5 +1,6 @@
 import { inspect, styleText } from "node:util";
 import { InputError } from "@tritonsim/core";
+import { fieldInFlags, inFlags } from "../option_names.ts";
 
 /** What the command's exit status means. */
 export const EXIT = { done: 0, no: 1, badInput: 2, inconclusive: 3, bug: 70 } as const;
@@ -23,18 +24,20 @@ export function print(text: string): void {
 
 /** Prints a result as JSON, with maps as objects. */
 export function printJson(value: unknown): void {
-  const replacer = (_: string, item: unknown) => (item instanceof Map ? Object.fromEntries(item) : item);
+  const replacer = (field: string, item: unknown) =>
+    item instanceof Map ? Object.fromEntries(item) : fieldInFlags(field, item);
   process.stdout.write(`${JSON.stringify(value, replacer, 2)}\n`);
 }
 
 /** Prints something that the user should know, apart from the result. */
 export function warn(text: string): void {
-  process.stderr.write(`${paint("yellow", "warning", process.stderr)}: ${plain(text)}\n`);
+  process.stderr.write(`${paint("yellow", "warning", process.stderr)}: ${plain(inFlags(text))}\n`);
 }
 
 /** Prints an error and its fix. */
 export function printError(error: InputError): void {
-  process.stderr.write(`${paint("red", "error", process.stderr)}: ${plain(error.message)}\n  ${plain(error.fix)}\n`);
+  const text = inFlags(`${error.message}\n  ${error.fix}`);
+  process.stderr.write(`${paint("red", "error", process.stderr)}: ${plain(text)}\n`);
 }
 
 /** Prints an exception that nothing expected, with what a report of it needs. */

@@ -1,4 +1,4 @@
-import type { Repository } from "../repository/repository.ts";
+import type { Repository } from "../repository/mod.ts";
 import { findAdvice } from "./advice/mod.ts";
 import type { Finding } from "./finding.ts";
 import { checkFolders, missingVersions } from "./folders.ts";

@@ -1,6 +1,7 @@
 /** What a backend may add to a config as it loads, from files that a check does not open. */
-import { existingVersions } from "../repository/layout.ts";
-import type { Model } from "../repository/model.ts";
+
+import type { Model } from "../repository/mod.ts";
+import { existingVersions } from "../repository/mod.ts";
 
 const READ_TENSORS_FROM_FILE = ["tensorrt", "dali", "openvino", "tensorflow", "fil", "vllm"];
 

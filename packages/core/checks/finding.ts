@@ -1,6 +1,6 @@
-import type { FieldPath } from "../config/path.ts";
+import type { FieldPath } from "../config/mod.ts";
 import { quoted } from "../format.ts";
-import type { Location } from "../repository/locate.ts";
+import type { Location } from "../repository/mod.ts";
 import { nearestName } from "../suggest.ts";
 import type { Rule } from "./rules.ts";
 

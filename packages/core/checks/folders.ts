@@ -1,8 +1,6 @@
 import { quoted } from "../format.ts";
-import { misnamedVersion } from "../repository/layout.ts";
-import type { Model } from "../repository/model.ts";
-import { isModel, type Repository } from "../repository/repository.ts";
-import type { ModelSource } from "../repository/source.ts";
+import type { Model, ModelSource } from "../repository/mod.ts";
+import { isModel, misnamedVersion, type Repository } from "../repository/mod.ts";
 import { hasFiles } from "./completion.ts";
 import { type Finding, finder, type Severity } from "./finding.ts";
 import type { Problem } from "./problem.ts";

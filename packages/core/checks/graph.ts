@@ -1,7 +1,6 @@
-import type { EnsembleStep, ModelConfig } from "../config/schema.ts";
+import type { EnsembleStep, ModelConfig } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
-import type { Model } from "../repository/model.ts";
-import type { Repository } from "../repository/repository.ts";
+import type { Model, Repository } from "../repository/mod.ts";
 
 /** The most models that one model may use, at any depth, with itself counted. */
 export const MAX_REACHED = 500;

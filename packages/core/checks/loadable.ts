@@ -1,5 +1,5 @@
 import { InputError } from "../errors.ts";
-import { findModel, type Repository } from "../repository/repository.ts";
+import { findModel, type Repository } from "../repository/mod.ts";
 import { stepNames } from "./graph.ts";
 import { locateFindings } from "./problem.ts";
 import { findRefusals } from "./refusals/mod.ts";

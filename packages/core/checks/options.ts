@@ -1,6 +1,6 @@
-import type { Profile } from "../profile/profile.ts";
-import { MAX_GPUS } from "../profile/schema.ts";
-import type { Model } from "../repository/model.ts";
+import type { Profile } from "../profile/mod.ts";
+import { MAX_GPUS } from "../profile/mod.ts";
+import type { Model } from "../repository/mod.ts";
 import type { Rule } from "./rules.ts";
 
 /** What is known of the server, its host and its load. A rule that needs something which is not given stays silent. */

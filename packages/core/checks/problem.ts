@@ -1,5 +1,5 @@
-import { type Location, locator } from "../repository/locate.ts";
-import type { Model } from "../repository/model.ts";
+import type { Model } from "../repository/mod.ts";
+import { type Location, locator } from "../repository/mod.ts";
 import type { Finding, Severity } from "./finding.ts";
 import type { Rule } from "./rules.ts";
 

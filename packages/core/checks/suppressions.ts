@@ -1,6 +1,6 @@
-import { fillPlaceholders } from "../config/placeholders.ts";
+import { fillPlaceholders } from "../config/mod.ts";
 import { quoted } from "../format.ts";
-import type { Model } from "../repository/model.ts";
+import type { Model } from "../repository/mod.ts";
 import { suggestName } from "../suggest.ts";
 import { type Finding, finder } from "./finding.ts";
 import { isRule, RULES, type Rule } from "./rules.ts";

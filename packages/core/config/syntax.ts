@@ -38,7 +38,7 @@ export interface TextField extends Span {
 
 /** The fault for a template variable that has no value. */
 export function placeholderFault({ start, text }: Token): Fault {
-  const fix = `Fill in the template, or pass --var ${text.slice(2, -1)}=VALUE`;
+  const fix = `Fill in the template, or pass \`placeholders\` ${text.slice(2, -1)}=VALUE`;
   return { offset: start, message: `Cannot read the unfilled placeholder ${text}`, fix, kind: "placeholder" };
 }
 

@@ -5,7 +5,7 @@ import {
   FieldDescriptorProto_Type as Type,
 } from "@bufbuild/protobuf/wkt";
 import { lookUp } from "../collections.ts";
-import { camelCase, type MessageSpec, type ScalarType, type SchemaTable } from "../config/table.ts";
+import { camelCase, type MessageSpec, type ScalarType, type SchemaTable } from "../config/mod.ts";
 
 const SCALARS: Record<ScalarType, Type> = {
   string: Type.STRING,

@@ -1,5 +1,5 @@
-import { parseArrivals } from "../scenario/arrivals.ts";
-import type { Arrival } from "../scenario/scenario.ts";
+import type { Arrival } from "../scenario/mod.ts";
+import { parseArrivals } from "../scenario/mod.ts";
 import { decodeText } from "../text.ts";
 import { readBytes } from "./io.ts";
 

@@ -1,9 +1,9 @@
 import { dirname, isAbsolute, join } from "node:path";
-import { MAX_DOCUMENT_BYTES } from "../document/document.ts";
-import { parseProfile } from "../profile/file.ts";
-import type { Profile } from "../profile/profile.ts";
-import { parseScenario } from "../scenario/file.ts";
-import type { ScenarioFile } from "../scenario/scenario.ts";
+import { MAX_DOCUMENT_BYTES } from "../document/mod.ts";
+import type { Profile } from "../profile/mod.ts";
+import { parseProfile } from "../profile/mod.ts";
+import type { ScenarioFile } from "../scenario/mod.ts";
+import { parseScenario } from "../scenario/mod.ts";
 import { decodeText } from "../text.ts";
 import { readBytes } from "./io.ts";
 

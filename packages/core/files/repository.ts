@@ -1,10 +1,9 @@
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { decodeConfig } from "../config/encoding.ts";
-import { MAX_CONFIG_BYTES } from "../config/syntax.ts";
+import { decodeConfig, MAX_CONFIG_BYTES } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
-import { checkModelCount, parseRepository, type Repository } from "../repository/repository.ts";
-import type { ModelSource, SourceFile } from "../repository/source.ts";
+import type { ModelSource, SourceFile } from "../repository/mod.ts";
+import { checkModelCount, parseRepository, type Repository } from "../repository/mod.ts";
 import { decodeText } from "../text.ts";
 import { readBytes, withFileErrors } from "./io.ts";
 

@@ -1,12 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import type { RunContext } from "../measurements/assemble.ts";
-import { KINDS, parseRuns } from "../measurements/parse_runs.ts";
-import { makeRun } from "../measurements/reading.ts";
-import type { Run } from "../measurements/run.ts";
-import type { TextFile } from "../measurements/saved_text.ts";
+import type { Run, RunContext } from "../measurements/mod.ts";
+import { KINDS, makeRun, parseRuns } from "../measurements/mod.ts";
+import type { TextFile } from "../tables/mod.ts";
 import { decodeText } from "../text.ts";
 import { readBytes, withFileErrors } from "./io.ts";
 import { readRepository } from "./repository.ts";
@@ -96,7 +94,7 @@ export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
   else runs.push(...runsBesideRepositories(files, repositories, defaults));
   if (runs.length > 0 || only === undefined) return runs;
   const { repository, model, batchSize } = shared;
-  return [makeRun(only, { repository, settings: withoutGaps({ model, batchSize }) })];
+  return [makeRun(only, { repository, settings: definedFields({ model, batchSize }) })];
 }
 
 /** A shell expands `run1/* run2/*` to loose files and several repositories: each goes with the files beside it. */

@@ -1,7 +1,7 @@
 import sharp, { type SharpOptions } from "sharp";
 import { InputError } from "../errors.ts";
-import { readBytes } from "../files/io.ts";
-import type { Image } from "../vision/image.ts";
+import { readBytes } from "../files/mod.ts";
+import type { Image } from "../vision/mod.ts";
 
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const MAX_PIXELS = 8192 * 8192;

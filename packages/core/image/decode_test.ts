@@ -1,12 +1,12 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
+import { assertTensorClose, images, patternImage } from "@tritonsim/e2e/testing";
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { pixelsOf, python, pythonTest } from "../../../tests/pipeline/python.ts";
 import { scratch } from "../../../tests/support/mod.ts";
 import { InputError } from "../errors.ts";
-import { assertTensorClose, images, patternImage } from "../testing/mod.ts";
 import { toColourOrder } from "../vision/mod.ts";
 import { decodeImage, readImage } from "./mod.ts";
 

@@ -1,12 +1,12 @@
 /** Model Analyzer's checkpoint: its Python objects as JSON, with every variant's whole config and measurements. */
 import * as z from "zod/mini";
-import { groupBy, withoutGaps } from "../collections.ts";
+import { definedFields, groupBy } from "../collections.ts";
+import type { TextFile } from "../tables/mod.ts";
 import { ensembleVariant, modelOfVariant, variantLabel } from "./analyzer_csv.ts";
 import { perfAnalyzerSettings } from "./command_line.ts";
 import { checkJson, findJson } from "./json.ts";
 import { completeModel, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
-import type { TextFile } from "./saved_text.ts";
 
 function checkpointSchema() {
   const byName = <T>(value: z.ZodMiniType<T>) => z.record(z.string(), value);
@@ -56,7 +56,7 @@ function gpusOf(data: Record<string, Records>): GpuMeasurement[] | undefined {
   const gpus = Object.entries(data).map(([id, records]) => {
     const figures = figuresOf(records);
     const [used, free] = [figures.get("gpu_used_memory"), figures.get("gpu_free_memory")];
-    return withoutGaps({
+    return definedFields({
       id,
       utilization: ratio(figures.get("gpu_utilization"), 100),
       memoryUsedBytes: used === undefined ? undefined : Math.round(used * 1e6),
@@ -79,7 +79,7 @@ function levelOf(command: string, measurement: Measurement, index: number) {
   const point: MeasuredPoint = {
     ...(requestRate ? { requestRate } : { concurrency: parameter("concurrency-range") }),
     throughput,
-    latencyMs: withoutGaps({ mean: latency("avg"), p90: latency("p90"), p95: latency("p95"), p99: latency("p99") }),
+    latencyMs: definedFields({ mean: latency("avg"), p90: latency("p90"), p95: latency("p95"), p99: latency("p99") }),
     entry: completeModel({
       queueMs: server("queue"),
       inputMs: server("compute_input"),
@@ -122,7 +122,7 @@ function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: 
       // A measurement's key is its variant's name and the arguments of perf_analyzer.
       const { command: _, ...flags } = perfAnalyzerSettings(group[0]?.command ?? "");
       const run = makeRun(path, {
-        settings: withoutGaps({ ...(beside ? {} : flags), model, batchSize: group[0]?.batchSize }),
+        settings: definedFields({ ...(beside ? {} : flags), model, batchSize: group[0]?.batchSize }),
         points: group.map(({ point }) => point),
         sharedWith: beside ? others : undefined,
       });

@@ -1,12 +1,11 @@
 /** Model Analyzer's three tables (`result_table_manager.py`). Their columns can be configured; times are in ms. */
 
-import { groupBy, withoutGaps } from "../collections.ts";
+import { definedFields, groupBy } from "../collections.ts";
+import type { Row, Table, TextFile } from "../tables/mod.ts";
+import { readTable } from "../tables/mod.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import { readTable } from "./read_table.ts";
 import { completeModel, makeRun, type Reading, ratio, type Sweep, type Variant } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint, RunSettings } from "./run.ts";
-import type { TextFile } from "./saved_text.ts";
-import type { Row, Table } from "./table.ts";
 
 /** What names one set-up, in the tables and in the checkpoint alike. */
 export function variantLabel(variant: string, batchSize: number | undefined): string {
@@ -59,7 +58,7 @@ function setupColumns(table: Table): (row: Row) => { label: string; settings: Ru
     const name = table.text(row, variant) || table.text(row, model);
     return {
       label: variantLabel(name, batchSize),
-      settings: withoutGaps({ model: table.text(row, model) || undefined, batchSize }),
+      settings: definedFields({ model: table.text(row, model) || undefined, batchSize }),
     };
   };
 }
@@ -124,7 +123,7 @@ function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
   );
   return (row) => {
     const megabytes = table.number(row, memory);
-    return withoutGaps({
+    return definedFields({
       id: table.text(row, id),
       utilization: ratio(table.number(row, utilization), 100),
       memoryUsedBytes: megabytes === undefined ? undefined : Math.round(megabytes * 1e6),

@@ -1,13 +1,13 @@
 /** Puts together what the readers found in files that belong together. */
 
-import { stepNames } from "../checks/graph.ts";
-import { groupBy, withoutGaps } from "../collections.ts";
+import { stepNames } from "../checks/mod.ts";
+import { definedFields, groupBy } from "../collections.ts";
 import type { Repository } from "../repository/mod.ts";
+import { folderAndName } from "../tables/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
 import { type GpuLevel, loadName, makeRun, type Reading, ratio, type Sweep, unknownBatchSize } from "./reading.ts";
 import type { GpuMeasurement, Run } from "./run.ts";
-import { folderAndName } from "./saved_text.ts";
 import { withRepository } from "./variant_repository.ts";
 
 export type FileReading = Reading & { path: string };
@@ -36,7 +36,7 @@ function attachStep({ path, step }: FileReading, sweeps: Sweep[]): boolean {
     const level = own.get(loadName(point));
     if (!level) continue;
     // Its throughput is the entry model's, scaled by the ratio of their request counts.
-    const fromFile = withoutGaps({ ...level.entry, requestsPerEntry: ratio(level.throughput, point.throughput) });
+    const fromFile = definedFields({ ...level.entry, requestsPerEntry: ratio(level.throughput, point.throughput) });
     point.models.set(step.model, mergeModel(point.models.get(step.model), fromFile));
   }
   return true;
@@ -57,7 +57,7 @@ function attachGpuLevels(path: string, levels: GpuLevel[], sweeps: Sweep[]): Run
       [...groupBy(of, ({ gpu }) => gpu.id)].map(([id, same]): GpuMeasurement => {
         const peak = (field: "utilization" | "memoryUsedBytes") =>
           same.map(({ gpu }) => gpu[field]).sort((a = 0, b = 0) => b - a)[0];
-        return withoutGaps({ id, utilization: peak("utilization"), memoryUsedBytes: peak("memoryUsedBytes") });
+        return definedFields({ id, utilization: peak("utilization"), memoryUsedBytes: peak("memoryUsedBytes") });
       });
     for (const point of points ?? []) {
       const own = byLoad.get(loadName(point));
@@ -111,13 +111,13 @@ function soleEntry({ repository, totals }: Run): string | undefined {
 
 function finish(run: Run, readings: FileReading[], { model, batchSize }: RunContext): Run {
   const server = readings.findLast((reading) => reading.server)?.server;
-  const settings = { ...withoutGaps({ model, batchSize }), ...server, ...run.settings };
+  const settings = { ...definedFields({ model, batchSize }), ...server, ...run.settings };
   const entryName = settings.model ?? soleEntry(run);
   const entry = entryName === undefined ? undefined : run.totals.get(entryName);
   const totals = [...run.totals].map(([name, own]) => {
-    return [name, withoutGaps({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) })] as const;
+    return [name, definedFields({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) })] as const;
   });
-  return withoutGaps({
+  return definedFields({
     ...run,
     settings,
     totals: new Map(totals),
@@ -155,7 +155,7 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
     if (only && !rival && (extra === server || (oneFolder && engines.length === 1))) {
       const { totals, gpus, cpuUtilization, engine } = extra;
       const warnings = [...only.warnings, ...extra.warnings];
-      all[0] = { ...only, ...withoutGaps(engine ? { engine } : { totals, gpus, cpuUtilization }), warnings };
+      all[0] = { ...only, ...definedFields(engine ? { engine } : { totals, gpus, cpuUtilization }), warnings };
     } else all.push({ ...extra, repository });
   }
   all.push(...gpuRuns);

@@ -1,11 +1,11 @@
 /** The columns that perf_analyzer's and Model Analyzer's tables share. */
 
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
+import type { Column, Row, Table } from "../tables/mod.ts";
 import { type Load, PERCENTILES } from "./reading.ts";
 import type { Latency } from "./run.ts";
-import type { Column, Row, Table } from "./table.ts";
 
 export const LOAD_COLUMNS = ["Concurrency", "Request Rate"];
 
@@ -42,7 +42,7 @@ export function latencyColumns(table: Table, ownUnit: "us" | "ms"): (row: Row) =
       latency[key] = value;
       highest = value ?? highest;
     }
-    return withoutGaps(latency);
+    return definedFields(latency);
   };
 }
 

@@ -1,9 +1,9 @@
 /** The perf_analyzer and tritonserver commands that a saved terminal session shows. */
 
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import { shellWord } from "../format.ts";
+import { plainNumber } from "../tables/mod.ts";
 import type { RunSettings } from "./run.ts";
-import { plainNumber } from "./saved_text.ts";
 
 /** How many characters after a program's name are read. */
 const MAX_ARGUMENTS_LENGTH = 8000;
@@ -57,7 +57,7 @@ export function perfAnalyzerSettings(command: string): RunSettings {
   const byRate = valuesOf(words, "--request-rate-range").length > 0;
   const distribution = text("--request-distribution") === "poisson" ? "poisson" : "constant";
   const callees = text("--bls-composing-models")?.split(",");
-  return withoutGaps({
+  return definedFields({
     model: text("-m", "--model-name") || undefined,
     batchSize: number("-b") || undefined,
     protocol: text("-i")?.toLowerCase() === "grpc" ? "grpc" : "http",
@@ -80,7 +80,7 @@ export function serverSettings(text: string): RunSettings | undefined {
   if (command === undefined) return undefined;
   const words = splitCommand(command);
   const resources = valuesOf(words, "--rate-limit-resource");
-  return withoutGaps({
+  return definedFields({
     rateLimit: valuesOf(words, "--rate-limit").at(-1)?.toLowerCase() === "execution_count",
     rateLimitResources: resources.length > 0 ? resources : undefined,
   });

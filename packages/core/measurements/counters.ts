@@ -1,9 +1,9 @@
 /** The server's running totals, and what happened between two readings of them. */
 
 import { groupBy } from "../collections.ts";
+import { folderAndName } from "../tables/mod.ts";
 import { completeModel, ratio, sumOfAll } from "./reading.ts";
 import type { BatchTimes, ModelMeasurement } from "./run.ts";
-import { folderAndName } from "./saved_text.ts";
 
 /** A total that only grows while a model stays loaded. Times are in milliseconds; a number first is a batch size. */
 export type Counter =

@@ -1,6 +1,6 @@
 /** JSON inside saved output: found among other text, and checked against a schema with located errors. */
 import type { ZodMiniType } from "zod/mini";
-import { errorAt, type TextFile } from "./saved_text.ts";
+import { errorAt, type TextFile } from "../tables/mod.ts";
 
 /** A JSON value, and where it starts in its file. */
 export interface Found {

@@ -1,6 +1,6 @@
 /** Decides which sweeps are one measurement, and lays them over each other. */
 
-import { groupBy, withoutGaps } from "../collections.ts";
+import { definedFields, groupBy } from "../collections.ts";
 import { completeModel, loadName, makeRun, SOURCES, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run } from "./run.ts";
 
@@ -11,7 +11,7 @@ export function mergeModel(first: ModelMeasurement | undefined, second: ModelMea
 
 function mergePoint(first: MeasuredPoint, second: MeasuredPoint): MeasuredPoint {
   const names = new Set([...first.models.keys(), ...second.models.keys()]);
-  return withoutGaps({
+  return definedFields({
     ...second,
     ...first,
     latencyMs: { ...second.latencyMs, ...first.latencyMs },

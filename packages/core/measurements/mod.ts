@@ -1,8 +1,7 @@
 export type { RunContext } from "./assemble.ts";
 export { perfAnalyzerCommand } from "./command_line.ts";
-export { parseRuns } from "./parse_runs.ts";
+export { KINDS, parseRuns } from "./parse_runs.ts";
 export { formatPerfCsv } from "./perf_csv_writer.ts";
-export { readTable } from "./read_table.ts";
+export { makeRun } from "./reading.ts";
 export type * from "./run.ts";
 export { formatRun } from "./run_file.ts";
-export type { TextFile } from "./saved_text.ts";

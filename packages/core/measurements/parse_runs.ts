@@ -1,5 +1,6 @@
 import { groupBy } from "../collections.ts";
 import { InputError } from "../errors.ts";
+import { cleanText, folderAndName, type TextFile } from "../tables/mod.ts";
 import { readCheckpoint } from "./analyzer_checkpoint.ts";
 import { readAnalyzerCsv } from "./analyzer_csv.ts";
 import { assembleRuns, type FileReading, type RunContext } from "./assemble.ts";
@@ -11,7 +12,6 @@ import { readPrometheus } from "./prometheus.ts";
 import type { Reading } from "./reading.ts";
 import type { Run } from "./run.ts";
 import { readRunFile } from "./run_file.ts";
-import { cleanText, folderAndName, type TextFile } from "./saved_text.ts";
 import { readStatistics } from "./statistics.ts";
 import { readTrtexecLog, readTrtexecTimes } from "./trtexec.ts";
 

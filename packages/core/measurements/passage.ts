@@ -1,6 +1,6 @@
 import { quoted } from "../format.ts";
+import { errorAt, plainNumber, type TextFile } from "../tables/mod.ts";
 import { ratio } from "./reading.ts";
-import { errorAt, plainNumber, type TextFile } from "./saved_text.ts";
 
 /** A stretch of a file. Figures are found by their labels, so indentation and line prefixes do not matter. */
 export class Passage {

@@ -1,13 +1,12 @@
 /** perf_analyzer's CSV files, from perf_client's of 2019 on (`report_writer.cc`). */
 
-import { groupBy, withoutGaps } from "../collections.ts";
+import { definedFields, groupBy } from "../collections.ts";
 import { quoted } from "../format.ts";
+import type { Column, Row, Table } from "../tables/mod.ts";
+import { folderAndName, plainNumber, readTable, type TextFile } from "../tables/mod.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import { readTable } from "./read_table.ts";
 import { completeModel, hasRepeats, loadName, makeRun, type Reading, type Sweep, sumOfAll } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
-import { folderAndName, plainNumber, type TextFile } from "./saved_text.ts";
-import type { Column, Row, Table } from "./table.ts";
 
 const GPU_COLUMNS = [
   ["Avg GPU Utilization", "utilization"],
@@ -53,7 +52,7 @@ function pointColumns(table: Table): (row: Row) => MeasuredPoint {
     return {
       ...load(row),
       throughput: table.requiredNumber(row, throughput),
-      latencyMs: withoutGaps({ mean, ...latency(row) }),
+      latencyMs: definedFields({ mean, ...latency(row) }),
       ...outside,
       entry: Object.keys(entry).length > 0 ? entry : undefined,
       models: new Map(),
@@ -105,7 +104,7 @@ function sweepsOf(table: Table, levels: Level[]): Sweep[] {
     };
     const points = group.map(({ point }) => point);
     const warnings = hasRepeats(points) ? [`${table.path}: a load appears twice; both rows are kept as repeats`] : [];
-    const run = makeRun(table.path, { settings: withoutGaps(settings ?? {}), points, warnings });
+    const run = makeRun(table.path, { settings: definedFields(settings ?? {}), points, warnings });
     return { source: "csv", label: label || undefined, run };
   });
 }
@@ -121,7 +120,7 @@ function stepOf(path: string, points: MeasuredPoint[]): Reading["step"] {
   const [, model = name.replace(/\.\w+$/, ""), mainFile] = /^(.+?)_v-?\d*\.(.+)$/.exec(name) ?? [];
   const stepPoints = points.map(({ concurrency, requestRate, throughput, networkMs, entry }) => {
     const serverMs = sumOfAll([networkMs, entry?.queueMs, entry?.computeMs]);
-    const own = withoutGaps({ ...entry, overheadMs: networkMs, serverMs });
+    const own = definedFields({ ...entry, overheadMs: networkMs, serverMs });
     return { concurrency, requestRate, throughput, latencyMs: {}, entry: own, models: new Map() };
   });
   return { model, mainFile, points: stepPoints };

@@ -1,12 +1,12 @@
 /** What perf_analyzer prints, with the command above it where that was saved too. A file may hold several runs. */
 
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
+import type { TextFile } from "../tables/mod.ts";
 import { findCommands, perfAnalyzerSettings } from "./command_line.ts";
 import { Passage } from "./passage.ts";
 import { levelOf } from "./printout_level.ts";
 import { type Load, loadName, makeRun, PERCENTILES, type Reading, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, RunSettings } from "./run.ts";
-import type { TextFile } from "./saved_text.ts";
 
 /** The summary's lines have a comma after the load; a level's heading has none. */
 const LEVEL_HEADING = /Request concurrency:|Request Rate: (?=[\d.e+]+(?:\s|$))/g;
@@ -22,7 +22,7 @@ function settingsOf(head: Passage, command: string | undefined): RunSettings {
     distribution: distribution === undefined ? undefined : distribution === "poisson" ? "poisson" : "constant",
     syntheticInput: head.text.includes("Successfully read data") ? false : undefined,
   };
-  return { ...(command === undefined ? {} : perfAnalyzerSettings(command)), ...withoutGaps(printed) };
+  return { ...(command === undefined ? {} : perfAnalyzerSettings(command)), ...definedFields(printed) };
 }
 
 function loadOf(line: Passage): Load {

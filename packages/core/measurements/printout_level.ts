@@ -1,10 +1,10 @@
 /** The block that perf_analyzer prints for one load level (`inference_profiler.cc`). */
 
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
+import { plainNumber } from "../tables/mod.ts";
 import { Passage } from "./passage.ts";
 import { completeModel, PERCENTILES, ratio } from "./reading.ts";
 import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement } from "./run.ts";
-import { plainNumber } from "./saved_text.ts";
 
 function modelOf(block: Passage): ModelMeasurement {
   const [hits, misses] = [block.number("Cache hit count:"), block.number("Cache miss count:")];
@@ -65,11 +65,11 @@ export function levelOf(level: Passage): MeasuredPoint | undefined {
   for (const step of steps) {
     const model = modelOf(step);
     const requestsPerEntry = ratio(model.requests, entry?.requests);
-    models.set(step.text.slice(0, step.text.indexOf(", version:")), withoutGaps({ ...model, requestsPerEntry }));
+    models.set(step.text.slice(0, step.text.indexOf(", version:")), definedFields({ ...model, requestsPerEntry }));
   }
   return {
     throughput,
-    latencyMs: withoutGaps(latencyMs),
+    latencyMs: definedFields(latencyMs),
     // A window of one request prints the largest 64-bit number as its deviation.
     latencyDeviationMs: deviationMs !== undefined && deviationMs < 1e12 ? deviationMs : undefined,
     requestCount: client.number("Request count:"),

@@ -1,9 +1,9 @@
 /** perf_analyzer's `--profile-export-file`: the times of every request, in nanoseconds. */
 import * as z from "zod/mini";
+import type { TextFile } from "../tables/mod.ts";
 import { checkJson, findJson } from "./json.ts";
 import { makeRun, PERCENTILES, type Reading } from "./reading.ts";
 import type { Latency, MeasuredPoint } from "./run.ts";
-import type { TextFile } from "./saved_text.ts";
 
 /** perf_analyzer reports on the last three windows of a level; the earlier ones are its warm-up. */
 const REPORTED_WINDOWS = 3;

@@ -1,11 +1,11 @@
 /** Scrapes of Triton's `/metrics` (core `metrics.cc`). A file may hold several, one after another. */
 
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import { quoted } from "../format.ts";
+import { errorAt, plainNumber, type TextFile } from "../tables/mod.ts";
 import { addTo, type Counter, type Counters } from "./counters.ts";
 import type { Reading } from "./reading.ts";
 import type { GpuMeasurement } from "./run.ts";
-import { errorAt, plainNumber, type TextFile } from "./saved_text.ts";
 
 const COUNTERS: Record<string, Counter> = {
   nv_inference_request_success: "requests",
@@ -84,7 +84,7 @@ function gaugesOf(samples: Sample[]): Reading["gauges"] {
     if (field) gpus.set(id, { ...gpus.get(id), id, [field]: value });
   }
   const cpuUtilization = samples.find(({ name }) => name === "nv_cpu_utilization")?.value;
-  return withoutGaps({ gpus: gpus.size > 0 ? [...gpus.values()] : undefined, cpuUtilization });
+  return definedFields({ gpus: gpus.size > 0 ? [...gpus.values()] : undefined, cpuUtilization });
 }
 
 /** Reads Prometheus scrapes, or returns undefined if the text holds none. */

@@ -1,5 +1,5 @@
 /** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import type { Counters } from "./counters.ts";
 import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
 
@@ -71,7 +71,7 @@ export function sumOfAll(terms: (number | undefined)[]): number | undefined {
 
 /** Adds the figures that follow from the others. */
 export function completeModel(model: ModelMeasurement): ModelMeasurement {
-  return withoutGaps({
+  return definedFields({
     ...model,
     computeMs: model.computeMs ?? sumOfAll([model.inputMs, model.inferMs, model.outputMs]),
     meanBatchSize: model.meanBatchSize ?? ratio(model.inferences, model.executions),
@@ -81,8 +81,8 @@ export function completeModel(model: ModelMeasurement): ModelMeasurement {
 /** A run with nothing but what is given. Its points are put in order of load. */
 export function makeRun(name: string, fields: Partial<Run> = {}): Run {
   const level = (point: Load) => point.concurrency ?? point.requestRate ?? 0;
-  const points = (fields.points ?? []).map(withoutGaps).sort((a, b) => level(a) - level(b));
-  return { name, settings: {}, totals: new Map(), warnings: [], ...withoutGaps(fields), points };
+  const points = (fields.points ?? []).map(definedFields).sort((a, b) => level(a) - level(b));
+  return { name, settings: {}, totals: new Map(), warnings: [], ...definedFields(fields), points };
 }
 
 /** Equal for the same load, and fit for a message. */
@@ -98,5 +98,5 @@ export function hasRepeats(points: Load[]): boolean {
 
 /** The warning for a file that does not say how many items its requests held. */
 export function unknownBatchSize(name: string): string {
-  return `${name}: it does not give the batch size, so 1 is assumed; pass -b if it was another`;
+  return `${name}: it does not give the batch size, so 1 is assumed; pass \`batchSize\` if it was another`;
 }

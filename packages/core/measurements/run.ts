@@ -1,4 +1,4 @@
-import type { ClientPipeline } from "../profile/profile.ts";
+import type { ClientPipeline } from "../profile/mod.ts";
 import type { Repository } from "../repository/mod.ts";
 
 /** End-to-end latency in milliseconds. A prediction has every figure; a measurement has those its source gives. */

@@ -1,12 +1,12 @@
 /** `run.json`: everything that `measure` knows about a run and that perf_analyzer's CSV cannot hold. */
 import * as z from "zod/mini";
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import { pipelineSchema } from "../profile/schema.ts";
+import { pipelineSchema } from "../profile/mod.ts";
+import type { TextFile } from "../tables/mod.ts";
 import { checkJson, findJson } from "./json.ts";
 import { makeRun, type Reading } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
-import type { TextFile } from "./saved_text.ts";
 
 const FORMAT = "tritonsim-run";
 const VERSION = 1;
@@ -114,5 +114,5 @@ export function readRunFile(file: TextFile): Reading | undefined {
   }
   const fields = checkJson(found, runSchema(), "the run");
   if (fields.points.length === 0) return { empty: "it was saved before any load level had finished" };
-  return { sweeps: [{ source: "run file", run: makeRun(file.path, withoutGaps(fields)) }] };
+  return { sweeps: [{ source: "run file", run: makeRun(file.path, definedFields(fields)) }] };
 }

@@ -1,9 +1,9 @@
 /** The statistics extension's reply, as `/v2/models/stats` or a gRPC client's JSON gives it. */
 import * as z from "zod/mini";
+import type { TextFile } from "../tables/mod.ts";
 import { addTo, type Counters, type Totals } from "./counters.ts";
 import { checkJson, findJson } from "./json.ts";
 import type { Reading } from "./reading.ts";
-import type { TextFile } from "./saved_text.ts";
 
 function statisticsSchema() {
   // Protobuf's JSON writes 64-bit integers as strings, and leaves out zeros.

@@ -1,12 +1,12 @@
 /** trtexec's log and its `--exportTimes` file: an engine's timings with no server around it. */
 
 import * as z from "zod/mini";
-import { withoutGaps } from "../collections.ts";
+import { definedFields } from "../collections.ts";
+import { errorAt, type TextFile } from "../tables/mod.ts";
 import { checkJson, findJson } from "./json.ts";
 import { Passage } from "./passage.ts";
 import { makeRun, type Reading, unknownBatchSize } from "./reading.ts";
 import type { Run } from "./run.ts";
-import { errorAt, type TextFile } from "./saved_text.ts";
 
 /** The leading dimension that was timed. Engines with an implicit batch give it as an option. */
 function batchSizeOf(text: string): number | undefined {
@@ -36,7 +36,7 @@ function engineRun(part: Passage, givenBatchSize: number | undefined): Run[] {
   const batchSize = batchSizeOf(text) ?? givenBatchSize;
   const executions = part.number("Timing trace has") ?? 1;
   const batch = { executions, inputMs: mean("H2D Latency") ?? 0, inferMs, outputMs: mean("D2H Latency") ?? 0 };
-  const engine = withoutGaps({
+  const engine = definedFields({
     batches: [{ batchSize: batchSize ?? 1, ...batch }],
     streams: part.number("\\] (?:Inference )?Streams:") ?? 1,
     enqueueMs: mean("Enqueue Time"),
@@ -45,7 +45,7 @@ function engineRun(part: Passage, givenBatchSize: number | undefined): Run[] {
   const source = /--(?:loadEngine|onnx)=(\S{1,300})/.exec(text)?.[1];
   const network = source && `${source} ${/\] Precision: (\S{1,40})/.exec(text)?.[1] ?? ""}`.trim();
   const warnings = batchSize === undefined ? [unknownBatchSize(file.path)] : [];
-  return [makeRun(file.path, { engine: withoutGaps({ ...engine, network }), warnings })];
+  return [makeRun(file.path, { engine: definedFields({ ...engine, network }), warnings })];
 }
 
 /** Reads the log of one or more trtexec runs, or returns undefined if this is not one. */
@@ -78,6 +78,6 @@ export function readTrtexecTimes(file: TextFile, batchSize?: number): Reading | 
     outputMs: mean((run) => run.d2hMs ?? run.outMs),
   };
   const enqueueMs = mean((run) => (run.endEnqMs ?? 0) - (run.startEnqMs ?? 0)) || undefined;
-  const engine = withoutGaps({ batches: [batch], streams: 1, enqueueMs });
+  const engine = definedFields({ batches: [batch], streams: 1, enqueueMs });
   return { engines: [makeRun(file.path, { engine, warnings: batchSize ? [] : [unknownBatchSize(file.path)] })] };
 }

@@ -1,7 +1,6 @@
 /** The configs that a Model Analyzer variant ran under. */
 import { InputError } from "../errors.ts";
-import { parseRepository, type Repository, repositoryFromJson } from "../repository/repository.ts";
-import { applySettings } from "../repository/settings.ts";
+import { applySettings, parseRepository, type Repository, repositoryFromJson } from "../repository/mod.ts";
 import { hasRepeats, type Sweep, type Variant } from "./reading.ts";
 import type { Run } from "./run.ts";
 

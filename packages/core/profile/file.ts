@@ -1,5 +1,4 @@
-import { readDocument, writeDocument } from "../document/document.ts";
-import { validate } from "../document/validate.ts";
+import { readDocument, validate, writeDocument } from "../document/mod.ts";
 import { PROFILE_VERSION, type Profile } from "./profile.ts";
 import { profileSchema } from "./schema.ts";
 

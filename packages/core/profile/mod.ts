@@ -1,5 +1,5 @@
-export { curveFunction, meanRows, parseLine, phaseDetail } from "./curve.ts";
+export { curveFunction, MAX_COST_MS, meanRows, parseLine, phaseDetail } from "./curve.ts";
 export { formatProfile, parseProfile } from "./file.ts";
 export { overrideCosts } from "./override.ts";
 export * from "./profile.ts";
-export { MAX_GPUS } from "./schema.ts";
+export { callSchema, costFields, hostSchema, MAX_GPUS, pipelineSchema } from "./schema.ts";

@@ -1,4 +1,4 @@
-import type { Latency } from "../measurements/run.ts";
+import type { Latency } from "../measurements/mod.ts";
 
 /**
  * A value that depends on the number of items n: a constant, a line such as `"12+1.5n"`, or a table from batch size to

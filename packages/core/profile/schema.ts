@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { between, described, field, fields, whole } from "../document/schema.ts";
+import { between, described, field, fields, whole } from "../document/mod.ts";
 import { MAX_COST_MS, parseLine } from "./curve.ts";
 import { PROFILE_VERSION, type Profile } from "./profile.ts";
 

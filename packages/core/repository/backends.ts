@@ -1,4 +1,4 @@
-import type { ModelConfig } from "../config/schema.ts";
+import type { ModelConfig } from "../config/mod.ts";
 import { subfolders } from "./layout.ts";
 
 /** The backends that Triton's core recognises by platform or file, in the order in which it tries them. */

@@ -1,5 +1,5 @@
-import { create } from "../config/message.ts";
-import type { InstanceGroup, ModelConfig } from "../config/schema.ts";
+import type { InstanceGroup, ModelConfig } from "../config/mod.ts";
+import { create } from "../config/mod.ts";
 
 const DEFAULT_SEQUENCE_IDLE_US = 1_000_000;
 

@@ -1,4 +1,4 @@
-import type { InstanceGroup } from "../config/schema.ts";
+import type { InstanceGroup } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
 import { defaultCount } from "./defaults.ts";
 import { placeOf } from "./locate.ts";
@@ -45,7 +45,7 @@ export function missingGpu(
   const absent = gpus.find((gpu) => gpu < 0 || gpu >= gpuCount);
   if (absent === undefined && (kind !== "KIND_GPU" || gpus.length > 0)) return undefined;
   const message = `Cannot place instances on ${absent === undefined ? "a GPU" : `GPU ${absent}`}: the host has ${gpuCount === 0 ? "none" : `${gpuCount}, numbered from 0`}`;
-  return { message, fix: "Change the instance group, or give the host's GPUs with --gpus" };
+  return { message, fix: "Change the instance group, or give the host's GPUs with `host.gpus`" };
 }
 
 /** The instances of a model that take work on a host with that many GPUs. An ensemble has none. */

@@ -1,4 +1,4 @@
-import type { ModelConfig } from "../config/schema.ts";
+import type { ModelConfig } from "../config/mod.ts";
 
 /** The folders directly inside a model's folder, in the order in which Triton looks at them. */
 export function subfolders(entries: readonly string[] = []): string[] {

@@ -1,7 +1,4 @@
-import { positionsIn } from "../config/fault.ts";
-import { type FieldPath, offsetOf } from "../config/path.ts";
-import { fillPlaceholders } from "../config/placeholders.ts";
-import { parseSyntax } from "../config/syntax.ts";
+import { type FieldPath, fillPlaceholders, offsetOf, parseSyntax, positionsIn } from "../config/mod.ts";
 import type { Model } from "./model.ts";
 
 /** A place in a file, in full. */

@@ -1,6 +1,15 @@
-export { type Instance, placeInstances } from "./instances.ts";
-export { placeOf } from "./locate.ts";
+export { CORE_BACKENDS } from "./backends.ts";
+export { type Instance, missingGpu, type PlacedGroup, placeGroups, placeInstances } from "./instances.ts";
+export { existingVersions, misnamedVersion } from "./layout.ts";
+export { type Location, locator, placeOf } from "./locate.ts";
 export type { Model } from "./model.ts";
-export { findModel, parseRepository, type Repository, repositoryFromJson } from "./repository.ts";
+export {
+  checkModelCount,
+  findModel,
+  isModel,
+  parseRepository,
+  type Repository,
+  repositoryFromJson,
+} from "./repository.ts";
 export { applySettings } from "./settings.ts";
-export type { ModelSource } from "./source.ts";
+export type { ModelSource, SourceFile } from "./source.ts";

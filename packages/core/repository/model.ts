@@ -1,8 +1,5 @@
-import type { Fault } from "../config/fault.ts";
-import { create } from "../config/message.ts";
-import { readConfig } from "../config/parse.ts";
-import { fillPlaceholders } from "../config/placeholders.ts";
-import type { ModelConfig } from "../config/schema.ts";
+import type { Fault, ModelConfig } from "../config/mod.ts";
+import { create, fillPlaceholders, readConfig } from "../config/mod.ts";
 import { completeBackend } from "./backends.ts";
 import { withDefaults } from "./defaults.ts";
 import { existingVersions, versionsToLoad } from "./layout.ts";

@@ -1,5 +1,5 @@
-import { positionsIn } from "../config/fault.ts";
-import type { ModelConfig } from "../config/schema.ts";
+import type { ModelConfig } from "../config/mod.ts";
+import { positionsIn } from "../config/mod.ts";
 import type { SourceFile } from "./source.ts";
 
 /** A place where Python code builds a request to another model. */

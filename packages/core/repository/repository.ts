@@ -1,5 +1,4 @@
-import { formatConfig } from "../config/format.ts";
-import { fromConfigJson } from "../config/json.ts";
+import { formatConfig, fromConfigJson } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
 import { suggestName } from "../suggest.ts";

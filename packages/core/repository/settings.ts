@@ -1,4 +1,4 @@
-import { type ConfigEdit, editConfig } from "../config/edit.ts";
+import { type ConfigEdit, editConfig } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
 import { type Model, parseModel } from "./model.ts";

@@ -1,6 +1,6 @@
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
-import { readTable } from "../measurements/read_table.ts";
+import { readTable } from "../tables/mod.ts";
 import { type Arrival, SCENARIO_LIMITS } from "./scenario.ts";
 import { parseShape } from "./shape.ts";
 

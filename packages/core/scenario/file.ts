@@ -1,5 +1,4 @@
-import { readDocument } from "../document/document.ts";
-import { validate } from "../document/validate.ts";
+import { readDocument, validate } from "../document/mod.ts";
 import { SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
 import { scenarioFileSchema, scenarioSchema } from "./schema.ts";
 

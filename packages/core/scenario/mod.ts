@@ -1,4 +1,7 @@
+export { parseArrivals } from "./arrivals.ts";
 export { assertScenario, parseScenario } from "./file.ts";
+export { describeLoad, type Level, levelsOf, type RepeatingLevel } from "./level.ts";
+export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";
 export { parseResourcePool } from "./resource.ts";
 export * from "./scenario.ts";
 export { parseShape } from "./shape.ts";

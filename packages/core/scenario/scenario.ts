@@ -1,4 +1,4 @@
-import type { Call, Costs, Host } from "../profile/profile.ts";
+import type { Call, Costs, Host } from "../profile/mod.ts";
 
 /** What a request asks for. Fields that are left out take the scenario's values. */
 export interface RequestKind {
@@ -99,7 +99,7 @@ export interface ScenarioFile extends Omit<Scenario, "arrivals"> {
   name?: string;
   repository?: string;
   profile?: string;
-  /** Changes to the configs, each as `--set` takes it. */
+  /** Changes to the configs, each as `applySettings` takes it. */
   set?: string[];
   /** The requests, or the path of a CSV file that holds them. */
   arrivals?: Arrival[] | string;

@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
-import { between, described, field, fields, whole } from "../document/schema.ts";
-import { MAX_COST_MS, parseLine } from "../profile/curve.ts";
-import { callSchema, costFields, hostSchema } from "../profile/schema.ts";
+import { between, described, field, fields, whole } from "../document/mod.ts";
+import { callSchema, costFields, hostSchema, MAX_COST_MS, parseLine } from "../profile/mod.ts";
 import { RESOURCE_POOL } from "./resource.ts";
 import { SCENARIO_LIMITS as LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
 
@@ -85,7 +84,7 @@ export function scenarioFileSchema(): z.ZodMiniType<ScenarioFile> {
     name: field("A label for tables and reports", z.string()),
     repository: field("The model repository's folder", z.string()),
     profile: field("The profile's file", z.string()),
-    set: field("Changes to the configs, each as --set takes it", z.array(z.string())),
+    set: field("Changes to the configs, each as MODEL.field=value", z.array(z.string())),
     ...rest,
     arrivals: field("Scripted requests, or a CSV file of them", z.union([z.string(), arrivals.def.innerType])),
   });

@@ -1,6 +1,6 @@
+import { detectorOutputs, sizes } from "@tritonsim/e2e/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { detectorOutputs, sizes } from "../testing/mod.ts";
 import { decodeDetections, sigmoid, topK } from "./detections.ts";
 
 const thresholds = fc.integer({ min: 1, max: 100 }).map((percent) => percent / 100);

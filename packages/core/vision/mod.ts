@@ -8,12 +8,13 @@ export { type Box, boxIou, clipBox, crop, toCorners } from "./boxes.ts";
 export { cosineSimilarity, l2Normalise } from "./descriptors.ts";
 export { type Detection, type DetectorOutput, decodeDetections, sigmoid, topK } from "./detections.ts";
 export { splitByFrame, toRawImage } from "./ensemble.ts";
-export { type ColourOrder, type Image, type Size, toColourOrder } from "./image.ts";
+export { blankImage, type ColourOrder, type Image, type Size, toColourOrder } from "./image.ts";
+export { noise } from "./noise.ts";
 export { DETECTOR_INPUT, type InputFormat, type PerChannel, preprocess, REID_INPUT } from "./preprocess.ts";
 export { resizeAntialiased } from "./resize_antialiased.ts";
 export { resizeLinear } from "./resize_linear.ts";
 export { roundToFp16 } from "./rounding.ts";
-export { type SceneOptions, syntheticScene } from "./scene.ts";
+export { GRID, type SceneOptions, syntheticScene } from "./scene.ts";
 export {
   type DescribedDetection,
   type Networks,
@@ -22,3 +23,4 @@ export {
   runSingleMode,
 } from "./single_mode.ts";
 export type { Tensor } from "./tensor.ts";
+export { checkShape, itemOf } from "./tensor.ts";

@@ -1,7 +1,7 @@
+import { assertTensorClose, images, patternImage, sizes } from "@tritonsim/e2e/testing";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pixelsOf, python, pythonTest } from "../../../tests/pipeline/python.ts";
-import { assertTensorClose, images, patternImage, sizes } from "../testing/mod.ts";
 import { resizeLinear } from "./resize_linear.ts";
 
 const noisy = (width, height) => patternImage({ width, height, order: "bgr", pattern: "noise", seed: 1 });

@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "@tritonsim/core";
-import { causeOf } from "../client/errors.ts";
+import { causeOf } from "@tritonsim/triton/client";
 import type { Launch } from "./types.ts";
 
 const HOST = "127.0.0.1";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { InputError } from "@tritonsim/core";
 import { readBytes } from "@tritonsim/core/files";
-import { causeOf } from "../client/errors.ts";
+import { causeOf } from "@tritonsim/triton/client";
 import type { ContainerSource, Launch } from "./types.ts";
 
 type Library = typeof import("testcontainers");

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { ROOT, scratch } from "../../../tests/support/mod.ts";
+import { serveBytes, testServer } from "../../triton/testdata/mod.ts";
 import { startDockerEngine } from "../testdata/docker_engine.ts";
-import { serveBytes, testServer } from "../testdata/mod.ts";
 import { startTriton } from "./start.ts";
 
 let engine: Awaited<ReturnType<typeof startDockerEngine>>;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { shellWord } from "@tritonsim/core";
 import { expect, test } from "vitest";
 import { ROOT, scratch } from "../../../tests/support/mod.ts";
-import { echoConfig, testClient, testServer } from "../testdata/mod.ts";
+import { echoConfig, testClient, testServer } from "../../triton/testdata/mod.ts";
 import { sourceFromEnvironment } from "./environment.ts";
 import { startTriton } from "./start.ts";
 

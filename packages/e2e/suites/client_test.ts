@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import {
   bytesTensor,
   createRegion,
@@ -7,7 +6,8 @@ import {
   tensorElements,
   tensorValues,
   withSettings,
-} from "../mod.ts";
+} from "@tritonsim/triton";
+import { expect } from "vitest";
 import { liveSuite } from "./setup.ts";
 
 const { test } = liveSuite(["sleeper", "joiner", "repeater"]);

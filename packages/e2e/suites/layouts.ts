@@ -1,5 +1,5 @@
 import { type Image, preprocess, runSingleMode, splitByFrame, toRawImage } from "@tritonsim/core/vision";
-import { numericTensor, servedNetworks, type TritonClient, type TwoCallOptions, tensorValues } from "../mod.ts";
+import { numericTensor, servedNetworks, type TritonClient, type TwoCallOptions, tensorValues } from "@tritonsim/triton";
 import { HAS_GPU } from "./stage.ts";
 
 export const NETWORKS: TwoCallOptions = { detector: "rt-detr", reid: "reid" };

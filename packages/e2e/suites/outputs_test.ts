@@ -1,6 +1,6 @@
-import { assertSameDetections } from "@tritonsim/core/testing";
 import { syntheticScene } from "@tritonsim/core/vision";
 import { expect } from "vitest";
+import { assertSameDetections } from "../testing/mod.ts";
 import { detect, LAYOUTS, MODELS } from "./layouts.ts";
 import { liveSuite } from "./setup.ts";
 import { HAS_GPU } from "./stage.ts";

@@ -2,14 +2,14 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { applySettings, formatPercent, formatProfile } from "@tritonsim/core";
+import { calibrate } from "@tritonsim/analysis/calibrate";
+import { applySettings, formatPercent, formatProfile, median } from "@tritonsim/core";
 import { readRepository, readRuns } from "@tritonsim/core/files";
 import { syntheticScene } from "@tritonsim/core/vision";
-import { calibrate } from "@tritonsim/simulator/calibrate";
+import { measure, withSettings } from "@tritonsim/triton";
 import { afterAll, expect } from "vitest";
 import { ROOT } from "../../../tests/support/mod.ts";
-import { median } from "../../simulator/statistics.ts";
-import { formatJunit, formatSummary, measure, verify, withSettings } from "../mod.ts";
+import { formatJunit, formatSummary, verify } from "../mod.ts";
 import { LAYOUTS, MODELS, NETWORKS } from "./layouts.ts";
 import { liveSuite } from "./setup.ts";
 import { HAS_GPU } from "./stage.ts";

@@ -1,7 +1,8 @@
+import { calibrate } from "@tritonsim/analysis/calibrate";
 import { readRepository } from "@tritonsim/core/files";
-import { calibrate } from "@tritonsim/simulator/calibrate";
+import { measure, withSettings } from "@tritonsim/triton";
 import { expect } from "vitest";
-import { measure, verify, withSettings } from "../mod.ts";
+import { verify } from "../mod.ts";
 import "../vitest/mod.ts";
 import { liveSuite } from "./setup.ts";
 

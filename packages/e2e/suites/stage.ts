@@ -1,8 +1,8 @@
 /** Writes the repository that the suites need. */
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { stagePipeline } from "@tritonsim/core/staging";
 import { sourceFromEnvironment } from "../server/mod.ts";
+import { stagePipeline } from "../staging/mod.ts";
 
 const source = sourceFromEnvironment();
 

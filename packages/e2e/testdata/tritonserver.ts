@@ -1,7 +1,7 @@
 /** The test server behind tritonserver's flags. It prints them, and fails to start if the repository is broken. */
 import { existsSync, writeFileSync } from "node:fs";
 import { readRepository } from "@tritonsim/core/files";
-import { startTestServer } from "./test_server.ts";
+import { startTestServer } from "../../triton/testdata/test_server.ts";
 
 const flag = (name) => process.argv.find((word) => word.startsWith(`--${name}=`))?.split("=")[1];
 console.log(`process ${process.pid}: ${process.argv.slice(2).join(" ")}`);

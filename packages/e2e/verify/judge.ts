@@ -54,7 +54,7 @@ export interface Judgement {
 }
 
 /** What is known about one load level. */
-export interface Evidence {
+export interface Observations {
   measured: MeasuredPoint;
   predicted: Point;
   /** How the server's configs differ from the repository's, and the prediction for the server's. */
@@ -127,7 +127,7 @@ function listChanges(changes: ConfigChange[]): string {
 }
 
 /** Holds one measured level against its prediction, and says what a difference is due to. */
-export function judge(evidence: Evidence, options: Tolerances = {}): Judgement {
+export function judge(evidence: Observations, options: Tolerances = {}): Judgement {
   const { measured, predicted, drift, sinceCalibration } = evidence;
   const result = compare(predicted, measured, options);
   const { throughput, latencyMs, figures, agrees } = result;

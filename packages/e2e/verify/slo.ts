@@ -1,5 +1,6 @@
 import type { Latency, MeasuredPoint, Slo } from "@tritonsim/core";
-import { describeLoad, sloMisses } from "@tritonsim/simulator";
+import { describeLoad } from "@tritonsim/core";
+import { sloMisses } from "@tritonsim/simulator";
 
 /** What a measured point and a predicted one have in common. */
 export type Figures = Pick<

@@ -1,7 +1,7 @@
 import { curveFunction, lookUp, type MeasuredPoint, type ModelCost, type Profile, phaseDetail } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
-import { sum } from "../load/estimate.ts";
-import type { Evidence } from "./judge.ts";
+import { sum } from "@tritonsim/triton/measure";
+import type { Observations } from "./judge.ts";
 
 /** A model whose extra time is less than this share of the latency explains nothing. */
 const NOTABLE_SHARE = 0.02;
@@ -19,7 +19,7 @@ export function slowdownsOf(
   entry: string | undefined,
   predicted: Point,
   profile: Profile,
-): Evidence["slowdowns"] {
+): Observations["slowdowns"] {
   const slowdowns = Object.entries(predicted.models).flatMap(([model, expected]) => {
     const { batches = [], requestsPerEntry = 1 } =
       (model === entry ? measured.entry : measured.models.get(model)) ?? {};

@@ -1,9 +1,23 @@
-import { InputError, lookUp, type Profile, parseRepository, type Repository, type Scenario } from "@tritonsim/core";
-import { describeLoad, simulate } from "@tritonsim/simulator";
-import { entriesOf, withEntry } from "../measure/entry.ts";
-import { variableShapes } from "../measure/inputs.ts";
-import { type MeasuredRun, type MeasuredServer, type MeasureOptions, measure } from "../measure/measure.ts";
-import { servedRepository } from "../measure/served.ts";
+import {
+  describeLoad,
+  InputError,
+  lookUp,
+  type Profile,
+  parseRepository,
+  type Repository,
+  type Scenario,
+} from "@tritonsim/core";
+import { simulate } from "@tritonsim/simulator";
+import {
+  entriesOf,
+  type MeasuredRun,
+  type MeasuredServer,
+  type MeasureOptions,
+  measure,
+  servedRepository,
+  variableShapes,
+  withEntry,
+} from "@tritonsim/triton/measure";
 import { type ConfigChange, configChanges } from "./config_changes.ts";
 import { type Judgement, judge, overallVerdict, type Tolerances, type Verdict } from "./judge.ts";
 import { missesOf } from "./slo.ts";
@@ -54,7 +68,7 @@ export async function verify(server: MeasuredServer, options: VerifyOptions): Pr
   if (!twoCall && lookUp(profile.pipelines, scenario.model)) {
     throw new InputError(
       `Cannot send to "${scenario.model}": it is a client, not a model`,
-      "For single mode, add --two-call",
+      "For single mode, add `twoCall`",
     );
   }
   const calleesOf = (name: string) =>

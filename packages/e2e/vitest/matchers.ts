@@ -1,7 +1,6 @@
 import type { Slo } from "@tritonsim/core";
-import { summarize } from "../verify/report.ts";
-import { type Figures, missesOf } from "../verify/slo.ts";
-import type { Verification } from "../verify/verify.ts";
+import type { Verification } from "../verify/mod.ts";
+import { type Figures, missesOf, summarize } from "../verify/mod.ts";
 
 /** The matchers, in the form that `expect.extend` takes. */
 export const tritonMatchers = {

@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, scratch } from "../../../tests/support/mod.ts";
-import { testServer } from "../testdata/mod.ts";
+import { testServer } from "../../triton/testdata/mod.ts";
 import "./mod.ts";
 
 /** Runs a user's suite of one test against the built package, and gives that test's result and all that was printed. */

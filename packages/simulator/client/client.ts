@@ -1,10 +1,7 @@
-import type { Deployment, EntrySpec, ThreadsSpec } from "../deployment/deployment.ts";
-import { cumulativeShares, type Random } from "../engine/random.ts";
-import { Semaphore } from "../engine/semaphore.ts";
-import { TurnQueue } from "../engine/turn_queue.ts";
-import type { Endpoint } from "../server/endpoint.ts";
-import type { RequestRecord } from "../server/observer.ts";
-import type { World } from "../server/world.ts";
+import { cumulativeShares, type Random } from "@tritonsim/core";
+import type { Deployment, EntrySpec, ThreadsSpec } from "../deployment/mod.ts";
+import { Semaphore, TurnQueue } from "../engine/mod.ts";
+import type { Endpoint, RequestRecord, World } from "../server/mod.ts";
 import { Job } from "./job.ts";
 import { Tally } from "./tally.ts";
 

@@ -1,11 +1,7 @@
-import type { CallSpec, ClientStep, EntrySpec } from "../deployment/deployment.ts";
-import { Activity } from "../engine/activity.ts";
-import type { Resource } from "../engine/resource.ts";
-import type { Semaphore } from "../engine/semaphore.ts";
-import { Timer } from "../engine/timer.ts";
-import { CallCursor } from "../server/call_cursor.ts";
-import { endpointOf } from "../server/endpoint.ts";
-import { type Caller, Options, type Request } from "../server/request.ts";
+import type { CallSpec, ClientStep, EntrySpec } from "../deployment/mod.ts";
+import type { Resource, Semaphore } from "../engine/mod.ts";
+import { Activity, Timer } from "../engine/mod.ts";
+import { CallCursor, type Caller, endpointOf, Options, type Request } from "../server/mod.ts";
 import type { Client, Sender } from "./client.ts";
 
 /** What a job is waiting for. A call goes through the last four in order, with the server between them. */

@@ -1,2 +1,4 @@
-export { levelsOf } from "./level.ts";
-export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";
+export { Client, linkMsPerMb, Sender } from "./client.ts";
+export { Script } from "./script.ts";
+export { startLoad } from "./sources.ts";
+export { Tally } from "./tally.ts";

@@ -1,5 +1,5 @@
-import type { ArrivalSpec } from "../deployment/deployment.ts";
-import { Timer } from "../engine/timer.ts";
+import type { ArrivalSpec } from "../deployment/mod.ts";
+import { Timer } from "../engine/mod.ts";
 import { type Client, Sender } from "./client.ts";
 
 /** Scripted requests, in the order in which they are sent. Those with one sequence id share a sender. */

@@ -1,11 +1,8 @@
 /** The loads: what makes the client send, and when. */
-import type { Load } from "@tritonsim/core";
-import { Activity } from "../engine/activity.ts";
-import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer.ts";
+import type { Load, RepeatingLevel } from "@tritonsim/core";
+import { DRIFT, LOAD_DEFAULTS } from "@tritonsim/core";
+import { Activity, Fifo, Timer } from "../engine/mod.ts";
 import { type Client, Sender } from "./client.ts";
-import type { RepeatingLevel } from "./level.ts";
-import { DRIFT, LOAD_DEFAULTS } from "./load.ts";
 
 /** Ends a load. Requests in flight go on. */
 export type Stop = () => void;

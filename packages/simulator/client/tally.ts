@@ -1,4 +1,4 @@
-import { Histogram } from "../engine/histogram.ts";
+import { Histogram } from "../engine/mod.ts";
 
 /** What came of the client's requests over a stretch of time. */
 export class Tally {

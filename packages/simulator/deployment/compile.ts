@@ -27,7 +27,7 @@ function checkedModels(repository: Repository, costs: Costs, entries: string[]):
   for (const model of models) {
     const feature = unsimulatedFeature(model);
     if (feature === undefined) continue;
-    const fix = "Measure this model instead, or choose another with -m; tritonsim check still covers it";
+    const fix = "Measure this model instead, or choose another with `model`; tritonsim check still covers it";
     throw new InputError(
       `Cannot simulate "${model.name}": tritonsim does not model ${feature}`,
       fix,
@@ -50,7 +50,7 @@ function gpuCount(models: Model[], costs: Costs, scenario: Scenario, warn: (text
   const gpus = costs.host?.gpus ?? 1;
   const needed = models.reduce((most, model) => Math.max(most, gpusNeeded(model)), 0);
   if (scenario.host?.gpus !== undefined || needed <= gpus || needed > MAX_GPUS) return gpus;
-  warn(`The configs use GPU ${needed - 1}, so the host is taken to have ${needed}: give --gpus to change that`);
+  warn(`The configs use GPU ${needed - 1}, so the host is taken to have ${needed}: give \`host.gpus\` to change that`);
   return needed;
 }
 

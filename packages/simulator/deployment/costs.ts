@@ -1,5 +1,14 @@
-import { curveFunction, type ModelCost, meanRows, type Phase, phaseDetail, type Rows } from "@tritonsim/core";
-import { cumulativeShares, lognormalSigma, type Random } from "../engine/random.ts";
+import {
+  cumulativeShares,
+  curveFunction,
+  lognormalSigma,
+  type ModelCost,
+  meanRows,
+  type Phase,
+  phaseDetail,
+  type Random,
+  type Rows,
+} from "@tritonsim/core";
 
 /** Values of a curve are kept for batches up to this size. */
 const KEPT_SIZES = 1024;

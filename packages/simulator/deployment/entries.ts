@@ -95,7 +95,7 @@ export class EntryCompiler {
     // A shape that was asked for says more than the size that the profile saw.
     const known = shape.length > 0 && !unsized ? undefined : cost?.inputBytes;
     if (unsized && known === undefined && (costs.host?.linkGbps || costs.overheads?.megabyteMs)) {
-      warn(`The size of a request to "${step.model}" is unknown, so its transport is too cheap: give --shape`);
+      warn(`The size of a request to "${step.model}" is unknown, so its transport is too cheap: give \`shape\``);
     }
     const requestMb = (known ?? itemBytes(input, shape)) / 1e6;
     return { work: undefined, call, requestMb, replyMb: (cost?.outputBytes ?? itemBytes(output, [])) / 1e6 };

@@ -28,7 +28,7 @@ export function reachedModels(repository: Repository, costs: Costs, entries: Ite
     }
     if (path.length + depth <= MAX_CALL_DEPTH) return depth;
     const reason = `Cannot simulate "${path[0]}": its ensembles and calls nest more than ${MAX_CALL_DEPTH} deep`;
-    throw new InputError(reason, "Flatten the pipeline, or simulate a part of it with -m");
+    throw new InputError(reason, "Flatten the pipeline, or simulate a part of it with `model`");
   };
   for (const name of entries) visit(name, []);
   return [...depths.keys()];
@@ -44,7 +44,7 @@ export function soleEntry(repository: Repository, costs: Costs = {}): string {
   if (roots.length === 1 && roots[0] !== undefined) return roots[0];
   const choices = [...(roots.length > 0 ? roots : repository.models.keys()), ...Object.keys(costs.pipelines ?? {})];
   const list = choices.slice(0, 12).join(", ") + (choices.length > 12 ? ", ..." : "");
-  throw new InputError("Cannot tell which model gets the requests", `Name it with -m: ${list}`);
+  throw new InputError("Cannot tell which model gets the requests", `Name it with \`model\`: ${list}`);
 }
 
 /** The feature that keeps a model from being simulated, if it has one. */

@@ -157,7 +157,7 @@ export class ModelCompiler {
       const kind = instance.kind === "KIND_CPU" ? "cpu" : "gpu";
       const ownPhases = kind === "cpu" ? cpuPhases : undefined;
       if (!ownPhases && cost.infer === undefined) {
-        const fix = `Add --cost ${shellWord(`${model.name}=12+1.5n`)} (ms for n items), or a --profile that has it`;
+        const fix = `Add \`costs\` ${shellWord(`${model.name}=12+1.5n`)} (ms for n items), or a \`profile\` that has it`;
         throw new InputError(`Cannot simulate "${model.name}": it has no cost`, fix);
       }
       if (!ownPhases && cost.measuredOn && cost.measuredOn !== kind) {
@@ -181,7 +181,7 @@ export class ModelCompiler {
   private hitRate({ name, config }: Model, cost: ModelCost): number {
     if (!config.response_cache?.enable) return 0;
     const hitRate = this.context.scenario.cacheHitRate ?? cost.cache?.hitRate;
-    if (hitRate === undefined) this.context.warn(`"${name}" is simulated with no cache hits: give --cache-hit-rate`);
+    if (hitRate === undefined) this.context.warn(`"${name}" is simulated with no cache hits: give \`cacheHitRate\``);
     return hitRate ?? 0;
   }
 
@@ -189,7 +189,7 @@ export class ModelCompiler {
     const { warn, limiter, repository } = this.context;
     const callee = cost.calls ? undefined : model.callees.find((name) => repository.models.has(name));
     if (callee !== undefined) {
-      const flag = `--call ${shellWord(`${model.name}=${callee}`)}`;
+      const flag = `\`calls\` ${shellWord(`${model.name}=${callee}`)}`;
       warn(
         `"${model.name}" seems to call "${callee}", but no call is simulated: add ${flag}, or "calls" to its profile`,
       );

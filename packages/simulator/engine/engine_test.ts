@@ -1,8 +1,8 @@
+import { Random } from "@tritonsim/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Engine } from "./engine.ts";
 import { Histogram } from "./histogram.ts";
-import { Random } from "./random.ts";
 import { Timer } from "./timer.ts";
 
 // Of 200 timers, most overflow from the queue's list into its heap.

@@ -1,1 +1,10 @@
-export { cumulativeShares, Random } from "./random.ts";
+export { Activity, Cores } from "./activity.ts";
+export { Engine } from "./engine.ts";
+export { Fifo } from "./fifo.ts";
+export { Histogram } from "./histogram.ts";
+export type { Resource } from "./resource.ts";
+export { Semaphore } from "./semaphore.ts";
+export { SharedPool } from "./shared_pool.ts";
+export { Timer } from "./timer.ts";
+export { TurnQueue } from "./turn_queue.ts";
+export { Usage } from "./usage.ts";

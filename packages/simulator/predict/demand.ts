@@ -1,6 +1,6 @@
 /** The least work that an average request asks of each resource, with the best batches that the schedulers allow. */
-import type { Deployment, InstanceSpec, ModelSpec, StepSpec, ThreadsSpec } from "../deployment/deployment.ts";
-import { threadGroups } from "../server/instance_pool.ts";
+import type { Deployment, InstanceSpec, ModelSpec, StepSpec, ThreadsSpec } from "../deployment/mod.ts";
+import { threadGroups } from "../server/mod.ts";
 import { callFlow, entryFlows, type Flow } from "./flows.ts";
 
 type BatchMs = (n: number) => number;

@@ -1,5 +1,5 @@
-import type { CallSpec, Deployment, ModelSpec } from "../deployment/deployment.ts";
-import { sumOf } from "../statistics.ts";
+import { sumOf } from "@tritonsim/core";
+import type { CallSpec, Deployment, ModelSpec } from "../deployment/mod.ts";
 
 /** What an average request of the client's asks of something, if nothing is refused. */
 export interface Flow {

@@ -1,5 +1,5 @@
 import type { Scenario } from "@tritonsim/core";
-import type { Deployment, ModelSpec } from "../deployment/deployment.ts";
+import type { Deployment, ModelSpec } from "../deployment/mod.ts";
 import type { GpuMemory } from "./prediction.ts";
 
 type Setting = [name: string, isGiven: unknown, acts: unknown, needs: string];
@@ -14,11 +14,11 @@ function warnings(settings: Setting[]): string[] {
 export function idleLoadSettings(scenario: Scenario): string[] {
   const { requestRate, cameras } = scenario;
   return warnings([
-    ["--request-distribution", scenario.distribution, requestRate, "--request-rate-range"],
-    ["--burst-size", scenario.burstSize, scenario.distribution === "bursty", "--request-distribution bursty"],
-    ["--camera-timing", scenario.cameraTiming, cameras, "--cameras"],
-    ["--late-frames", scenario.lateFrames, cameras, "--cameras"],
-    ["--frames-in-flight", scenario.framesInFlight, scenario.lateFrames === "drop", "--late-frames drop"],
+    ["`distribution`", scenario.distribution, requestRate, "`requestRate`"],
+    ["`burstSize`", scenario.burstSize, scenario.distribution === "bursty", "`distribution` bursty"],
+    ["`cameraTiming`", scenario.cameraTiming, cameras, "`cameras`"],
+    ["`lateFrames`", scenario.lateFrames, cameras, "`cameras`"],
+    ["`framesInFlight`", scenario.framesInFlight, scenario.lateFrames === "drop", "`lateFrames` drop"],
   ]);
 }
 
@@ -31,29 +31,29 @@ export function idleSettings(
   const { requestRate, arrivals } = scenario;
   const any = (has: (spec: ModelSpec) => unknown) => models.some(has);
   const hasSequences = any(({ sequences }) => sequences) && !arrivals;
-  const sequences = "a sequence batcher and a load other than --arrivals";
+  const sequences = "a sequence batcher and a load other than `arrivals`";
   const hasTransport = host.linkGbps !== undefined || overheads.megabyteMs > 0;
   const usesCores = any(({ cores, instances }) => cores > 0 && instances.length > 0) || overheads.cores > 0;
   const settings: Setting[] = [
-    ["--sequence-length", scenario.sequenceLength, hasSequences, sequences],
-    ["--sequence-length-variation", scenario.sequenceLengthVariation, hasSequences, sequences],
-    ["--num-of-sequences", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
-    ["--requests", scenario.requests, !arrivals, "a load other than --arrivals"],
-    ['"mix"', scenario.mix, !arrivals, "a load other than --arrivals"],
+    ["`sequenceLength`", scenario.sequenceLength, hasSequences, sequences],
+    ["`sequenceLengthVariation`", scenario.sequenceLengthVariation, hasSequences, sequences],
+    ["`sequences`", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
+    ["`requests`", scenario.requests, !arrivals, "a load other than `arrivals`"],
+    ['"mix"', scenario.mix, !arrivals, "a load other than `arrivals`"],
     [
-      "--cache-hit-rate",
+      "`cacheHitRate`",
       scenario.cacheHitRate,
       any(({ model }) => model.config.response_cache?.enable),
       "a model with response_cache { enable: true }",
     ],
     [
-      "--host-cores",
+      "`host.cores`",
       scenario.host?.cores,
       usesCores || host.clientOnHost,
-      "costs from a --profile, since a --cost uses no core",
+      "costs from a `profile`, since a `costs` uses no core",
     ],
-    ["--gpu-memory-mb", scenario.host?.gpuMemoryMb, memory.length > 0, "instanceMemoryMb in the profile"],
-    ["--shared-memory", scenario.sharedMemory, hasTransport, "--link-gbps, or megabyteMs in the profile"],
+    ["`host.gpuMemoryMb`", scenario.host?.gpuMemoryMb, memory.length > 0, "instanceMemoryMb in the profile"],
+    ["`sharedMemory`", scenario.sharedMemory, hasTransport, "`host.linkGbps`, or megabyteMs in the profile"],
     [
       "A request's priority",
       entries.some(({ priority }) => priority > 0),

@@ -1,6 +1,6 @@
 /** Upper bounds on throughput, from the work that each request asks of each resource. No simulation is needed. */
-import { linkMsPerMb } from "../client/client.ts";
-import type { Deployment, ModelSpec } from "../deployment/deployment.ts";
+import { linkMsPerMb } from "../client/mod.ts";
+import type { Deployment, ModelSpec } from "../deployment/mod.ts";
 import { clientDemand, modelDemand } from "./demand.ts";
 import { itemsPerRequest, modelFlows } from "./flows.ts";
 import type { Limit } from "./prediction.ts";

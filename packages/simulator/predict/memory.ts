@@ -1,5 +1,5 @@
 import { type Costs, curveFunction, DEFAULT_HEADROOM, lookUp, placeInstances, type Repository } from "@tritonsim/core";
-import { gpusNeeded } from "../deployment/compile.ts";
+import { gpusNeeded } from "../deployment/mod.ts";
 import type { GpuMemory } from "./prediction.ts";
 
 /** Each GPU's memory. Every model of the repository is loaded, whether or not it gets requests. */

@@ -1,5 +1,5 @@
 import type { BatchTimes, Latency } from "@tritonsim/core";
-import type { RequestRecord } from "../server/observer.ts";
+import type { RequestRecord } from "../server/mod.ts";
 
 /** A low and a high value that should hold the measured one 9 times in 10. */
 export type Range = [low: number, high: number];

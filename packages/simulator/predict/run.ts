@@ -1,10 +1,8 @@
-import type { Scenario } from "@tritonsim/core";
-import type { Level } from "../client/level.ts";
-import { sequenceLengths } from "../client/load.ts";
-import { Script } from "../client/script.ts";
-import { startLoad } from "../client/sources.ts";
-import type { Deployment, PolicySpec } from "../deployment/deployment.ts";
-import type { Observer, RequestRecord } from "../server/observer.ts";
+import type { Level, Scenario } from "@tritonsim/core";
+import { sequenceLengths } from "@tritonsim/core";
+import { Script, startLoad } from "../client/mod.ts";
+import type { Deployment, PolicySpec } from "../deployment/mod.ts";
+import type { Observer, RequestRecord } from "../server/mod.ts";
 import { itemsPerRequest } from "./flows.ts";
 import { limitsOf, lowestCeiling } from "./limits.ts";
 import type { Point } from "./prediction.ts";

@@ -1,7 +1,6 @@
 /** The limits on how much one run may simulate. */
-import { InputError, SCENARIO_LIMITS } from "@tritonsim/core";
-import type { Deployment } from "../deployment/deployment.ts";
-import { sumOf } from "../statistics.ts";
+import { InputError, SCENARIO_LIMITS, sumOf } from "@tritonsim/core";
+import type { Deployment } from "../deployment/mod.ts";
 import { modelFlows } from "./flows.ts";
 
 /** The most requests to models that one request of the client's may cause. */
@@ -20,5 +19,5 @@ export function checkLength(requests: number, each: number): void {
   const limit = SCENARIO_LIMITS.requests;
   if (requests * each <= limit) return;
   const reason = `Cannot simulate ${requests} requests that cause ${Math.round(each)} each: the limit is ${limit} in all`;
-  throw new InputError(reason, "Lower the load or --requests, or the rate or the rows of the calls");
+  throw new InputError(reason, "Lower the load or `requests`, or the rate or the rows of the calls");
 }

@@ -1,8 +1,8 @@
 /** How long a simulation runs: past its warm-up, then until its sampling error is small or its queues prove to grow. */
-import { InputError, type Scenario } from "@tritonsim/core";
-import type { RepeatingLevel } from "../client/level.ts";
-import { LOAD_DEFAULTS } from "../client/load.ts";
-import type { Deployment } from "../deployment/deployment.ts";
+
+import type { RepeatingLevel } from "@tritonsim/core";
+import { InputError, LOAD_DEFAULTS, type Scenario } from "@tritonsim/core";
+import type { Deployment } from "../deployment/mod.ts";
 import { checkLength, fanOut } from "./run_size.ts";
 import type { Simulation } from "./simulation.ts";
 import { growth, mergedInPairs, ratioError, runStretch, STRETCHES, type Stretch } from "./stretches.ts";

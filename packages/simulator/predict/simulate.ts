@@ -2,16 +2,16 @@ import {
   assertScenario,
   type Costs,
   formatNumber,
+  type Level,
+  levelsOf,
   overrideCosts,
   type Profile,
   type Repository,
   type Scenario,
 } from "@tritonsim/core";
-import { type Level, levelsOf } from "../client/level.ts";
-import { compile } from "../deployment/compile.ts";
-import type { Deployment } from "../deployment/deployment.ts";
-import { effectiveCosts } from "../deployment/resolve.ts";
-import type { Observer } from "../server/observer.ts";
+import type { Deployment } from "../deployment/mod.ts";
+import { compile, effectiveCosts } from "../deployment/mod.ts";
+import type { Observer } from "../server/mod.ts";
 import { idleSettings } from "./idle_settings.ts";
 import { limitsOf } from "./limits.ts";
 import { gpuMemory } from "./memory.ts";

@@ -1,11 +1,8 @@
 import { InputError } from "@tritonsim/core";
-import { Client, type Sender } from "../client/client.ts";
-import { Tally } from "../client/tally.ts";
-import type { Deployment } from "../deployment/deployment.ts";
-import { Counters } from "../server/counters.ts";
-import type { Observer } from "../server/observer.ts";
-import { Server } from "../server/server.ts";
-import { World } from "../server/world.ts";
+import { Client, type Sender, Tally } from "../client/mod.ts";
+import type { Deployment } from "../deployment/mod.ts";
+import type { Observer } from "../server/mod.ts";
+import { Counters, Server, World } from "../server/mod.ts";
 
 /** The most requests that may be unanswered at once. An overloaded run ends there, however long it was meant to be. */
 export const MAX_IN_FLIGHT = 200_000;

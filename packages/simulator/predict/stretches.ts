@@ -1,5 +1,5 @@
 /** A run in equal stretches, and what their differences say: its sampling error, and whether its backlog grows. */
-import { sumOf } from "../statistics.ts";
+import { sumOf } from "@tritonsim/core";
 import type { Simulation } from "./simulation.ts";
 
 /** A run is cut into this many stretches, whose means give its sampling error (the method of batch means). */

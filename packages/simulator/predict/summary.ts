@@ -1,8 +1,7 @@
 /** Turns what a simulation counted into the figures of a point. */
-import type { Latency } from "@tritonsim/core";
-import type { Level } from "../client/level.ts";
-import type { Tally } from "../client/tally.ts";
-import type { Endpoint } from "../server/endpoint.ts";
+import type { Latency, Level } from "@tritonsim/core";
+import type { Tally } from "../client/mod.ts";
+import type { Endpoint } from "../server/mod.ts";
 import { itemsPerRequest } from "./flows.ts";
 import { type HeldByCalls, limitsOf } from "./limits.ts";
 import type { ModelPrediction, Point, Usage } from "./prediction.ts";

@@ -1,7 +1,7 @@
 import type { Repository, Scenario } from "@tritonsim/core";
-import { levelsOf } from "../client/level.ts";
-import { compile } from "../deployment/compile.ts";
-import type { ExecutionRecord, RequestRecord } from "../server/observer.ts";
+import { levelsOf } from "@tritonsim/core";
+import { compile } from "../deployment/mod.ts";
+import type { ExecutionRecord, RequestRecord } from "../server/mod.ts";
 import { runLevel } from "./run.ts";
 import type { ProfileLike } from "./simulate.ts";
 

@@ -1,6 +1,5 @@
-import type { InstanceSpec } from "../deployment/deployment.ts";
-import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer.ts";
+import type { InstanceSpec } from "../deployment/mod.ts";
+import { Fifo, Timer } from "../engine/mod.ts";
 import type { Payload, PayloadMaker } from "./payload.ts";
 
 /** The backend's side of a thread: it runs a payload, and says when its call has returned. */

@@ -1,4 +1,4 @@
-import type { InstanceSpec } from "../deployment/deployment.ts";
+import type { InstanceSpec } from "../deployment/mod.ts";
 import type { Executor } from "./backend_thread.ts";
 import { type Backend, Execution, type Runner } from "./execution.ts";
 import type { Payload } from "./payload.ts";

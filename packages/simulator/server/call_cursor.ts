@@ -1,5 +1,5 @@
-import type { CallSpec } from "../deployment/deployment.ts";
-import type { Random } from "../engine/random.ts";
+import type { Random } from "@tritonsim/core";
+import type { CallSpec } from "../deployment/mod.ts";
 
 /** Cuts the calls that one request makes to one model into requests that the model takes. */
 export class CallCursor {

@@ -1,6 +1,6 @@
-import type { CallSpec, ModelSpec } from "../deployment/deployment.ts";
-import { Activity } from "../engine/activity.ts";
-import type { Random } from "../engine/random.ts";
+import type { Random } from "@tritonsim/core";
+import type { CallSpec, ModelSpec } from "../deployment/mod.ts";
+import { Activity } from "../engine/mod.ts";
 import { CallCursor } from "./call_cursor.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import type { Payload } from "./payload.ts";

@@ -4,8 +4,8 @@
  * Unlike the textbook one, it does not form a batch when an instance becomes free. Its thread builds payloads ahead of
  * time, the newest of which keeps growing while it waits, and most arrivals do not wake that thread at all.
  */
-import type { BatcherSpec } from "../deployment/deployment.ts";
-import { Timer } from "../engine/timer.ts";
+import type { BatcherSpec } from "../deployment/mod.ts";
+import { Timer } from "../engine/mod.ts";
 import type { BackendThread } from "./backend_thread.ts";
 import type { InstancePool } from "./instance_pool.ts";
 import type { Payload, PayloadMaker } from "./payload.ts";

@@ -1,6 +1,6 @@
-import type { ModelSpec } from "../deployment/deployment.ts";
-import type { Random } from "../engine/random.ts";
-import { Usage } from "../engine/usage.ts";
+import type { Random } from "@tritonsim/core";
+import type { ModelSpec } from "../deployment/mod.ts";
+import { Usage } from "../engine/mod.ts";
 import { Counters } from "./counters.ts";
 import type { Request, Scheduler, Target } from "./request.ts";
 import type { World } from "./world.ts";

@@ -1,6 +1,7 @@
 /** The ensemble scheduler, after core's `ensemble_scheduler.cc`. */
-import type { StepSpec } from "../deployment/deployment.ts";
-import type { Random } from "../engine/random.ts";
+
+import type { Random } from "@tritonsim/core";
+import type { StepSpec } from "../deployment/mod.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import type { Caller, Request, Scheduler } from "./request.ts";
 import type { World } from "./world.ts";

@@ -1,9 +1,7 @@
-import type { PhaseTime } from "../deployment/costs.ts";
-import type { InstanceSpec } from "../deployment/deployment.ts";
-import { Activity } from "../engine/activity.ts";
-import { Fifo } from "../engine/fifo.ts";
-import type { Random } from "../engine/random.ts";
-import type { Resource } from "../engine/resource.ts";
+import type { Random } from "@tritonsim/core";
+import type { InstanceSpec, PhaseTime } from "../deployment/mod.ts";
+import type { Resource } from "../engine/mod.ts";
+import { Activity, Fifo } from "../engine/mod.ts";
 import { CallLoop } from "./calls.ts";
 import { BatchTotals } from "./counters.ts";
 import type { Endpoint } from "./endpoint.ts";

@@ -1,6 +1,6 @@
 /** How payloads reach instances, after core's `rate_limiter.cc` and `instance_queue.cc`. */
-import type { InstanceSpec, ModelSpec } from "../deployment/deployment.ts";
-import { Fifo } from "../engine/fifo.ts";
+import type { InstanceSpec, ModelSpec } from "../deployment/mod.ts";
+import { Fifo } from "../engine/mod.ts";
 import { BackendThread, type PayloadSource } from "./backend_thread.ts";
 import { BlockingInstance } from "./blocking_instance.ts";
 import type { Backend } from "./execution.ts";

@@ -1,6 +1,6 @@
 /** A dynamic batcher's requests, by priority and queue policy, after core's `scheduler_utils.cc`. */
-import type { BatcherSpec, PolicySpec } from "../deployment/deployment.ts";
-import { Fifo } from "../engine/fifo.ts";
+import type { BatcherSpec, PolicySpec } from "../deployment/mod.ts";
+import { Fifo } from "../engine/mod.ts";
 import type { Request } from "./request.ts";
 import { INSTANT_MS } from "./world.ts";
 

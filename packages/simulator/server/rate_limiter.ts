@@ -1,8 +1,7 @@
 /** `--rate-limit=execution_count`, after core's `rate_limiter.cc`. */
-import type { LimiterPool } from "../deployment/deployment.ts";
-import type { Engine } from "../engine/engine.ts";
-import { Fifo } from "../engine/fifo.ts";
-import { Usage } from "../engine/usage.ts";
+import type { LimiterPool } from "../deployment/mod.ts";
+import type { Engine } from "../engine/mod.ts";
+import { Fifo, Usage } from "../engine/mod.ts";
 import type { BackendThread } from "./backend_thread.ts";
 import type { Payload } from "./payload.ts";
 

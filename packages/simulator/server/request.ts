@@ -1,4 +1,4 @@
-import { Timer } from "../engine/timer.ts";
+import { Timer } from "../engine/mod.ts";
 
 /** Whoever awaits a request: a client, an ensemble or a Python model. */
 export interface Caller {

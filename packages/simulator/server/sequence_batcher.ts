@@ -1,7 +1,6 @@
 /** Which sequence holds which slot, after core's `sequence_batch_scheduler.cc`. */
-import type { SequenceSpec } from "../deployment/deployment.ts";
-import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer.ts";
+import type { SequenceSpec } from "../deployment/mod.ts";
+import { Fifo, Timer } from "../engine/mod.ts";
 import type { Request, Scheduler } from "./request.ts";
 import { SlotHeap } from "./slot_heap.ts";
 import type { World } from "./world.ts";

@@ -1,6 +1,6 @@
 /** The two ways in which an instance batches its sequence slots, after core's `sequence_batch_scheduler.cc`. */
-import type { SequenceSpec } from "../deployment/deployment.ts";
-import { Timer } from "../engine/timer.ts";
+import type { SequenceSpec } from "../deployment/mod.ts";
+import { Timer } from "../engine/mod.ts";
 import type { BackendThread } from "./backend_thread.ts";
 import type { InstancePool } from "./instance_pool.ts";
 import type { PayloadMaker } from "./payload.ts";

@@ -1,4 +1,4 @@
-import type { Deployment } from "../deployment/deployment.ts";
+import type { Deployment } from "../deployment/mod.ts";
 import { DynamicBatcher } from "./dynamic_batcher.ts";
 import { Endpoint } from "./endpoint.ts";
 import { Ensemble } from "./ensemble.ts";

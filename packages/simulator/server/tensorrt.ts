@@ -1,7 +1,6 @@
 /** The TensorRT backend's pipelining (tensorrt_backend's `instance_state.cc` and `DeviceBlockingArbitrator`). */
-import type { EarlyRelease, InstanceSpec } from "../deployment/deployment.ts";
-import { Fifo } from "../engine/fifo.ts";
-import { Timer } from "../engine/timer.ts";
+import type { EarlyRelease, InstanceSpec } from "../deployment/mod.ts";
+import { Fifo, Timer } from "../engine/mod.ts";
 import type { Executor } from "./backend_thread.ts";
 import { type Backend, Execution, type Runner } from "./execution.ts";
 import type { Payload } from "./payload.ts";

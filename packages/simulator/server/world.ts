@@ -1,10 +1,7 @@
-import type { Deployment } from "../deployment/deployment.ts";
-import { Cores } from "../engine/activity.ts";
-import { Engine } from "../engine/engine.ts";
-import { lognormalSigma, Random } from "../engine/random.ts";
-import type { Resource } from "../engine/resource.ts";
-import { SharedPool } from "../engine/shared_pool.ts";
-import { TurnQueue } from "../engine/turn_queue.ts";
+import { lognormalSigma, Random } from "@tritonsim/core";
+import type { Deployment } from "../deployment/mod.ts";
+import type { Resource } from "../engine/mod.ts";
+import { Cores, Engine, SharedPool, TurnQueue } from "../engine/mod.ts";
 import type { Observer } from "./observer.ts";
 import type { Request } from "./request.ts";
 import { Spares } from "./spares.ts";

@@ -1,5 +1,5 @@
 /** Labelled horizontal bars, in HTML so that long names wrap. */
-import { html } from "../page/dom.ts";
+import { html } from "../dom.ts";
 
 /** One bar, made of parts laid end to end. */
 export interface Bar {

@@ -1,7 +1,7 @@
 /** The sizes of the batches that each model runs. */
 import { formatNumber, formatPercent, lookUp } from "@tritonsim/core";
 import type { ModelPrediction, Point } from "@tritonsim/simulator";
-import { breakable, card, html, sized, svg } from "../page/dom.ts";
+import { breakable, card, html, sized, svg } from "../dom.ts";
 import { ticks } from "./scale.ts";
 
 const HEIGHT = 140;

@@ -1,8 +1,8 @@
 /** Where a request's time goes. */
 import { formatNumber, lookUp } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
-import { card, legend, note } from "../page/dom.ts";
-import type { Flow } from "../whatif/flow.ts";
+import { card, legend, note } from "../dom.ts";
+import type { Flow } from "../whatif/mod.ts";
 import { type Bar, bars } from "./bars.ts";
 
 const PARTS = {

@@ -2,9 +2,9 @@
 import { formatNumber, type Latency, type Slo } from "@tritonsim/core";
 import { describeLimit, type Point } from "@tritonsim/simulator";
 import { isWide } from "../../figures.ts";
-import type { Measurement } from "../../report/report.ts";
-import { card, legend, table } from "../page/dom.ts";
-import { LOAD_LABELS, type LoadKind } from "../whatif/load.ts";
+import type { Measurement } from "../../report/mod.ts";
+import { card, legend, table } from "../dom.ts";
+import { LOAD_LABELS, type LoadKind } from "../whatif/mod.ts";
 import { type Line, type Plot, type Spot, xyChart } from "./xy.ts";
 
 /** One set-up or run. */

@@ -1,8 +1,8 @@
 /** The pipeline from the client down, each model coloured by how busy its instances are. */
 import { counted, formatNumber, formatPercent, lookUp } from "@tritonsim/core";
 import { describeLimit, type Point } from "@tritonsim/simulator";
-import { breakable, card, html, legend, note, show, svg } from "../page/dom.ts";
-import type { Edge, Flow } from "../whatif/flow.ts";
+import { breakable, card, html, legend, note, show, svg } from "../dom.ts";
+import type { Edge, Flow } from "../whatif/mod.ts";
 
 /** The class that colours something by the share of its time that it is in use. */
 export function loadClass(share: number): string {

@@ -1,7 +1,7 @@
 /** How much of each shared resource is in use. */
 import { formatNumber, formatPercent } from "@tritonsim/core";
-import { card } from "../page/dom.ts";
-import type { Outcome } from "../whatif/answer.ts";
+import { card } from "../dom.ts";
+import type { Outcome } from "../whatif/mod.ts";
 import { type Bar, bars } from "./bars.ts";
 import { loadClass } from "./graph.ts";
 

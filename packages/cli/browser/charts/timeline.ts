@@ -1,8 +1,8 @@
 /** What each instance does during a short stretch, grouped by the device that it is on. */
 import { formatNumber } from "@tritonsim/core";
 import type { ExecutionRecord } from "@tritonsim/simulator";
-import { card, html, legend, note, sized, svg } from "../page/dom.ts";
-import type { Excerpt } from "../whatif/excerpt.ts";
+import { card, html, legend, note, sized, svg } from "../dom.ts";
+import type { Excerpt } from "../whatif/mod.ts";
 import { tickLabel, ticks } from "./scale.ts";
 
 const GPU_WAIT: [string, string] = ["Waiting for the GPU", "gpu-wait"];

@@ -1,6 +1,6 @@
 /** A chart of lines, bands and marks over two labelled axes. */
 import { formatNumber } from "@tritonsim/core";
-import { sized, svg } from "../page/dom.ts";
+import { sized, svg } from "../dom.ts";
 import { tickLabel, ticks } from "./scale.ts";
 
 /** A point, with the ends of its range if it has one. */

@@ -1,8 +1,8 @@
 /** The sliders of one set-up. */
 import { SCENARIO_LIMITS } from "@tritonsim/core";
-import { type Knob, modelKnobs } from "../whatif/knobs.ts";
-import type { Variant } from "../whatif/variant.ts";
-import { html } from "./dom.ts";
+import { html } from "../dom.ts";
+import type { Variant } from "../whatif/mod.ts";
+import { type Knob, modelKnobs } from "../whatif/mod.ts";
 
 const LOAD_NAMES = { concurrency: "Concurrency", requestRate: "Requests/s", cameras: "Cameras" };
 

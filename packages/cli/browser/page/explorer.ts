@@ -1,18 +1,20 @@
 /** The part of the page that simulates: it keeps the figures and charts in step with the sliders. */
-import type { PageData } from "../../report/page_data.ts";
-import { batchesCard } from "../charts/batches.ts";
-import { breakdownCard } from "../charts/breakdown.ts";
-import { type Curve, curveCards, curveTable } from "../charts/curves.ts";
-import { graphCard } from "../charts/graph.ts";
-import { resourcesCard } from "../charts/resources.ts";
-import { timelineCard } from "../charts/timeline.ts";
-import type { Outcome, Refusal } from "../whatif/answer.ts";
-import { simulateCommand } from "../whatif/command.ts";
-import { flowOf } from "../whatif/flow.ts";
-import type { Predictor } from "../whatif/predictor.ts";
-import { Variant } from "../whatif/variant.ts";
+import { inFlags } from "../../option_names.ts";
+import type { PageData } from "../../report/mod.ts";
+import {
+  batchesCard,
+  breakdownCard,
+  type Curve,
+  curveCards,
+  curveTable,
+  graphCard,
+  resourcesCard,
+  timelineCard,
+} from "../charts/mod.ts";
+import { card, html, note, show } from "../dom.ts";
+import type { Outcome, Predictor, Refusal } from "../whatif/mod.ts";
+import { flowOf, simulateCommand, Variant } from "../whatif/mod.ts";
 import { controls } from "./controls.ts";
-import { card, html, note, show } from "./dom.ts";
 import { briefOf, headlineOf, notice, notices, tiles } from "./summary.ts";
 
 /** The most set-ups whose curves share a chart, which is as many as have a colour. */
@@ -119,7 +121,7 @@ class Explorer {
   private showRefusal({ reason, fix }: Refusal): void {
     this.headline.textContent = `${this.selected.name} cannot run with these settings`;
     this.brief.textContent = reason;
-    show(this.summary, notice("bad", `${reason}. ${fix}`));
+    show(this.summary, notice("bad", inFlags(`${reason}. ${fix}`)));
   }
 
   private showOutcome(variant: Variant, outcome: Outcome): void {

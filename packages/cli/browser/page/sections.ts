@@ -1,10 +1,8 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
-import type { PageData } from "../../report/page_data.ts";
-import type { Findings, Front } from "../../report/report.ts";
-import { curveCards } from "../charts/curves.ts";
-import { xyChart } from "../charts/xy.ts";
-import { card, html, legend, note, table } from "./dom.ts";
+import type { Findings, Front, PageData } from "../../report/mod.ts";
+import { curveCards, xyChart } from "../charts/mod.ts";
+import { card, html, legend, note, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
 export function banner(command: string): HTMLElement {

@@ -1,10 +1,11 @@
 /** A prediction in words and a few large figures. */
-import { formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit, describeLoad, type Point, type Range, sloMisses } from "@tritonsim/simulator";
+
+import { describeLoad, formatNumber, formatPercent } from "@tritonsim/core";
+import { describeLimit, type Point, type Range, sloMisses } from "@tritonsim/simulator";
 import { isWide } from "../../figures.ts";
-import type { Outcome } from "../whatif/answer.ts";
-import type { Variant } from "../whatif/variant.ts";
-import { breakable, html } from "./dom.ts";
+import { inFlags } from "../../option_names.ts";
+import { breakable, html } from "../dom.ts";
+import type { Outcome, Variant } from "../whatif/mod.ts";
 
 /** The answer in one sentence. */
 export function headlineOf(name: string, point: Point): string {
@@ -82,7 +83,7 @@ export function notices(variant: Variant, { point, warnings }: Outcome): HTMLEle
     misses?.length && `The SLO is missed: ${misses.join("; ")}`,
   ];
   const plain = [
-    ...warnings,
+    ...warnings.map(inFlags),
     ...pastEngines(variant),
     profile.origin === "assumed" && "The profile's costs are assumed, not measured",
     doubt &&

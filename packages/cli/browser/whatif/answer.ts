@@ -1,6 +1,6 @@
 import { applySettings, InputError, parseRepository } from "@tritonsim/core";
 import { type Point, type Prediction, simulate } from "@tritonsim/simulator";
-import type { PageSetup } from "../../report/page_data.ts";
+import type { PageSetup } from "../../report/mod.ts";
 import { type Excerpt, excerptOf } from "./excerpt.ts";
 
 /** A set-up at one load level. */

@@ -8,7 +8,7 @@ import {
   type Scenario,
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
-import type { PageSetup } from "../../report/page_data.ts";
+import type { PageSetup } from "../../report/mod.ts";
 import type { Outcome, Refusal } from "./answer.ts";
 import { curveLevels, type LoadKind, loadKind, ownLevels } from "./load.ts";
 import type { Predictor } from "./predictor.ts";

@@ -1,9 +1,9 @@
 /** Whether batches form. */
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { completesTensors } from "../completion.ts";
 import { type Finding, finder, shapeText } from "../finding.ts";
-import { queuePolicies } from "../refusals/batchers.ts";
+import { queuePolicies } from "../refusals/mod.ts";
 import type { Deployment } from "./deployment.ts";
 
 /** How much more an item has to cost just past a size for that to be a step in the cost. */

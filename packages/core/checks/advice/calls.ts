@@ -1,7 +1,7 @@
 /** Calls from Python models to other models (BLS). */
 import { quoted } from "../../format.ts";
-import type { Rows } from "../../profile/profile.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Rows } from "../../profile/mod.ts";
+import type { Model } from "../../repository/mod.ts";
 import { didYouMean, type Finding, finder } from "../finding.ts";
 import { cycleThrough, reachable, stepNames, wayText } from "../graph.ts";
 import type { Deployment } from "./deployment.ts";

@@ -1,9 +1,8 @@
 import { lookUp } from "../../collections.ts";
-import { curveFunction, phaseDetail } from "../../profile/curve.ts";
-import type { ModelCost } from "../../profile/profile.ts";
-import { type PlacedGroup, placeGroups } from "../../repository/instances.ts";
-import type { Model } from "../../repository/model.ts";
-import { findModel, type Repository } from "../../repository/repository.ts";
+import type { ModelCost } from "../../profile/mod.ts";
+import { curveFunction, phaseDetail } from "../../profile/mod.ts";
+import type { Model } from "../../repository/mod.ts";
+import { findModel, type PlacedGroup, placeGroups, type Repository } from "../../repository/mod.ts";
 import type { Finding } from "../finding.ts";
 import { reachable, stepNames, stepsInOrder } from "../graph.ts";
 import { type CheckOptions, gpuCountFor } from "../options.ts";

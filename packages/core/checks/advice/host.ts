@@ -1,12 +1,11 @@
 /** What all the models together ask of the host and the server. */
 
 import { highest } from "../../collections.ts";
-import { tensorBytes } from "../../config/tensors.ts";
+import { tensorBytes } from "../../config/mod.ts";
 import { formatNumber, formatPercent } from "../../format.ts";
-import { curveFunction } from "../../profile/curve.ts";
-import { DEFAULT_HEADROOM } from "../../profile/profile.ts";
-import { placeGroups } from "../../repository/instances.ts";
-import type { Model } from "../../repository/model.ts";
+import { curveFunction, DEFAULT_HEADROOM } from "../../profile/mod.ts";
+import type { Model } from "../../repository/mod.ts";
+import { placeGroups } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import type { Advice, Deployment } from "./deployment.ts";
 

@@ -1,5 +1,4 @@
-import type { Model } from "../../repository/model.ts";
-import type { Repository } from "../../repository/repository.ts";
+import type { Model, Repository } from "../../repository/mod.ts";
 import type { Finding } from "../finding.ts";
 import type { CheckOptions } from "../options.ts";
 import { batchingOff, preferredSizes, sequenceSlots, variableShapes, warmupGap } from "./batching.ts";

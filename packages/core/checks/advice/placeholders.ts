@@ -1,6 +1,5 @@
-import { fillPlaceholders, placeholdersIn } from "../../config/placeholders.ts";
-import { parseSyntax, type TextMessage, type TextScalar } from "../../config/syntax.ts";
-import type { Model } from "../../repository/model.ts";
+import { fillPlaceholders, parseSyntax, placeholdersIn, type TextMessage, type TextScalar } from "../../config/mod.ts";
+import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 
 function* stringsIn({ fields }: TextMessage): Generator<TextScalar> {
@@ -21,6 +20,6 @@ export function* placeholdersInStrings({ text, source }: Model): Generator<Findi
   yield finder("warning", "unfilled-placeholder")(
     strings[0].start,
     message,
-    `Fill in the template, or pass --var ${names[0]}=VALUE for each`,
+    `Fill in the template, or pass \`placeholders\` ${names[0]}=VALUE for each`,
   );
 }

@@ -1,8 +1,8 @@
 /** Where instances run, and what is copied between them. */
 
-import { tensorBytes } from "../../config/tensors.ts";
+import { tensorBytes } from "../../config/mod.ts";
 import { formatNumber, formatPercent, quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import { stepNames, stepPath, stepsOf } from "../graph.ts";
 import type { Advice, Deployment } from "./deployment.ts";

@@ -1,12 +1,12 @@
 /** How long requests wait, and how many may. */
 
 import { highest } from "../../collections.ts";
-import type { FieldPath } from "../../config/path.ts";
+import type { FieldPath } from "../../config/mod.ts";
 import { formatNumber, quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import { MAX_REACHED, stepsInOrder } from "../graph.ts";
-import { queuePolicies } from "../refusals/batchers.ts";
+import { queuePolicies } from "../refusals/mod.ts";
 import type { Advice, Deployment } from "./deployment.ts";
 
 /** With no SLO given, delays that add up to more than this are reported. */

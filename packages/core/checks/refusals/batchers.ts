@@ -1,7 +1,6 @@
 /** Batch sizes, the dynamic batcher and the response cache: `ValidateModelConfig`. */
-import type { FieldPath } from "../../config/path.ts";
-import type { DynamicBatching, QueuePolicy } from "../../config/schema.ts";
-import type { Model } from "../../repository/model.ts";
+import type { DynamicBatching, FieldPath, QueuePolicy } from "../../config/mod.ts";
+import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 
 const invalid = finder("error", "batcher-invalid");

@@ -1,10 +1,9 @@
 /** Instance groups and their resources: `ValidateInstanceGroup` and the rate limiter's `ResourceManager`. */
 
 import { quoted } from "../../format.ts";
-import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/instances.ts";
-import type { Model } from "../../repository/model.ts";
-import type { Repository } from "../../repository/repository.ts";
-import { parseResourcePool } from "../../scenario/resource.ts";
+import type { Model, Repository } from "../../repository/mod.ts";
+import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/mod.ts";
+import { parseResourcePool } from "../../scenario/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import { type CheckOptions, gpuCountFor } from "../options.ts";
 

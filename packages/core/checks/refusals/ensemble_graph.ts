@@ -1,9 +1,8 @@
 /** An ensemble on its own: `ValidateEnsembleSchedulingConfig` and `BuildEnsembleGraph`. */
 
-import type { FieldPath } from "../../config/path.ts";
-import type { EnsembleStep, ModelConfig } from "../../config/schema.ts";
+import type { EnsembleStep, FieldPath, ModelConfig } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { didYouMean, type Finding, finder } from "../finding.ts";
 import { cycleThrough, stepPath, stepsInOrder, stepsOf, wayText } from "../graph.ts";
 

@@ -1,9 +1,8 @@
 /** An ensemble against the models of its steps: the dependency graph and `ValidateEnsembleConfig`. */
 
-import type { EnsembleStep } from "../../config/schema.ts";
+import type { EnsembleStep } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
-import type { Repository } from "../../repository/repository.ts";
+import type { Model, Repository } from "../../repository/mod.ts";
 import { nearestName, suggestName } from "../../suggest.ts";
 import { completesTensors, hasFiles } from "../completion.ts";
 import { didYouMean, type Finding, finder } from "../finding.ts";

@@ -1,10 +1,8 @@
 /** Types and shapes across an ensemble: `ValidateTensorConsistency`. */
 
-import type { FieldPath } from "../../config/path.ts";
-import type { DataType } from "../../config/schema.ts";
+import type { DataType, FieldPath } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
-import type { Repository } from "../../repository/repository.ts";
+import type { Model, Repository } from "../../repository/mod.ts";
 import { completesTensors } from "../completion.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";
 import { stepPath, stepsOf } from "../graph.ts";

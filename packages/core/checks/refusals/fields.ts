@@ -1,9 +1,8 @@
 /** Warm-up, metrics and parameters: `GenerateWarmupData`, `ValidateModelMetrics` and the Python backend. */
 
-import type { FieldPath } from "../../config/path.ts";
-import type { ModelConfig } from "../../config/schema.ts";
+import type { FieldPath, ModelConfig } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { completesTensors, KNOWN_BACKENDS } from "../completion.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";
 import { requireFile } from "./layout.ts";

@@ -1,10 +1,9 @@
 /** The model's folder and backend: `InitializeModelInfo`, `VersionsToLoad` and the start of `ValidateModelConfig`. */
 
-import type { FieldPath } from "../../config/path.ts";
+import type { FieldPath } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import { CORE_BACKENDS } from "../../repository/backends.ts";
-import { existingVersions, misnamedVersion } from "../../repository/layout.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
+import { CORE_BACKENDS, existingVersions, misnamedVersion } from "../../repository/mod.ts";
 import { nearestName } from "../../suggest.ts";
 import { hasFiles, KNOWN_BACKENDS } from "../completion.ts";
 import { type Finding, finder } from "../finding.ts";
@@ -112,7 +111,7 @@ export function* checkLayout(model: Model): Generator<Finding> {
   const { name, config, source } = model;
   if (config.name !== name) {
     const fix = config.name.includes("${")
-      ? "Fill in the template, or pass --var NAME=VALUE"
+      ? "Fill in the template, or pass `placeholders` NAME=VALUE"
       : "Rename one of them, or remove name: the folder's is then used";
     yield layout(["name"], `The name ${quoted(config.name)} differs from the folder's, ${quoted(name)}`, fix);
   }

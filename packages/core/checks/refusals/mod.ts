@@ -1,5 +1,4 @@
-import type { Model } from "../../repository/model.ts";
-import type { Repository } from "../../repository/repository.ts";
+import type { Model, Repository } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import type { CheckOptions } from "../options.ts";
 import { checkBatchers } from "./batchers.ts";
@@ -34,3 +33,4 @@ export function* findRefusals(model: Model, repository: Repository, options: Che
   }
   if (model.understood) for (const check of CHECKS) yield* check(model, repository, options);
 }
+export { queuePolicies } from "./batchers.ts";

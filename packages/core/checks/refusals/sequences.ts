@@ -1,9 +1,8 @@
 /** The sequence batcher: `ValidateModelConfig` and `SequenceBatchScheduler::Create`. */
 
-import type { FieldPath } from "../../config/path.ts";
-import type { SequenceBatching } from "../../config/schema.ts";
+import type { FieldPath, SequenceBatching } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";
 import { requireFile } from "./layout.ts";
 

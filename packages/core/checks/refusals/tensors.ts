@@ -1,9 +1,8 @@
 /** Inputs and outputs: `ValidateModelIOConfig` and `Model::Init`. */
 
-import type { FieldPath } from "../../config/path.ts";
-import type { ModelConfig, ModelInput, ModelOutput } from "../../config/schema.ts";
+import type { FieldPath, ModelConfig, ModelInput, ModelOutput } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
-import type { Model } from "../../repository/model.ts";
+import type { Model } from "../../repository/mod.ts";
 import { suggestName } from "../../suggest.ts";
 import { completesTensors } from "../completion.ts";
 import { type Finding, finder, shapeText } from "../finding.ts";

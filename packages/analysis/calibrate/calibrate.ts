@@ -1,0 +1,189 @@
+import {
+  type CalibrationRun,
+  type Call,
+  type Costs,
+  InputError,
+  type Latency,
+  median,
+  overrideCosts,
+  PROFILE_VERSION,
+  type Profile,
+  type Run,
+  suggestName,
+  sumOf,
+} from "@tritonsim/core";
+import { usedModels } from "@tritonsim/simulator";
+import { asAlternatives, openQuestions } from "./doubts.ts";
+import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
+import { fit, WORK_BUDGET } from "./fit.ts";
+import { measuredHost, memoryCosts } from "./host.ts";
+import { replay } from "./misses.ts";
+import { bestNextRun, type NextRun } from "./next_run.ts";
+import { withOrigins } from "./origins.ts";
+import { Problem } from "./problem.ts";
+import { tidy } from "./tidy.ts";
+import { findTraffic } from "./traffic.ts";
+
+/** Even a perfect model misses a new measurement by about this much, since two measurements differ. */
+const LEAST_ERROR = { throughput: 0.015, latency: 0.04 };
+/** The error that is taken where no point could be held against the simulation. */
+const UNCHECKED_ERROR = 0.1;
+
+/** What the runs' files may not tell. */
+export interface CalibrateOptions {
+  /** The entry model. Default: the one that the files name, or that nothing calls. */
+  model?: string;
+  /** Items in a request. Default: what the files tell, or 1. */
+  batchSize?: number;
+  /** The cores of the host that was measured. Default: no limit, unless the runs show one. */
+  hostCores?: number;
+  /** Its GPUs. Default: those in the metrics, or 1. */
+  gpus?: number;
+  /** BLS calls by caller, in place of those that its Python files suggest. A rate or rows left out are measured. */
+  calls?: Record<string, Call[]>;
+  /** Is told how far the fit is, from 0 to 1. */
+  onProgress?: (share: number) => void;
+}
+
+/** A measured point beside the profile's prediction of it. */
+export interface FittedPoint {
+  run: string;
+  concurrency?: number;
+  requestRate?: number;
+  measured: { throughput: number; latencyMs: Partial<Latency> };
+  predicted: { throughput: number; latencyMs: Latency };
+  /** Predicted over measured, less 1. */
+  throughputError: number;
+  /** The same for p95, or else the figure of latency that was measured. */
+  latencyFigure?: keyof Latency;
+  latencyError?: number;
+}
+
+/** A profile, and how far to trust it. */
+export interface Calibration {
+  profile: Profile;
+  /** How well it reproduces its own runs. The errors are medians of sizes, absent without a point. */
+  fit: { points: FittedPoint[]; throughputError?: number; latencyError?: number };
+  assumptions: string[];
+  setAside: SetAside[];
+  nextRun?: NextRun;
+}
+
+function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
+  return points.flatMap(({ evidence, point }) => {
+    const predicted = replay(evidence, point, costs);
+    if (!predicted) return [];
+    const { concurrency, requestRate, throughput, latencyMs } = point;
+    const latencyFigure = (["p95", "p99", "p90", "mean", "p50"] as const).find((figure) => latencyMs[figure]);
+    return {
+      run: evidence.run.name,
+      concurrency,
+      requestRate,
+      measured: { throughput, latencyMs },
+      predicted: { throughput: predicted.throughput, latencyMs: predicted.latencyMs },
+      throughputError: predicted.throughput / throughput - 1,
+      latencyFigure,
+      latencyError: latencyFigure && predicted.latencyMs[latencyFigure] / (latencyMs[latencyFigure] ?? 0) - 1,
+    };
+  });
+}
+
+/**
+ * What the fit leaves unexplained. Each point holds about two figures of its own, and a fit hides the share of their
+ * misses that its unknowns can take up. The fewer the points, the less their small misses prove.
+ */
+function standardError(errors: (number | undefined)[], unknowns: number, least: number): number {
+  const known = errors.flatMap((error) => (error === undefined ? [] : Math.min(1, Math.abs(Math.log1p(error)))));
+  if (known.length === 0) return UNCHECKED_ERROR;
+  const variance = sumOf(known, (error) => error ** 2) / Math.max(known.length / 3, known.length - unknowns / 2);
+  return tidy(Math.hypot(least, Math.sqrt(variance), UNCHECKED_ERROR / known.length ** 1.5));
+}
+
+function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs): CalibrationRun {
+  return {
+    // The folders above a run are the user's own business.
+    name: run.name.split(/[/\\]/).findLast(Boolean) ?? run.name,
+    model: scenario.model,
+    batchSize: scenario.batchSize,
+    configs: Object.fromEntries(usedModels(repository, costs, scenario).map(({ name, text }) => [name, text])),
+    points: points
+      .filter(({ isInferred }) => !isInferred)
+      .map(({ concurrency, requestRate, throughput, latencyMs }) => ({
+        ...(concurrency ? { concurrency } : { requestRate }),
+        throughput,
+        latencyMs,
+      })),
+  };
+}
+
+/**
+ * Fits a profile to measured runs. What the server timed with nothing else running is taken as it is; the rest is fitted
+ * by simulating the runs. The same runs always give the same profile.
+ */
+export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}): Calibration {
+  const { evidence, setAside, assumptions } = weighRuns(runs, options);
+  const given = Object.entries(options.calls ?? {}).map(([name, calls]) => [name, { calls }] as const);
+  const known = new Set(evidence.flatMap(({ repository }) => [...repository.models.keys()]));
+  for (const [name] of given) {
+    if (!known.has(name))
+      throw new InputError(`Cannot find the caller "${name}" in the runs`, suggestName(name, known));
+  }
+  const { traffic, assumptions: ofTraffic } = findTraffic(evidence, Object.fromEntries(given));
+  const host = measuredHost(evidence, { cores: options.hostCores, gpus: options.gpus });
+  const problem: Problem = new Problem(evidence, traffic, host, () =>
+    options.onProgress?.(Math.min(1, problem.work / WORK_BUDGET)),
+  );
+  const solution = fit(problem);
+  const costs = withOrigins(
+    overrideCosts(problem.costs(solution.values), memoryCosts(problem)),
+    problem,
+    solution,
+    host,
+  );
+
+  const points = fittedPoints(problem, costs);
+  const questions = openQuestions(problem, solution);
+  const closed = points.filter(({ concurrency }) => concurrency);
+  const profile: Profile = {
+    version: PROFILE_VERSION,
+    ...costs,
+    uncertainty: {
+      throughput: standardError(
+        closed.map((point) => point.throughputError),
+        solution.free.size,
+        LEAST_ERROR.throughput,
+      ),
+      latency: standardError(
+        points.map((point) => point.latencyError),
+        solution.free.size,
+        LEAST_ERROR.latency,
+      ),
+      alternatives: asAlternatives(questions),
+    },
+    runs: evidence.map((one) => recordOf(one, costs)),
+  };
+  const unsplit = problem.models
+    .filter(({ estimate }) => estimate.basis === "client")
+    .map(({ estimate }) => `"${estimate.name}"`);
+  return {
+    profile,
+    fit: {
+      points,
+      throughputError: median(points.map(({ throughputError }) => Math.abs(throughputError))),
+      latencyError: median(points.map(({ latencyError = Number.NaN }) => Math.abs(latencyError))),
+    },
+    assumptions: [
+      ...assumptions,
+      ...ofTraffic,
+      ...(unsplit.length > 0
+        ? [
+            `The server gave no times for ${unsplit.join(", ")}, so the client's figures decide them, and copies count as infer`,
+          ]
+        : []),
+      ...(problem.host.cores === undefined ? ["The host's cores are taken to be no limit: give `host.cores`"] : []),
+      ...questions.flatMap(({ assumption }) => assumption ?? []),
+    ],
+    setAside,
+    nextRun: bestNextRun(profile, questions),
+  };
+}

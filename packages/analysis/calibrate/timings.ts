@@ -1,0 +1,242 @@
+/** What the runs say of each model's time: from `batch_stats` first, then per-request means, then the client alone. */
+import {
+  type BatchTimes,
+  type Curve,
+  clamp,
+  curveFunction,
+  InputError,
+  lookUp,
+  type MeasuredPoint,
+  type Model,
+  type ModelMeasurement,
+  median,
+  placeInstances,
+  sumOf,
+} from "@tritonsim/core";
+import { gpusNeeded, usedModels } from "@tritonsim/simulator";
+import { curveThrough, fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
+import { type Evidence, figuresOf } from "./evidence.ts";
+import type { Traffic } from "./traffic.ts";
+
+/** Executions past this many add nothing to a mean's weight: drift, and not chance, limits it then. */
+const FULL_WEIGHT = 400;
+/** Batch sizes that were seen fewer times than this are left out, if others were seen more. */
+const FEW_EXECUTIONS = 3;
+
+/** Times that lie this share above those of a lone request were not all measured alone. */
+const NOTABLE_WAITING = 0.1;
+
+/** A model as one run had it. */
+export interface Placement {
+  evidence: Evidence;
+  model: Model;
+  instances: number;
+  onGpu: boolean;
+}
+
+/** The first estimate of a model's cost. */
+export interface Estimate {
+  name: string;
+  model: Model;
+  onGpu: boolean;
+  placements: Placement[];
+  /** The best source that there is for it. */
+  basis: "batches" | "means" | "client";
+  input: Curve;
+  output: Curve;
+  infer: Knot[];
+  /** The runs that `infer` was taken from, if nothing else used the GPU in them and the model made no call. */
+  aloneIn: Evidence[];
+}
+
+/** The models that have instances in a run. */
+export function placementsOf(evidence: Evidence, traffic: Traffic, gpus: number): Placement[] {
+  const { repository, scenario, pipelines } = evidence;
+  return usedModels(repository, { models: traffic, pipelines }, scenario).flatMap((model) => {
+    const placed = placeInstances(model, Math.max(gpus, gpusNeeded(model)));
+    // A Python model that does not ask for a GPU is placed on one all the same, and mostly never touches it.
+    const wantsGpu = model.backend !== "python" || model.written.instance_group.some(({ kind }) => kind === "KIND_GPU");
+    return placed.length > 0
+      ? { evidence, model, instances: placed.length, onGpu: wantsGpu && placed.some(({ kind }) => kind !== "KIND_CPU") }
+      : [];
+  });
+}
+
+/** The batch that a point most likely ran, where the server did not say. */
+function likelyBatch(
+  { evidence, model, instances }: Placement,
+  point: MeasuredPoint,
+  computeMs: number | undefined,
+): number {
+  const { config } = model;
+  const batcher = config.dynamic_batching ?? config.sequence_batching;
+  const size = config.max_batch_size > 0 ? evidence.scenario.batchSize : 1;
+  const inFlight =
+    point.concurrency ??
+    Math.max(1, (point.throughput / size / 1000) * (point.latencyMs.mean ?? point.latencyMs.p50 ?? 0));
+  if (!batcher) return size;
+  const perInstance = (size * inFlight) / instances;
+  const waits = Boolean(config.dynamic_batching?.max_queue_delay_microseconds);
+  // Without a delay, a closed loop splits in two: one half runs while the other waits.
+  const guess = waits
+    ? perInstance
+    : computeMs === undefined
+      ? perInstance / 2
+      : (point.throughput * computeMs) / 1000 / Math.min(instances, inFlight);
+  const largest =
+    waits && config.dynamic_batching
+      ? config.dynamic_batching.preferred_batch_size.findLast((preferred) => preferred <= guess)
+      : undefined;
+  return clamp(largest ?? guess, size, Math.max(size, config.max_batch_size));
+}
+
+/** The time for which calls held an execution of one item. */
+function callWaitMs({ evidence, model }: Placement, traffic: Traffic, point?: MeasuredPoint): number {
+  const calls = lookUp(traffic, model.name)?.calls ?? [];
+  return (
+    sumOf(calls, ({ model: callee, rate = 1 }) => rate * (figuresOf(evidence, callee, point)?.serverMs ?? 0)) /
+    evidence.scenario.batchSize
+  );
+}
+
+function withoutCalls(batch: BatchTimes, waitMsPerItem: number): BatchTimes {
+  return { ...batch, inferMs: Math.max(0.05 * batch.inferMs, batch.inferMs - waitMsPerItem * batch.batchSize) };
+}
+
+/** A run's times by batch size, with the time in calls taken out. */
+export function batchTimes(placement: Placement, traffic: Traffic): BatchTimes[] {
+  const { evidence, model } = placement;
+  const batches = evidence.run.engine?.batches ?? figuresOf(evidence, model.name)?.batches ?? [];
+  const often = batches.filter(({ executions }) => executions >= FEW_EXECUTIONS);
+  return (often.length > 0 ? often : batches).map((batch) => withoutCalls(batch, callWaitMs(placement, traffic)));
+}
+
+function asBatch(figures: ModelMeasurement, batchSize: number): BatchTimes {
+  const { inputMs = 0, outputMs = 0, computeMs = 0, inferMs = computeMs, executions = FULL_WEIGHT } = figures;
+  return { batchSize, executions, inputMs, inferMs, outputMs };
+}
+
+function meanTimes(placement: Placement, traffic: Traffic): BatchTimes[] {
+  const { evidence, model } = placement;
+  return (evidence.points.length > 0 ? evidence.points : [undefined]).flatMap((point) => {
+    const figures = figuresOf(evidence, model.name, point);
+    if (!figures?.computeMs) return [];
+    const size =
+      figures.meanBatchSize ?? (point ? likelyBatch(placement, point, figures.computeMs) : evidence.scenario.batchSize);
+    return withoutCalls(asBatch(figures, Math.max(1, size)), callWaitMs(placement, traffic, point));
+  });
+}
+
+/** With the client's figures alone, a model is taken to be busy throughout, or to have its share of the latency. */
+function clientTimes(placement: Placement, peers: number): BatchTimes[] {
+  return placement.evidence.points.map((point) => {
+    const size = likelyBatch(placement, point, undefined);
+    const { mean, p50, p90, p95, p99 } = point.latencyMs;
+    const busyMs =
+      (1000 * size * Math.min(placement.instances, point.concurrency ?? placement.instances)) / point.throughput;
+    const latencyMs = point.entry?.computeMs ?? mean ?? p50 ?? p90 ?? p95 ?? p99 ?? busyMs;
+    return asBatch({ computeMs: Math.min(busyMs, latencyMs / peers) }, size);
+  });
+}
+
+function timingsOf(batches: readonly BatchTimes[], ms: (batch: BatchTimes) => number): Timing[] {
+  return batches.map((batch) => ({
+    size: batch.batchSize,
+    ms: ms(batch),
+    weight: clamp(batch.executions, 1, FULL_WEIGHT),
+  }));
+}
+
+/** The times with one request in flight, when nothing waits. */
+function loneTimes(placements: readonly Placement[], traffic: Traffic): BatchTimes[] {
+  return placements.flatMap(({ evidence, ...placement }) => {
+    const points = evidence.points.filter(({ concurrency }) => concurrency === 1);
+    return points.length > 0 ? meanTimes({ ...placement, evidence: { ...evidence, points } }, traffic) : [];
+  });
+}
+
+/** What a curve has above the times of a lone request, which is waiting. */
+function waitingIn(knots: Knot[], lone: readonly BatchTimes[]): number {
+  const at = curveFunction(curveThrough(knots, 0));
+  return Math.max(0, median(lone.map(({ batchSize, inferMs }) => at(batchSize) - inferMs)) ?? 0);
+}
+
+/** Large batches run when the host is busiest, so what one costs beyond its items run singly is waiting too. */
+function withoutWaiting(knots: Knot[], waitingMs: number, isExact: boolean): Knot[] {
+  const own = knots.map(({ size, ms }) => ({ size, ms: Math.max(0.1 * ms, ms - waitingMs) }));
+  const [first] = own;
+  return own.map(({ size, ms }) => ({
+    size,
+    ms: first && isExact ? Math.min(ms, (first.ms * size) / first.size) : ms,
+  }));
+}
+
+function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
+  const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
+  const sources = [
+    { basis: "batches", times: (placement: Placement) => batchTimes(placement, traffic) },
+    { basis: "means", times: (placement: Placement) => meanTimes(placement, traffic) },
+    { basis: "client", times: (placement: Placement) => clientTimes(placement, peersOf(placement).length) },
+  ] as const;
+  const source = sources.find(({ times }) => placements.some((placement) => times(placement).length > 0));
+  const [first] = placements;
+  if (!source || !first) return undefined;
+  const { model, onGpu } = first;
+  const runs = placements
+    .map((placement) => ({ placement, batches: source.times(placement) }))
+    .filter(({ batches }) => batches.length > 0);
+
+  // Time under contention includes waiting, so each octave is taken from the runs with the fewest instances.
+  const crowd = ({ placement }: (typeof runs)[number]) => sumOf(peersOf(placement), ({ instances }) => instances);
+  const least = Math.min(...runs.map(crowd));
+  const quiet = runs.filter((run) => crowd(run) === least);
+  const largest = Math.max(...quiet.flatMap(({ batches }) => batches.map(({ batchSize }) => batchSize)));
+  const beyond = runs.flatMap(({ batches }) => batches.filter(({ batchSize }) => batchSize > 1.3 * largest));
+  const batches = [...quiet.flatMap((run) => run.batches), ...beyond];
+
+  // LibTorch returns before its kernels end, so their time shows up under output.
+  const outputIsInfer = onGpu && model.backend === "pytorch";
+  const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
+    sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
+  const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
+  const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
+  const knots = fitKnots(infer, source.basis === "batches");
+  const lone = loneTimes(placements, traffic);
+  const waitingMs = outputIsInfer ? 0 : waitingIn(knots, lone);
+  const showsWaiting = source.basis === "batches" && waitingMs > NOTABLE_WAITING * (knots[0]?.ms ?? 0);
+  const isAlone = !showsWaiting && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
+  // TensorRT books the wait for a stream under its copies, so only the quickest copy is a cost.
+  const copy = (phase: "inputMs" | "outputMs") =>
+    lineCurve(
+      model.backend === "tensorrt"
+        ? {
+            base: 0,
+            perItem: Math.min(...runs.flatMap((run) => run.batches.map((batch) => batch[phase] / batch.batchSize))),
+          }
+        : fitLine(timingsOf(showsWaiting ? lone : batches, (batch) => batch[phase])),
+    );
+  return {
+    name: model.name,
+    model,
+    onGpu,
+    placements,
+    basis: source.basis,
+    input: copy("inputMs"),
+    output: outputIsInfer ? 0 : copy("outputMs"),
+    infer: isAlone ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
+    aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
+  };
+}
+
+/** A first estimate for every model of the runs. It refuses a model of which they say nothing. */
+export function estimateModels(placements: readonly Placement[], traffic: Traffic): Estimate[] {
+  return [...new Set(placements.map(({ model }) => model.name))].map((name) => {
+    const own = placements.filter(({ model }) => model.name === name);
+    const found = estimate(own, placements, traffic);
+    if (found) return found;
+    const fix = "Save the server's statistics after a run that reaches it, or name another entry with `model`";
+    throw new InputError(`Cannot calibrate "${name}": the runs hold no figures of it`, fix, {
+      file: own[0]?.evidence.run.name,
+    });
+  });
+}

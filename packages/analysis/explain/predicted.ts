@@ -1,0 +1,163 @@
+/** What a profile adds to an explanation: where a request's time goes, and an answer for a load never measured. */
+import {
+  formatPercent,
+  highest,
+  type MeasuredPoint,
+  type ModelMeasurement,
+  type Repository,
+  type Run,
+  type Scenario,
+  sumOf,
+} from "@tritonsim/core";
+import type { Point } from "@tritonsim/simulator";
+import { describeLimit, type ProfileLike, simulate, usedModels } from "@tritonsim/simulator";
+import { explanationOf } from "./explain.ts";
+import type { Explanation, Observation } from "./explanation.ts";
+import { situationOf } from "./situation.ts";
+import type { Verdict } from "./verdict.ts";
+import { ms, nameOf, perSecond } from "./words.ts";
+
+/** The most requests in flight that are tried in looking for a load that reaches the bottleneck. */
+const MAX_CONCURRENCY = 4096;
+
+/** A smaller share of dropped requests goes unsaid. */
+const NOTABLE_DROPS = 0.001;
+
+/** The time that one request to the entry model spends in one model, in milliseconds. */
+export interface TimeSpent {
+  model: string;
+  calledBy: string | undefined;
+  queueMs: number;
+  workMs: number;
+  gpuWaitMs: number;
+  /** Waiting for BLS calls. The callees' own rows divide this up. */
+  callWaitMs: number;
+}
+
+/** Where a request's time goes, in the order of its way. Branches side by side add up to more than the latency. */
+export function timeSpent({ models }: Point, { model: entry, graph }: Explanation): TimeSpent[] {
+  const way = [entry, ...graph.map(({ model }) => model)];
+  const place = (model: string) => (way.includes(model) ? way.indexOf(model) : way.length);
+  return Object.entries(models)
+    .filter(([, { instances, requestsPerEntry }]) => instances > 0 && requestsPerEntry > 0)
+    .sort(([a], [b]) => place(a) - place(b))
+    .map(([model, { requestsPerEntry: visits, queueMs, computeMs, gpuWaitMs, callWaitMs }]) => ({
+      model,
+      calledBy: graph.find((node) => node.model === model)?.calledBy,
+      queueMs: visits * queueMs,
+      workMs: visits * Math.max(0, computeMs - gpuWaitMs - callWaitMs),
+      gpuWaitMs: visits * gpuWaitMs,
+      callWaitMs: visits * callWaitMs,
+    }));
+}
+
+/**
+ * The configs and the load that were explained. Counters do not give their load, so it is taken to be the one that just
+ * reaches the ceiling: by Little's law, that rate times the time in the server.
+ */
+export function measuredSetup(runs: Run[]): { repository: Repository | undefined; scenario: Scenario } {
+  const { run, point, entry, batchSize } = situationOf(runs, {});
+  const { distribution, sequenceLength, sequenceLengthVariation, sharedMemory, rateLimit, rateLimitResources } =
+    run.settings;
+  const inFlight = Math.round(((point.throughput / batchSize) * (point.entry?.serverMs ?? 0)) / 1000);
+  const load =
+    point.requestRate === undefined
+      ? { concurrency: point.concurrency ?? Math.min(MAX_CONCURRENCY, Math.max(1, inFlight)) }
+      : { requestRate: point.requestRate, distribution };
+  const server = { sharedMemory, rateLimit, rateLimitResources };
+  // The input with the most dimensions is the one that makes a request large.
+  const shape = highest(run.settings.shapes?.values() ?? [], (dims) => dims.length);
+  const scenario = { model: entry, batchSize, shape, ...load, sequenceLength, sequenceLengthVariation, ...server };
+  return { repository: run.repository, scenario };
+}
+
+/** The first concurrency of 2, 4, 8 ... that reaches the bottleneck. */
+export function saturatingConcurrency(repository: Repository, profile: ProfileLike, scenario: Scenario): number {
+  let concurrency = 2;
+  for (; concurrency < MAX_CONCURRENCY; concurrency *= 2) {
+    const { points } = simulate(repository, profile, { ...scenario, concurrency }, { effort: 0.2, ranges: false });
+    if (points[0]?.bottleneck.reached) break;
+  }
+  return concurrency;
+}
+
+/** Where a measurement of the same load is far from the prediction. That is shown, and not fitted away. */
+export function disagreements(explanation: Explanation, predicted: Point): Observation[] {
+  const { stages, throughput, requestRate, findings } = explanation;
+  // A sender that fell behind did not make the load that is predicted.
+  if (requestRate !== undefined && findings.some(({ rule }) => rule === "client-limited")) return [];
+  const rule = "unexplained-time";
+  const fix =
+    "Something that the profile does not hold is at work, such as bursts or other clients. Trust the measurement";
+  const queues = stages.flatMap(({ model, queueMs, computeMs }): Observation[] => {
+    const expected = Object.entries(predicted.models).find(([name]) => name === model)?.[1].queueMs;
+    if (expected === undefined || queueMs < 2 * expected + computeMs) return [];
+    return [
+      {
+        rule,
+        model,
+        message: `Requests queue at ${nameOf({ model })} for ${ms(queueMs)}, but the profile gives ${ms(expected)}`,
+        fix,
+      },
+    ];
+  });
+  if (throughput === undefined || Math.abs(predicted.throughput / throughput - 1) < 0.2) return queues;
+  const message = `The profile predicts ${perSecond(predicted.throughput)} at this load, but ${perSecond(throughput)} was measured`;
+  return [{ rule: "suspect-calibration", message, fix: "Calibrate on this host, with these inputs" }, ...queues];
+}
+
+/** A predicted point as if it had been measured, with the counts that give each model's rows and time for a batch. */
+function asMeasured(predicted: Point, entry: string | undefined, batchSize: number): MeasuredPoint {
+  const { concurrency, requestRate, throughput, latencyMs, overloaded, simulatedSeconds } = predicted;
+  const models = new Map<string, ModelMeasurement>();
+  for (const [name, model] of Object.entries(predicted.models)) {
+    const requests = (model.requestsPerEntry * throughput * simulatedSeconds) / batchSize;
+    const inferences = sumOf(model.batches, (batch) => batch.batchSize * batch.executions);
+    models.set(name, inferences > 0 ? { ...model, requests, inferences } : model);
+  }
+  const own = models.get(entry ?? "");
+  models.delete(entry ?? "");
+  return { concurrency, requestRate, throughput, latencyMs: overloaded ? {} : latencyMs, entry: own, models };
+}
+
+/** Explains a prediction. The simulator knows its bottleneck, so nothing has to be inferred. */
+export function explainPrediction(
+  repository: Repository,
+  profile: ProfileLike,
+  scenario: Scenario,
+  predicted: Point,
+): Explanation {
+  // A model is listed after all that it uses.
+  const model = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name;
+  const settings = { model, batchSize: scenario.batchSize ?? 1, sharedMemory: scenario.sharedMemory, async: true };
+  const points = [asMeasured(predicted, model, settings.batchSize)];
+  const run: Run = { name: "Predicted", repository, settings, points, totals: new Map(), warnings: [] };
+  const situation = situationOf([run], { gpus: scenario.host?.gpus ?? profile.host?.gpus });
+  const { reached, ...lowest } = predicted.bottleneck;
+  const limit = reached ? lowest : ({ kind: "client", ceiling: predicted.throughput } as const);
+  const next = reached ? predicted.limits[1] : lowest;
+  const dropped = `${formatPercent(predicted.droppedShare, 1)} of the requests are refused or dropped`;
+  const drops = predicted.droppedShare >= NOTABLE_DROPS;
+  const unreached = drops
+    ? `No ceiling is reached at ${perSecond(limit.ceiling)}, but ${dropped}.`
+    : `The load sets the pace, at ${perSecond(limit.ceiling)}.`;
+  const verdict: Verdict = {
+    limit,
+    at: situation.stages.find(({ stage }) => reached && stage.model === lowest.model),
+    summary: reached ? `Throughput is capped at ${perSecond(limit.ceiling)} by ${describeLimit(lowest)}.` : unreached,
+    arithmetic: [
+      `At ${perSecond(predicted.throughput)}, ${formatPercent(Math.min(1, predicted.throughput / lowest.ceiling))} of what ${describeLimit(lowest)} can do is used.`,
+      ...(reached && drops ? [`${dropped}.`] : []),
+    ],
+  };
+  const { findings, willNotHelp, ...explanation } = explanationOf(situation, verdict);
+  // A simulated open loop never falls behind, and below its ceiling more instances may still cut its waits and drops.
+  const isOpen = predicted.concurrency === undefined;
+  return {
+    ...explanation,
+    findings: findings.filter(({ rule }) => !(isOpen && rule === "client-limited")),
+    willNotHelp: isOpen && !reached ? [] : willNotHelp,
+    nextLimit: next && { ...next, atLeast: false },
+    measure: [],
+  };
+}

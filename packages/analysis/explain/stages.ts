@@ -1,0 +1,211 @@
+/** Each model's share of the work, by the utilisation law: executions in progress = their rate x their time. */
+import {
+  highest,
+  type MeasuredPoint,
+  type Model,
+  type ModelMeasurement,
+  placeInstances,
+  type Run,
+  sumOf,
+} from "@tritonsim/core";
+import type { Stage } from "./explanation.ts";
+import { entryOf, looksLikeEnsemble, type Node, walk } from "./graph.ts";
+import { nameOf } from "./words.ts";
+
+/** From this share of the time busy, a resource is taken to be full. */
+export const FULL = 0.85;
+
+/** Whether a stage's instances are all busy. Where their count is only rounded up from the load, that takes more to show. */
+export function isFull({ utilization, instances, instancesKnown }: Stage): boolean {
+  return utilization >= (instancesKnown || instances === 1 ? FULL : 0.93);
+}
+
+/** A stage with what the rules need and the reader does not. */
+export interface StageFacts {
+  stage: Stage;
+  figures: ModelMeasurement;
+  config: Model | undefined;
+  /** The GPUs that its instances are spread over. */
+  gpus: number[];
+  /** The configured queue delay, if the config is known. */
+  delayMs: number | undefined;
+  /** Whether requests can share an execution, if that is known. */
+  batches: boolean | undefined;
+  /** The time of an execution as a line in its items, where the runs show more than one size. */
+  cost: Line | undefined;
+}
+
+interface Line {
+  fixedMs: number;
+  itemMs: number;
+}
+
+/** What is common to the stages of one load level. */
+export interface Level {
+  /** All that were given, to compare with. */
+  runs: Run[];
+  run: Run;
+  point: MeasuredPoint;
+  entry: string | undefined;
+  /** Items in a request to the entry model. */
+  batchSize: number;
+  gpuCount: number;
+}
+
+function figuresAt(point: MeasuredPoint, name: string | undefined, entry: string | undefined) {
+  return name === entry || name === undefined ? point.entry : point.models.get(name);
+}
+
+/** Least squares through the batch sizes of the statistics, weighted by their executions, or else through the levels. */
+function costLine({ run, entry }: Level, name: string | undefined): Line | undefined {
+  const counted = run.totals.get(name ?? "")?.batches?.map(({ batchSize, executions, inputMs, inferMs, outputMs }) => ({
+    size: batchSize,
+    time: inputMs + inferMs + outputMs,
+    weight: executions,
+  }));
+  const samples =
+    counted ??
+    run.points.flatMap((point) => {
+      const { meanBatchSize: size, computeMs: time } = figuresAt(point, name, entry) ?? {};
+      return size && time ? [{ size, time, weight: 1 }] : [];
+    });
+  const mean = (read: (sample: (typeof samples)[number]) => number) =>
+    sumOf(samples, (sample) => sample.weight * read(sample)) / sumOf(samples, ({ weight }) => weight);
+  const [size, time] = [mean((sample) => sample.size), mean((sample) => sample.time)];
+  const variance = mean((sample) => (sample.size - size) ** 2);
+  if (!(variance > (0.1 * size) ** 2)) return undefined;
+  const slope = mean((sample) => (sample.size - size) * (sample.time - time)) / variance;
+  const itemMs = Math.min(time / size, Math.max(0, slope));
+  return { fixedMs: time - itemMs * size, itemMs };
+}
+
+/**
+ * Work that takes longer under load is waiting for hardware that it shares. A larger batch takes longer too, so a level
+ * of smaller batches can only show a rise beyond linear. Nor does a level that was nearly as busy show that there is none.
+ */
+function stretchOf(level: Level, name: string | undefined, batches: boolean | undefined): number | undefined {
+  const { run, runs, point } = level;
+  const now = figuresAt(point, name, level.entry);
+  const related = runs.filter((other) => other === run || (name !== undefined && !other.sharedWith));
+  const ratios = related.flatMap((other) => {
+    const entry = entryOf(other);
+    return other.points.flatMap((then) => {
+      const figures =
+        other === run || name === entry || then.models.has(name ?? "") ? figuresAt(then, name, entry) : undefined;
+      const unbatched = other === run && batches === false;
+      const growth = unbatched ? 1 : (now?.meanBatchSize ?? Number.NaN) / (figures?.meanBatchSize ?? Number.NaN);
+      const stretch = (now?.computeMs ?? Number.NaN) / (figures?.computeMs ?? Number.NaN) / Math.max(1, growth);
+      const comparable = growth < 1.15 && then.throughput < 0.8 * point.throughput;
+      return Number.isFinite(stretch) && stretch > 0 && (comparable || stretch > 1.1) ? [stretch] : [];
+    });
+  });
+  return highest(ratios, (ratio) => ratio);
+}
+
+/** The mean time of an execution. A request is charged its whole batch, so the mean per request leans to large ones. */
+function executionMs({ batches, computeMs = 0 }: ModelMeasurement): number {
+  const executions = sumOf(batches ?? [], (batch) => batch.executions);
+  if (!batches || executions === 0) return computeMs;
+  return sumOf(batches, (batch) => batch.executions * (batch.inputMs + batch.inferMs + batch.outputMs)) / executions;
+}
+
+function factsOf(level: Level, name: string | undefined, calledBy: string | undefined, figures: ModelMeasurement) {
+  const { run, point, batchSize, gpuCount } = level;
+  const found = name === undefined ? undefined : run.repository?.models.get(name);
+  const config = found?.understood ? found : undefined;
+  const placed = config && placeInstances(config, gpuCount);
+  const {
+    dynamic_batching: batcher,
+    sequence_batching: sequences,
+    max_batch_size: maxBatchSize = 0,
+  } = config?.config ?? {};
+
+  const { requestsPerEntry = 1, queueMs = 0, computeMs = 0, cacheHitRate = 0 } = figures;
+  const rows =
+    figures.inferences && figures.requests ? figures.inferences / figures.requests / (1 - cacheHitRate) : batchSize;
+  const merged = figures.meanBatchSize !== undefined && figures.meanBatchSize > 1.05 * rows;
+  const batches = merged || (config && maxBatchSize > rows && (batcher ?? sequences) !== undefined);
+  // For each item a second at the entry, the requests that this model has in execution at any moment.
+  const inService = ((requestsPerEntry * (1 - cacheHitRate)) / batchSize) * (executionMs(figures) / 1000);
+  // A CSV file has no execution count. A batcher with a queue keeps its instances busy, which gives the batch size.
+  const implied = placed?.length && Math.max(rows, (rows * inService * point.throughput) / placed.length);
+  const meanBatchSize =
+    figures.meanBatchSize ?? (batches === false ? rows : implied ? Math.min(maxBatchSize, implied) : undefined);
+  const demand = inService / ((meanBatchSize ?? rows) / rows);
+  const busy = demand * point.throughput;
+  // Counts and times come from slightly different windows, so a full instance can seem a little more than full.
+  const instances = placed?.length || Math.max(1, Math.ceil(busy / 1.1));
+
+  const cost = costLine(level, name);
+  const hasRoom = batcher && cost && meanBatchSize !== undefined && meanBatchSize < 0.9 * maxBatchSize;
+  const itemsPerMs = (size: number) => size / ((cost?.fixedMs ?? 0) + (cost?.itemMs ?? 0) * size);
+  const ceiling = Math.max(instances / demand, point.throughput);
+  const gpus = [...new Set(placed?.flatMap(({ gpu }) => gpu ?? []))];
+  const onCpu = config?.backend === "python" || placed?.every(({ kind }) => kind === "KIND_CPU");
+  const delayUs = (batcher ?? sequences?.oldest ?? sequences?.direct)?.max_queue_delay_microseconds ?? 0;
+  const stage: Stage = {
+    model: name,
+    calledBy,
+    device: onCpu ? "cpu" : gpus.length > 0 ? "gpu" : undefined,
+    instances,
+    instancesKnown: Boolean(placed?.length),
+    requestsPerEntry,
+    rows,
+    meanBatchSize,
+    queueMs,
+    computeMs,
+    waitingMs: 0,
+    busy,
+    utilization: Math.min(1, busy / instances),
+    ceiling,
+    fullBatchCeiling: hasRoom ? (ceiling * itemsPerMs(maxBatchSize)) / itemsPerMs(meanBatchSize) : undefined,
+    stretch: stretchOf(level, name, batches),
+  };
+  return { stage, figures, config, gpus, delayMs: config && delayUs / 1000, batches, cost };
+}
+
+/** The models in the order of a request's way, then any that were measured but that the configs do not lead to. */
+function nodesOf({ run, point, entry }: Level, entryIsEnsemble: boolean): Node[] {
+  const known = entry === undefined ? [] : walk(run.repository, entry).slice(1);
+  const python = known.filter(({ name }) => run.repository?.models.get(name)?.backend === "python");
+  const others = [...point.models.keys()].filter((name) => !known.some((node) => node.name === name));
+  const onlyCaller = entryIsEnsemble ? (python.length === 1 ? python[0]?.name : undefined) : nameOf({ model: entry });
+  return [...known, ...others.map((name) => ({ name, calledBy: onlyCaller }))];
+}
+
+/** Whether a model only passes requests on. */
+export function isEnsemble({ run, point }: Level, name: string | undefined, figures: ModelMeasurement): boolean {
+  const config = name === undefined ? undefined : run.repository?.models.get(name);
+  if (config) return config.backend === "ensemble";
+  const holdsOthers = point.models.size > 0 || (point.networkMs ?? 0) > 0.25 * (figures.computeMs ?? 0);
+  return holdsOthers && looksLikeEnsemble(figures);
+}
+
+/** The stages of one load level. */
+export function stagesOf(level: Level): StageFacts[] {
+  const { point, entry } = level;
+  const entryIsEnsemble = isEnsemble(level, entry, point.entry ?? {});
+  const all = [{ name: entry, calledBy: undefined }, ...nodesOf(level, entryIsEnsemble)].flatMap(
+    ({ name, calledBy }) => {
+      const figures = figuresAt(point, name, entry);
+      const { cacheHitRate, requestsPerEntry, requests, inferences, executions } = figures ?? {};
+      const works =
+        figures?.computeMs && cacheHitRate !== 1 && ![requestsPerEntry, requests, inferences, executions].includes(0);
+      return works && !isEnsemble(level, name, figures) ? [factsOf(level, name, calledBy, figures)] : [];
+    },
+  );
+  for (const { stage, config } of all) {
+    const callees = all.filter((other) => other.stage.calledBy === nameOf(stage));
+    const perEntry = sumOf(
+      callees,
+      ({ stage: callee }) => callee.requestsPerEntry * (callee.queueMs + callee.computeMs),
+    );
+    const requestsPerExecution = (stage.meanBatchSize ?? stage.rows) / stage.rows;
+    stage.waitingMs = Math.min(stage.computeMs, (perEntry / stage.requestsPerEntry) * requestsPerExecution);
+    // A caller's time grows with its callees' queues, which says nothing about the hardware under the caller.
+    const calls = callees.length > 0 || config?.callees.length;
+    // One execution at a time shares nothing with its own kind, and slows for other reasons, such as heat.
+    if (calls || (all.length === 1 && stage.busy < 1.15)) stage.stretch = undefined;
+  }
+  return all;
+}

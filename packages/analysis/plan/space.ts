@@ -1,0 +1,112 @@
+/** The configurations that a search may choose from. Each of them loads if the present one does. */
+import { findModel, InputError, lookUp, type Model, placeInstances, type Scenario } from "@tritonsim/core";
+import { effectiveCosts, gpusNeeded, requestKinds, usedModels } from "@tritonsim/simulator";
+import { maxBatchSizes } from "./batch_sizes.ts";
+import type { Study } from "./evaluate.ts";
+import { batchingOptions, countOptions, type Option } from "./options.ts";
+
+/** The kinds of setting that a search can change. */
+export const KNOBS = ["instances", "batch", "delay", "preferred"] as const;
+
+/** The most models whose settings are searched together. */
+export const MAX_PLANNED_MODELS = 100;
+
+const DELAYS_US = [0, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000];
+
+/** The most instances tried: on each GPU, and of CPU-bound models where the host's cores are not known. */
+const MOST_ON_GPU = 4;
+const MOST_ON_CPU = 16;
+
+/** What a search may change. */
+export interface SpaceOptions {
+  /** Default: all of {@link KNOBS}. */
+  vary?: readonly (typeof KNOBS)[number][] | undefined;
+  /** Models to leave as they are. */
+  keep?: readonly string[] | undefined;
+  /** The largest batch that a model's engine was built for. Default: the present one for TensorRT, else at least 32. */
+  engineMaxBatch?: ReadonlyMap<string, number> | undefined;
+  /** The highest count of an instance group. Default: 4 for work on a GPU, else twice the host's cores, or 16. */
+  maxInstances?: number | undefined;
+}
+
+/** Fields of one model that are set together. */
+export interface Dimension {
+  model: string;
+  kind: "instances" | "batching";
+  options: Option[];
+  /** The option that is nearest to the present config. */
+  present: Option;
+}
+
+/** One option of each dimension of a space. */
+export type Choice = readonly Option[];
+
+/** The settings of a choice, as `applySettings` takes them. */
+export function settingsOf(choice: Choice): string[] {
+  return choice.flatMap((option) => option.settings);
+}
+
+/** The number of configurations in a space. */
+export function sizeOf(space: readonly Dimension[]): number {
+  return space.reduce((size, { options }) => size * options.length, 1);
+}
+
+/** The options that differ from one on a single axis. */
+export function neighboursOf({ options }: Dimension, { at }: Option): Option[] {
+  return options.filter((other) => other.at.filter((value, axis) => value !== at[axis]).length === 1);
+}
+
+function usefulDelaysUs({ slo = {} }: Scenario): number[] {
+  const limitsMs = [slo.meanMs, slo.p50Ms, slo.p90Ms, slo.p95Ms, slo.p99Ms].flatMap((ms) => ms ?? []);
+  return DELAYS_US.filter((us) => us <= 1000 * Math.min(...limitsMs));
+}
+
+/** The dimensions that have more than one option, or whose only option is a change. */
+export function buildSpace({ repository, profile, scenario }: Study, limits: SpaceOptions = {}): Dimension[] {
+  const { vary = KNOBS, keep = [], engineMaxBatch = new Map<string, number>(), maxInstances } = limits;
+  for (const name of [...keep, ...engineMaxBatch.keys()]) findModel(repository, name);
+  const costs = effectiveCosts(profile, scenario);
+  const used = usedModels(repository, profile, scenario).filter(({ backend }) => backend !== "ensemble");
+  const varied = used.filter(({ name }) => !keep.includes(name)).length;
+  if (varied > MAX_PLANNED_MODELS) {
+    const reason = `Cannot search the settings of ${varied} models together: the limit is ${MAX_PLANNED_MODELS}`;
+    throw new InputError(reason, "Leave some as they are with `keep`");
+  }
+  const { gpus = 1, cores } = costs.host ?? {};
+  const requestSize = requestKinds(repository, costs, scenario).reduce((a, b) => Math.max(a, b.batchSize ?? 1), 1);
+
+  const instanceGroups = (model: Model): Option[][] => {
+    const instances = placeInstances(model, Math.max(gpus, gpusNeeded(model)));
+    const worksOnGpu = (lookUp(costs.models, model.name)?.deviceShare ?? Number(model.backend !== "python")) !== 0;
+    return model.config.instance_group.flatMap((group, index) => {
+      const own = instances.filter((instance) => instance.group === group);
+      const [first] = own;
+      if (!first) return [];
+      const present = own.filter(({ gpu }) => gpu === first.gpu).length;
+      const onCpu = cores === undefined ? MOST_ON_CPU : Math.max(MOST_ON_GPU, Math.ceil(2 * cores));
+      const usual = first.kind !== "KIND_CPU" && worksOnGpu ? MOST_ON_GPU : onCpu;
+      return [countOptions(model, index, present, maxInstances ?? Math.max(present, usual))];
+    });
+  };
+  const batching = (model: Model, knobs: typeof vary): Option[] => {
+    const engineLimit = engineMaxBatch.get(model.name);
+    const sizes = maxBatchSizes(repository, costs, model, { requestSize, engineLimit });
+    const nearest = sizes.filter((size) => size <= model.config.max_batch_size).slice(-1);
+    return batchingOptions(repository, model, {
+      maxBatches: knobs.includes("batch") ? sizes : nearest,
+      delaysUs: knobs.includes("delay") ? usefulDelaysUs(scenario) : [],
+      variesPreferred: knobs.includes("preferred"),
+    });
+  };
+  return used.flatMap((model) => {
+    const knobs = keep.includes(model.name) ? [] : vary;
+    const dimension = (kind: Dimension["kind"], options: Option[]): Dimension[] => {
+      const present = options.reduce((a, b) => (b.settings.length <= a.settings.length ? b : a));
+      return options.length > 1 || present.settings.length > 0 ? [{ model: model.name, kind, options, present }] : [];
+    };
+    return [
+      ...(knobs.includes("instances") ? instanceGroups(model) : []).flatMap((group) => dimension("instances", group)),
+      ...(model.config.max_batch_size > 0 ? dimension("batching", batching(model, knobs)) : []),
+    ];
+  });
+}

@@ -1,0 +1,73 @@
+/** Builds elements. Strings only ever become text nodes, so that no name can turn into markup. */
+import { holdsNumbers } from "../figures.ts";
+
+/** What an element may hold. `false` and `undefined` are left out. */
+export type Child = Node | string | false | undefined;
+
+type Attributes = Record<string, string | number | undefined>;
+
+function filled<T extends Element>(element: T, attributes: Attributes, children: Child[]): T {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  element.append(...children.filter((child) => child !== false && child !== undefined));
+  return element;
+}
+
+/** An HTML element. */
+export function html<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  ...children: Child[]
+) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+/** An SVG element. */
+export function svg(tag: keyof SVGElementTagNameMap, attributes: Attributes = {}, ...children: Child[]): SVGElement {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Replaces what an element holds. */
+export function show(element: Element, ...children: Child[]): void {
+  element.replaceChildren();
+  filled(element, {}, children);
+}
+
+/** A box that is drawn at its real width, so that a chart's text keeps its size on any screen. */
+export function sized(height: number, draw: (width: number) => Element): HTMLElement {
+  const box = html("div", { class: "chart", style: `height:${height}px` });
+  new ResizeObserver(() => box.clientWidth > 0 && show(box, draw(box.clientWidth))).observe(box);
+  return box;
+}
+
+/** Text that may break after each underscore, as long model names must on a narrow screen. */
+export function breakable(text: string): Child[] {
+  return text.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
+}
+
+/** A titled part of the page. */
+export function card(title: string, ...children: Child[]): HTMLElement {
+  return html("section", { class: "card", "aria-label": title }, html("h2", {}, title), ...children);
+}
+
+/** Small print. */
+export function note(text: string): HTMLElement {
+  return html("p", { class: "note" }, text);
+}
+
+/** Says what each mark means. A key's class gives its swatch its look. */
+export function legend(keys: [label: string, className: string][]): HTMLElement {
+  const items = keys.map(([label, className]) => html("li", {}, html("i", { class: `swatch ${className}` }), label));
+  return html("ul", { class: "legend" }, ...items);
+}
+
+/** A table that scrolls sideways where it does not fit. Columns of numbers are aligned right. */
+export function table(label: string, header: string[], rows: string[][]): HTMLElement {
+  const classes = header.map((_, at) => (holdsNumbers(rows, at) ? "number" : ""));
+  const line = (tag: "th" | "td", cells: string[]) =>
+    html("tr", {}, ...cells.map((cell, at) => html(tag, { class: classes[at] }, cell)));
+  const body = html("tbody", {}, ...rows.map((row) => line("td", row)));
+  const grid = html("table", {}, html("thead", {}, line("th", header)), body);
+  return html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, grid);
+}

@@ -1,0 +1,1 @@
+export { callValues } from "./whatif/mod.ts";

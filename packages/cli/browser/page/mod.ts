@@ -1,0 +1,2 @@
+export { explorer } from "./explorer.ts";
+export { banner, fixedSections } from "./sections.ts";

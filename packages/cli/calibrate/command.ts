@@ -1,0 +1,67 @@
+import { calibrate } from "@tritonsim/analysis/calibrate";
+import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } from "@tritonsim/core";
+import { readRuns, writeAtomically } from "@tritonsim/core/files";
+import type { Command } from "commander";
+import { integerFlag, numberFlag } from "../flags.ts";
+import { callFlag } from "../scenario/mod.ts";
+import { plain, print, printJson, progress, warn } from "../terminal/mod.ts";
+import { requireWritable } from "../writable.ts";
+import { calibrationReport } from "./page.ts";
+import { calibrationText } from "./text.ts";
+
+interface Flags {
+  json?: boolean;
+  html?: string;
+  output: string;
+  model?: string;
+  batchSize?: number;
+  hostCores?: number;
+  gpus?: number;
+  call?: Record<string, Call[]>;
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const { json, html, output, model, batchSize, hostCores, gpus, call } = flags;
+  const runs = readRuns(paths, { model, batchSize });
+  const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
+  for (const warning of warnings) warn(warning);
+  requireWritable(output, html);
+  const shown = progress();
+  const onProgress = (share: number) => shown.update(`Fitting by simulating the runs: ${formatPercent(share)}`);
+  const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });
+  shown.done();
+  writeAtomically(output, formatProfile(calibration.profile, output));
+  if (json) printJson({ output, ...calibration, warnings });
+  else print(`${calibrationText(calibration)}\n\nWrote ${plain(output)}`);
+  if (html !== undefined) (await import("../report/mod.ts")).writeReport(html, calibrationReport(calibration, output));
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Fits a profile of what work costs to one or two measured runs, so that other configurations can be predicted.",
+    )
+    .argument(
+      "<run...>",
+      "a folder with model_repository and what was saved, or such files and a repository; - is stdin",
+    )
+    .requiredOption("-o, --output <file>", "the profile to write: YAML, or JSON if the name ends in .json")
+    .option(
+      "-m, --model <name>",
+      "the model that got the requests (default: the files', or the one that nothing calls)",
+    )
+    .option(
+      "-b, --batch-size <n>",
+      "items in a request (default: the files', or 1)",
+      integerFlag(1, SCENARIO_LIMITS.batchSize),
+    )
+    .option("--host-cores <n>", "the CPU cores of the measured host", numberFlag(0.1, 4096))
+    .option("--gpus <n>", "its GPUs (default: those in the metrics, or 1)", integerFlag(1, MAX_GPUS))
+    .option(
+      "--call <caller=callee>",
+      "a BLS callee in place of those in the Python files, or caller=none; repeatable",
+      callFlag,
+    )
+    .option("--html <file>", "write a page that works offline, with the fit and sliders")
+    .action(run);
+}

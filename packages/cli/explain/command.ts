@@ -1,0 +1,60 @@
+import { shellWord } from "@tritonsim/core";
+import type { Command } from "commander";
+import { callValues } from "../browser/mod.ts";
+import type { Findings } from "../report/mod.ts";
+import { addScenarioOptions } from "../scenario/mod.ts";
+import { EXIT, print, printJson } from "../terminal/mod.ts";
+import { answerFor, type ExplainFlags, FITTED_PROFILE } from "./answer.ts";
+import { changeItems, timeTable } from "./outlook_text.ts";
+import { explanationReport } from "./page.ts";
+import { explanationText } from "./text.ts";
+
+interface Flags extends ExplainFlags {
+  json?: boolean;
+  html?: string;
+}
+
+function howToKeepProfile(
+  paths: string[],
+  { model, batchSize, hostCores, gpus, call = {} }: Flags,
+): Findings["items"][number] {
+  const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
+  const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
+  const calls = Object.entries(call)
+    .flatMap(callValues)
+    .flatMap((value) => ["--call", value]);
+  return {
+    text: "These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan:",
+    command: ["tritonsim", "calibrate", ...paths, ...flags, ...calls, "-o", FITTED_PROFILE].map(shellWord).join(" "),
+  };
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const answer = answerFor(paths, flags);
+  const { explanation, outlook } = answer;
+  // An overloaded server has no mean latency to divide up.
+  const tables = outlook && !outlook.point.overloaded ? [timeTable(outlook)] : [];
+  const changes = [
+    ...(outlook ? changeItems(outlook) : []),
+    ...(answer.fitted ? [howToKeepProfile(paths, flags)] : []),
+  ];
+  if (flags.json) printJson({ ...explanation, bottleneck: explanation.bottleneck ?? null, prediction: outlook });
+  else print(explanationText(explanation, tables, changes));
+  if (flags.html !== undefined) {
+    (await import("../report/mod.ts")).writeReport(flags.html, explanationReport(answer, flags, tables, changes));
+  }
+  process.exitCode = explanation.bottleneck ? EXIT.done : EXIT.inconclusive;
+}
+
+export function define(command: Command): void {
+  command
+    .description(
+      "Says what limits a deployment at the highest load measured, and what would and would not help. " +
+        "With a repository it also predicts the best changes; the flags for costs and the load serve that prediction.",
+    )
+    .argument("[paths...]", "measurement files, run folders and a model repository; - is standard input");
+  addScenarioOptions(command)
+    .option("--no-predict", "explain the measurements only, which is instant")
+    .option("--html <file>", "write a page that works offline")
+    .action(run);
+}

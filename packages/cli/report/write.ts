@@ -1,0 +1,11 @@
+import { readFileSync } from "node:fs";
+import { writeAtomically } from "@tritonsim/core/files";
+import { reportPage } from "./page.ts";
+import type { Report } from "./report.ts";
+
+/** Writes the page of a report to a file. */
+export function writeReport(file: string, report: Report): void {
+  // The build puts the page's scripts beside the command.
+  const asset = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
+  writeAtomically(file, reportPage(report, asset));
+}

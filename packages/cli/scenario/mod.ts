@@ -1,0 +1,10 @@
+export {
+  type Inputs,
+  type PartialInputs,
+  readInputs,
+  readPartialInputs,
+  scenarioFrom,
+  withRepository,
+} from "./inputs.ts";
+export { addLoadOptions, addScenarioOptions, type ScenarioFlags } from "./options.ts";
+export { callFlag, resourceFlag } from "./values.ts";

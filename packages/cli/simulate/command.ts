@@ -1,0 +1,52 @@
+import { describeLoad } from "@tritonsim/core";
+import { writeAtomically } from "@tritonsim/core/files";
+import { recordTimeline, simulate, sloMisses, traceEvents } from "@tritonsim/simulator";
+import type { Command } from "commander";
+import { addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
+import { EXIT, print, printJson, warn } from "../terminal/mod.ts";
+import { predictionText } from "./text.ts";
+
+interface Flags extends ScenarioFlags {
+  json?: boolean;
+  timeline?: string;
+  html?: string;
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const inputs = readInputs(paths, flags);
+  const { repository, profile, scenario } = inputs;
+  const prediction = simulate(repository, profile, scenario);
+  const { slo } = scenario;
+  const misses = prediction.points.flatMap((point) =>
+    slo ? sloMisses(point, slo).map((miss) => `With ${describeLoad(point)}, ${miss}`) : [],
+  );
+  for (const warning of prediction.warnings) warn(warning);
+  if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
+  else {
+    print(predictionText(prediction, profile));
+    if (slo)
+      print(
+        misses.length === 0
+          ? "\nThe SLO is met."
+          : `\nThe SLO is missed:\n${misses.map((miss) => `  ${miss}`).join("\n")}`,
+      );
+  }
+  if (flags.timeline !== undefined) {
+    writeAtomically(flags.timeline, JSON.stringify(traceEvents(recordTimeline(repository, profile, scenario))));
+  }
+  if (flags.html !== undefined) {
+    const { writeReport } = await import("../report/mod.ts");
+    writeReport(flags.html, { command: "simulate", setups: [{ ...inputs, label: inputs.name, flags }] });
+  }
+  process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Predicts throughput, latency, batch sizes, queue times and the bottleneck of a model repository.")
+    .argument("[repository...]", "the model repositories of one server");
+  addScenarioOptions(command)
+    .option("--timeline <file>", "write a trace of the last load level, which ui.perfetto.dev opens")
+    .option("--html <file>", "write a page with charts and sliders, which works offline")
+    .action(run);
+}

@@ -1,0 +1,5 @@
+/** Text and tables as people, terminals and spreadsheets save them. */
+export { readTable } from "./read_table.ts";
+export type { TextFile } from "./saved_text.ts";
+export { cleanText, errorAt, folderAndName, plainNumber } from "./saved_text.ts";
+export { type Column, type Row, Table } from "./table.ts";

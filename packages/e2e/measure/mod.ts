@@ -1,5 +1,0 @@
-export { type MeasuredRun, type MeasuredServer, type MeasureOptions, measure } from "./measure.ts";
-export { type Picture, readPictures } from "./pictures.ts";
-export { withSettings } from "./reload.ts";
-export { claimFolder } from "./run_folder.ts";
-export { servedNetworks, type TwoCallOptions } from "./two_call.ts";

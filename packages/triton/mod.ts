@@ -1,0 +1,8 @@
+/**
+ * Talks to a live Triton: its protocol, a gRPC client and `measure`.
+ *
+ * @module
+ */
+export * from "./client/mod.ts";
+export * from "./measure/mod.ts";
+export * from "./protocol/mod.ts";
