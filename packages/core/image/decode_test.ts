@@ -1,6 +1,6 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
-import { assertTensorClose, images, patternImage } from "@tritonsim/e2e/testing";
+import { assertTensorClose, images, patternImage } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";

@@ -1,4 +1,4 @@
-import { images } from "@tritonsim/e2e/testing";
+import { images } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { boxIou, clipBox, crop } from "./boxes.ts";

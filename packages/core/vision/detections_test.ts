@@ -1,4 +1,4 @@
-import { detectorOutputs, sizes } from "@tritonsim/e2e/testing";
+import { detectorOutputs, sizes } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decodeDetections, sigmoid, topK } from "./detections.ts";

@@ -1,4 +1,4 @@
-import { assertTensorClose, images, patternImage, sizes } from "@tritonsim/e2e/testing";
+import { assertTensorClose, images, patternImage, sizes } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { DETECTOR_INPUT, preprocess, REID_INPUT, resizeAntialiased, resizeLinear, toColourOrder } from "./mod.ts";

@@ -1,4 +1,4 @@
-import { assertTensorClose, images, patternImage, sizes } from "@tritonsim/e2e/testing";
+import { assertTensorClose, images, patternImage, sizes } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import { pixelsOf, python, pythonTestWith } from "../../../tests/pipeline/python.ts";
 import { resizeAntialiased } from "./resize_antialiased.ts";

@@ -1,4 +1,4 @@
-import { detectorOutputs, images, patternImage } from "@tritonsim/e2e/testing";
+import { detectorOutputs, images, patternImage } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { stackOutputs } from "../../../tests/pipeline/agreement.ts";
