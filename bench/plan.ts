@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { jobRunner, type Plan, type Study } from "@tritonsim/analysis/plan";
+import { type Plan, type Study, taskRunner } from "@tritonsim/analysis/plan";
 import { formatNumber, formatPercent, Random } from "@tritonsim/core";
 import { readProfile, readRepository } from "@tritonsim/core/files";
 import { ladder, runLength } from "../packages/analysis/plan/load.ts";
@@ -30,7 +30,7 @@ interface Case {
 function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
   const random = new Random(1, "candidates");
   const space = buildSpace(study, { engineMaxBatch });
-  const run = jobRunner(study);
+  const run = taskRunner(study);
   let best = 0;
   for (let drawn = 0; drawn < RANDOM_CANDIDATES; drawn++) {
     const edits = space.map(({ options }) => options[Math.floor(options.length * random.uniform())]?.settings ?? []);

@@ -11,6 +11,9 @@ const LAYERS = new Map([
   ["cli", ["core", "simulator", "analysis", "triton", "e2e"]],
 ]);
 
+/** The simulator's folders. Each may import only those before it. */
+const SIMULATOR_ORDER = ["engine", "hardware", "server", "workload", "fleet", "run"];
+
 /** The third-party code that runs wherever JavaScript does. */
 const PORTABLE = /^(zod\/mini|yaml|watr\/compile|csv-(parse|stringify)\/browser\/.*)$/;
 
@@ -68,6 +71,9 @@ function* layerFaults(file: string, imports: Import[]): Generator<string> {
     const door = other === own ? doorTo(file, target) : undefined;
     if (own !== undefined && door !== undefined && door !== target)
       yield `${file}: "${specifier}" must go through ${door}`;
+    const [from = -1, to = -1] = [file, target].map((path) => SIMULATOR_ORDER.indexOf(path.split("/")[2] ?? ""));
+    if (own === "simulator" && from >= 0 && to > from)
+      yield `${file}: "${specifier}" runs against the simulator's order`;
     if (own === undefined || other === own || target === "package.json") continue;
     if (other === undefined || !LAYERS.get(own)?.includes(other)) yield `${file}: ${own} may not import "${specifier}"`;
     else if (specifier.startsWith(".")) yield `${file}: "${specifier}" must go through @tritonsim/${other}`;

@@ -10,6 +10,7 @@ test.each([
   ["must go through @tritonsim/core", { "cli/a.ts": 'import {\n  a,\n} from "../core/errors.ts";' }],
   ["triton may not import", { "triton/a.ts": 'import { a } from "@tritonsim/simulator";' }],
   ["must go through packages/cli/b/mod.ts", { "cli/a/a.ts": 'import type { B } from "../b/c/mod.ts";' }],
+  ["runs against the simulator's order", { "simulator/server/a.ts": 'import type { A } from "../workload/mod.ts";' }],
   ["must end in .ts", { "cli/a.ts": 'export * from "./b";' }],
   ["is test code", { "cli/a.ts": 'import { a } from "./testdata/a.ts";' }],
   ["pure code uses Math.random", { "simulator/a.ts": "const a = Math.random();" }],

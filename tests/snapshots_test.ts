@@ -16,6 +16,16 @@ const rounded = (_, value) => (typeof value === "number" ? Number(value.toPrecis
 const line = (value) => JSON.stringify(value, rounded);
 const matches = (name, lines) => expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`snapshots/${name}.snap`);
 
+function sorted(value) {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (typeof value !== "object") return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, sorted(value[key])]),
+  );
+}
+
 function figures({ throughput, throughputRange, latencyMs, overloaded, droppedShare, models, usage, limits }) {
   return line({
     throughput: [throughput, ...throughputRange],
@@ -81,7 +91,10 @@ test("calibrations", async () => {
   ];
   await matches(
     "calibrations",
-    results.flatMap(({ profile: { runs: _, ...costs }, nextRun }) => [line(costs), line(nextRun?.settings ?? [])]),
+    results.flatMap(({ profile: { runs: _, ...costs }, nextRun }) => [
+      line(sorted(costs)),
+      line(nextRun?.settings ?? []),
+    ]),
   );
 });
 

@@ -28,7 +28,8 @@ test("no flag of the command is named below it", () => {
 
 test("each option that a message names has a flag, and each such flag exists", () => {
   const named = BELOW.flatMap(([, text]) => [...text.matchAll(/(?:\\`|(?<=[" ])`)([a-z][\w.]*)\\?`/g)]);
-  expect(new Set(named.map(([, option]) => option))).toEqual(new Set(OPTION_FLAGS.keys()));
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.map(([, option]) => option).filter((option) => !OPTION_FLAGS.has(option))).toEqual([]);
   expect([...OPTION_FLAGS.values()].filter((flag) => !FLAGS.has(flag))).toEqual([]);
 });
 

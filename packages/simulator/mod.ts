@@ -4,21 +4,5 @@
  *
  * @module
  */
-export { effectiveCosts, gpusNeeded, requestKinds, soleEntry, usedModels } from "./deployment/mod.ts";
-export type * from "./predict/mod.ts";
-export {
-  capacityLimits,
-  describeLimit,
-  gpuMemory,
-  idleLoadSettings,
-  LATENCY_FIGURES,
-  type ProfileLike,
-  recordTimeline,
-  type SimulateOptions,
-  simulate,
-  sloMisses,
-  type Timeline,
-  type TraceEvent,
-  traceEvents,
-} from "./predict/mod.ts";
-export type { ExecutionRecord, Observer, RequestRecord } from "./server/mod.ts";
+export * from "./run/mod.ts";
+export { type ExecutionRecord, gpusNeeded, type Observer, type RequestRecord, soleEntry } from "./server/mod.ts";

@@ -13,16 +13,17 @@ import {
   sumOf,
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
-import { asAlternatives, openQuestions } from "./doubts.ts";
+import { type CalibrationData, calibrationData } from "./data.ts";
 import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
-import { fit, WORK_BUDGET } from "./fit.ts";
+import { fit } from "./fit.ts";
 import { measuredHost, memoryCosts } from "./host.ts";
-import { replay } from "./misses.ts";
 import { bestNextRun, type NextRun } from "./next_run.ts";
+import { asAlternatives, openQuestions } from "./open_questions.ts";
 import { withOrigins } from "./origins.ts";
-import { Problem } from "./problem.ts";
+import { replay } from "./replay.ts";
 import { tidy } from "./tidy.ts";
 import { findTraffic } from "./traffic.ts";
+import { Unknowns } from "./unknowns.ts";
 
 /** Even a perfect model misses a new measurement by about this much, since two measurements differ. */
 const LEAST_ERROR = { throughput: 0.015, latency: 0.04 };
@@ -69,7 +70,7 @@ export interface Calibration {
   nextRun?: NextRun;
 }
 
-function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
+function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] {
   return points.flatMap(({ evidence, point }) => {
     const predicted = replay(evidence, point, costs);
     if (!predicted) return [];
@@ -90,7 +91,7 @@ function fittedPoints({ points }: Problem, costs: Costs): FittedPoint[] {
 
 /**
  * What the fit leaves unexplained. Each point holds about two figures of its own, and a fit hides the share of their
- * misses that its unknowns can take up. The fewer the points, the less their small misses prove.
+ * residuals that its unknowns can take up. The fewer the points, the less their small residuals prove.
  */
 function standardError(errors: (number | undefined)[], unknowns: number, least: number): number {
   const known = errors.flatMap((error) => (error === undefined ? [] : Math.min(1, Math.abs(Math.log1p(error)))));
@@ -130,19 +131,13 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
   }
   const { traffic, assumptions: ofTraffic } = findTraffic(evidence, Object.fromEntries(given));
   const host = measuredHost(evidence, { cores: options.hostCores, gpus: options.gpus });
-  const problem: Problem = new Problem(evidence, traffic, host, () =>
-    options.onProgress?.(Math.min(1, problem.work / WORK_BUDGET)),
-  );
-  const solution = fit(problem);
-  const costs = withOrigins(
-    overrideCosts(problem.costs(solution.values), memoryCosts(problem)),
-    problem,
-    solution,
-    host,
-  );
+  const data = calibrationData(evidence, traffic, host);
+  const unknowns = new Unknowns(data);
+  const solution = fit(unknowns, options.onProgress);
+  const costs = withOrigins(overrideCosts(unknowns.costs(solution), memoryCosts(data)), unknowns, solution);
 
-  const points = fittedPoints(problem, costs);
-  const questions = openQuestions(problem, solution);
+  const points = fittedPoints(data, costs);
+  const questions = openQuestions(unknowns, solution);
   const closed = points.filter(({ concurrency }) => concurrency);
   const profile: Profile = {
     version: PROFILE_VERSION,
@@ -162,9 +157,7 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
     },
     runs: evidence.map((one) => recordOf(one, costs)),
   };
-  const unsplit = problem.models
-    .filter(({ estimate }) => estimate.basis === "client")
-    .map(({ estimate }) => `"${estimate.name}"`);
+  const unsplit = data.models.filter(({ basis }) => basis === "client").map(({ name }) => `"${name}"`);
   return {
     profile,
     fit: {
@@ -180,7 +173,7 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
             `The server gave no times for ${unsplit.join(", ")}, so the client's figures decide them, and copies count as infer`,
           ]
         : []),
-      ...(problem.host.cores === undefined ? ["The host's cores are taken to be no limit: give `host.cores`"] : []),
+      ...(solution.host.cores === undefined ? ["The host's cores are taken to be no limit: give `host.cores`"] : []),
       ...questions.flatMap(({ assumption }) => assumption ?? []),
     ],
     setAside,

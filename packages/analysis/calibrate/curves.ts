@@ -21,7 +21,7 @@ const LEAST_SPAN = 1.3;
 /** A line is kept unless the timings of some octave miss it by more than this share. */
 const LINE_TOLERANCE = 0.05;
 
-/** The line with no negative term whose relative misses are least. With one size, it is proportional to the size. */
+/** The line with no negative term whose relative residuals are least. With one size, it is proportional to the size. */
 export function fitLine(timings: readonly Timing[]): { base: number; perItem: number } {
   const scale = sumOf(timings, ({ ms }) => ms) / timings.length;
   if (!(scale > 0)) return { base: 0, perItem: 0 };

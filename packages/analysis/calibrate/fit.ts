@@ -1,140 +1,111 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
-import type { Host } from "@tritonsim/core";
-import { clamp } from "@tritonsim/core";
-import type { Evidence } from "./evidence.ts";
-import { fitLeastSquares, type Solution } from "./least_squares.ts";
-import type { ModelUnknowns } from "./model_costs.ts";
-import type { Problem } from "./problem.ts";
-import type { Handle, Values } from "./unknowns.ts";
+import { clamp, type Host } from "@tritonsim/core";
+import { fitLeastSquares, loss, type Solution } from "./least_squares.ts";
+import { HOST_CHOICES } from "./parameters.ts";
+import { evaluate } from "./replay.ts";
+import type { Estimate } from "./timings.ts";
+import type { BoundParameter, Hypothesis, Unknowns } from "./unknowns.ts";
 
 /** The requests to models that one calibration may simulate: a few seconds' worth. */
-export const WORK_BUDGET = 3_000_000;
+const WORK_BUDGET = 3_000_000;
 const MAX_ITERATIONS = 10;
 /** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
 const CONVINCING = 4;
 
+/** A change to the host must also leave no more than this share of the loss. */
+const CONVINCING_SHARE = 0.9;
+/** The share of the work that goes into the rough fit before a choice. */
+const ROUGH_SHARE = 0.4;
+
 /** The result of a fit. */
-export interface Fit extends Solution {
+export interface Fit extends Hypothesis, Omit<Solution, "values"> {
   /** The unknowns that were fitted. */
-  free: Set<Handle>;
-  /** For each model: other numbers of cores that the runs allow. */
-  otherCores: Map<ModelUnknowns, number[]>;
+  free: ReadonlySet<number>;
+  /** For parameters that were chosen by trial: the other choices that the runs allow. */
+  allowed: ReadonlyMap<BoundParameter, number[]>;
 }
 
-/** The cores that a model might keep busy: none if it only waits, part of one, one, or what its backend would take. */
-function coreChoices({ usualCores }: ModelUnknowns): number[] {
-  return [...new Set([0, 0.5, 1, usualCores])];
+type Loss = (hypothesis: Hypothesis) => number;
+
+function withValue(hypothesis: Hypothesis, { indices: [index = 0] }: BoundParameter, value: number): Hypothesis {
+  return { ...hypothesis, values: hypothesis.values.with(index, value) };
 }
 
-/** The loss is flat in a model's cores until the host runs short, so they are chosen by trial, and not by slope. */
-function chooseCores(problem: Problem, start: Values): Pick<Fit, "otherCores"> & { values: Values } {
-  const { models } = problem;
-  const allIdle = models.reduce((values, { cores }) => values.with(cores.index, 0), start);
-  let values = problem.loss(allIdle) < problem.loss(start) ? allIdle : start;
-  const otherCores = new Map<ModelUnknowns, number[]>();
-  for (const model of models) {
-    const tried = coreChoices(model).map((cores) => ({
-      cores,
-      loss: problem.loss(values.with(model.cores.index, cores)),
-    }));
+/** Tries each choice of each parameter in turn, after trying the first of all at once. */
+function chooseValues(parameters: BoundParameter[], start: Hypothesis, lossOf: Loss) {
+  const allFirst = parameters.reduce((result, one) => withValue(result, one, one.choices[0] ?? 0), start);
+  let hypothesis = lossOf(allFirst) < lossOf(start) ? allFirst : start;
+  const allowed = new Map<BoundParameter, number[]>();
+  for (const parameter of parameters) {
+    const tried = parameter.choices.map((value) => ({ value, loss: lossOf(withValue(hypothesis, parameter, value)) }));
     const [best, ...others] = tried.sort((a, b) => a.loss - b.loss);
     if (!best) continue;
-    values = values.with(model.cores.index, best.cores);
-    otherCores.set(
-      model,
-      others.filter(({ loss }) => loss < best.loss + CONVINCING).map(({ cores }) => cores),
+    hypothesis = withValue(hypothesis, parameter, best.value);
+    allowed.set(
+      parameter,
+      others.filter((other) => other.loss < best.loss + CONVINCING).map(({ value }) => value),
     );
   }
-  return { values, otherCores };
+  return { hypothesis, allowed };
 }
 
 /** Takes up the change to the host that fits best, if it fits convincingly better than none. */
-function chooseHost(problem: Problem, values: Values, changes: Host[]): void {
-  const { host } = problem;
-  let best = { host, loss: 0.9 * problem.loss(values) - CONVINCING };
-  for (const change of changes) {
-    problem.host = { ...host, ...change };
-    const loss = problem.loss(values);
-    if (loss < best.loss) best = { host: problem.host, loss };
-  }
-  problem.host = best.host;
-}
-
-/** The share of the host's cores that a run's instances would take if all were busy at once. */
-function coreDemand(problem: Problem, evidence: Evidence, values: Values): number {
-  const coresOf = (name: string) =>
-    problem.models.find((model) => model.estimate.name === name)?.cores.read(values) ?? 0;
-  return (
-    problem.instancesIn(evidence, ({ model }) => coresOf(model.name)) / (problem.host.cores ?? Number.POSITIVE_INFINITY)
-  );
+function chooseHost(changes: Host[], start: Hypothesis, lossOf: Loss): Hypothesis {
+  const toBeat = { hypothesis: start, loss: CONVINCING_SHARE * lossOf(start) - CONVINCING };
+  const tried = changes.map((change) => {
+    const hypothesis = { ...start, host: { ...start.host, ...change } };
+    return { hypothesis, loss: lossOf(hypothesis) };
+  });
+  return tried.reduce((best, one) => (one.loss < best.loss ? one : best), toBeat).hypothesis;
 }
 
 /** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */
-function waitedForNothing(problem: Problem, { estimate, cores }: ModelUnknowns, values: Values): boolean {
-  const hadCores = estimate.aloneIn.every((evidence) => coreDemand(problem, evidence, values) <= 1);
-  return estimate.basis === "batches" && estimate.aloneIn.length > 0 && (cores.read(values) === 0 || hadCores);
+function waitedForNothing(unknowns: Unknowns, hypothesis: Hypothesis, model: Estimate): boolean {
+  const hadCores = model.aloneIn.every((evidence) => unknowns.coreDemand(hypothesis, evidence) <= 1);
+  const onlyWaits = unknowns.valued(hypothesis, model).value("cores") === 0;
+  return model.basis === "batches" && model.aloneIn.length > 0 && (onlyWaits || hadCores);
 }
 
-function freeUnknowns(problem: Problem, values: Values): Set<Handle> {
-  const atMost = problem.models.reduce(
-    (result, { cores }) => result.with(cores.index, Math.ceil(cores.read(values))),
-    values,
-  );
-  const ranShort = problem.points.some(({ evidence }) => coreDemand(problem, evidence, atMost) > 1);
-  const ofModels = problem.models.flatMap((model) => {
-    const { times, cores, launch, occupancy } = model;
-    const computes = ranShort && cores.read(values) > 0 && !model.estimate.onGpu;
-    const sharing = problem.showsGpuSharing && launch && occupancy ? [launch, occupancy] : [];
-    return [...(problem.measured.has(model) ? [] : times), ...(computes ? [cores] : []), ...sharing];
-  });
-  const ofHost = problem.showsGpuSharing ? [problem.gpuSwitchCost] : [];
-  return new Set([
-    ...ofModels,
-    ...ofHost,
-    ...(problem.points.length > 0
-      ? [...problem.spreads, ...problem.overheads.free, ...(problem.clientWork?.free ?? [])]
-      : []),
-  ]);
-}
-
-/** Fits a problem. Its host is left as the fit chose it. */
-export function fit(problem: Problem): Fit {
-  const { list } = problem.unknowns;
-  let values: Values = list.map(({ prior }) => prior);
-  problem.loss(values);
-  const workEach = problem.work;
-  const improve = (handles: Iterable<Handle>, share: number) => {
-    const free = [...handles].map(({ index }) => index);
-    const affordable = (share * (WORK_BUDGET - problem.work)) / (workEach * (free.length + 3));
-    return fitLeastSquares(
-      list,
-      problem.misses,
-      values,
-      free,
-      clamp(Math.floor(affordable), 1, MAX_ITERATIONS * share),
-    );
+/** Fits the unknowns. `onProgress` is told the share of the work that is done. */
+export function fit(unknowns: Unknowns, onProgress?: (share: number) => void): Fit {
+  const { data, priors, parameters } = unknowns;
+  let work = 0;
+  const residualsOf = (tried: Hypothesis) => {
+    const evaluation = evaluate(unknowns, tried, work > 0);
+    work += evaluation.work;
+    onProgress?.(Math.min(1, work / WORK_BUDGET));
+    return evaluation.residuals;
   };
+  const lossOf: Loss = (tried) => loss(priors, tried.values, residualsOf(tried));
+  let hypothesis = unknowns.start;
+  residualsOf(hypothesis);
+  const workEach = work;
+  const hostChoices = (needsFit: boolean) =>
+    HOST_CHOICES.filter((choice) => choice.needsFit === needsFit)
+      .map(({ options }) => options(data))
+      .filter(({ length }) => length > 0);
 
-  const mayRunShort = problem.points.some(
-    ({ evidence }) => problem.instancesIn(evidence, ({ onGpu }) => Number(!onGpu)) > 1,
-  );
-  if (problem.host.cores === undefined && mayRunShort) {
-    chooseHost(
-      problem,
-      values,
-      [1, 2, 3, 4, 6, 8].map((cores) => ({ cores })),
-    );
-  }
-  const chosen = problem.host.cores === undefined ? undefined : chooseCores(problem, values);
-  values = chosen?.values ?? values;
-  for (const model of problem.models) if (waitedForNothing(problem, model, values)) problem.measured.add(model);
-  const free = freeUnknowns(problem, values);
-  if (problem.showsGpuSharing) {
-    values = improve(free, 0.4).values;
-    chooseHost(problem, values, [{ gpuSharing: "interleaved" }]);
-  }
-  const solution = improve(free, 1);
+  for (const changes of hostChoices(false)) hypothesis = chooseHost(changes, hypothesis, lossOf);
+  // The loss is flat in a model's cores unless the host has a limit.
+  const byTrial = parameters.filter(({ choices }) => choices.length > 0);
+  const chosen = hypothesis.host.cores === undefined ? undefined : chooseValues(byTrial, hypothesis, lossOf);
+  const settled = chosen?.hypothesis ?? hypothesis;
+  hypothesis = {
+    ...settled,
+    timedAlone: new Set(data.models.filter((model) => waitedForNothing(unknowns, settled, model))),
+  };
+  const free = new Set(parameters.filter(({ isPinned }) => isPinned(hypothesis)).flatMap(({ indices }) => indices));
+  const improved = (start: Hypothesis, share: number) => {
+    const affordable = (share * (WORK_BUDGET - work)) / (workEach * (free.size + 3));
+    const iterations = clamp(Math.floor(affordable), 1, MAX_ITERATIONS * share);
+    return {
+      ...start,
+      ...fitLeastSquares(priors, (values) => residualsOf({ ...start, values }), start.values, [...free], iterations),
+    };
+  };
+  for (const changes of hostChoices(true)) hypothesis = chooseHost(changes, improved(hypothesis, ROUGH_SHARE), lossOf);
+  const solution = improved(hypothesis, 1);
   // By Little's law a closed loop's throughput and latency say the same thing, so the fit has counted it twice.
-  const sigmas = solution.sigmas.map((sigma, index) => Math.min(Math.SQRT2 * sigma, list[index]?.sigma ?? sigma));
-  return { ...solution, sigmas, free, otherCores: chosen?.otherCores ?? new Map() };
+  const sigmas = solution.sigmas.map((sigma, index) => Math.min(Math.SQRT2 * sigma, priors[index]?.sigma ?? sigma));
+  return { ...solution, sigmas, free, allowed: chosen?.allowed ?? new Map() };
 }

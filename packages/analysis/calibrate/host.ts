@@ -1,8 +1,8 @@
 /** What the runs show of their host: its GPUs, their memory, and where the client ran. */
 import type { Costs, GpuMeasurement, Host, Run } from "@tritonsim/core";
 import { fitLine } from "./curves.ts";
+import { type CalibrationData, instancesIn } from "./data.ts";
 import type { Evidence } from "./evidence.ts";
-import type { Problem } from "./problem.ts";
 import { tidy } from "./tidy.ts";
 
 const BYTES_PER_MB = 1e6;
@@ -31,20 +31,20 @@ export function measuredHost(evidence: readonly Evidence[], given: Pick<Host, "c
 }
 
 /** The footprint of an instance, from the peak use of a GPU against the instances on it. A gauge cannot tell models apart. */
-export function memoryCosts(problem: Problem): Costs {
+export function memoryCosts(data: CalibrationData): Costs {
   const peakMb = (gpus: GpuMeasurement[] = []) =>
     gpus.reduce((peak, { memoryUsedBytes = 0 }) => Math.max(peak, memoryUsedBytes), 0) / BYTES_PER_MB;
-  const idleMb = peakMb(problem.evidence.flatMap(({ run }) => run.idleGpus ?? []));
-  const timings = problem.evidence.flatMap((evidence) => {
-    const instances = problem.instancesIn(evidence, ({ onGpu }) => Number(onGpu)) / (problem.host.gpus ?? 1);
+  const idleMb = peakMb(data.evidence.flatMap(({ run }) => run.idleGpus ?? []));
+  const timings = data.evidence.flatMap((evidence) => {
+    const instances = instancesIn(data, evidence, ({ onGpu }) => Number(onGpu)) / (data.host.gpus ?? 1);
     const usedMb = peakMb(readings(evidence.run)) || (evidence.run.engine?.memoryBytes ?? 0) / BYTES_PER_MB;
     return instances > 0 && usedMb > idleMb ? { size: instances, ms: usedMb - idleMb, weight: 1 } : [];
   });
   if (timings.length === 0) return {};
   const { base, perItem } = fitLine(timings);
-  const onGpu = problem.models.filter(({ estimate }) => estimate.onGpu);
+  const onGpu = data.models.filter((model) => model.onGpu);
   return {
     host: { baseMemoryMb: tidy(idleMb + base) },
-    models: Object.fromEntries(onGpu.map(({ estimate }) => [estimate.name, { instanceMemoryMb: tidy(perItem) }])),
+    models: Object.fromEntries(onGpu.map(({ name }) => [name, { instanceMemoryMb: tidy(perItem) }])),
   };
 }

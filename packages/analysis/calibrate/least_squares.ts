@@ -14,10 +14,10 @@ export interface Unknown {
   max: number;
 }
 
-/** The misses at some values, each in units of its own standard error. Always as many, in the same order. */
+/** The residuals at some values, each in units of its own standard error. Always as many, in the same order. */
 export type Residuals = (values: readonly number[]) => number[];
 
-/** A miss of more than this many standard errors pulls no harder than one of this size. */
+/** A residual of more than this many standard errors pulls no harder than one of this size. */
 const OUTLIER = 1.5;
 /** The dampings that are tried in each iteration. */
 const DAMPINGS = [0.003, 0.1, 1];
@@ -41,11 +41,11 @@ function inverse(matrix: Matrix): Matrix {
   return rows.map((row) => row.slice(matrix.length));
 }
 
-/** What is minimised: a loss that is quadratic for small misses and linear for large ones, plus the priors. */
-export function loss(unknowns: readonly Unknown[], values: readonly number[], misses: readonly number[]): number {
+/** What is minimised: a loss that is quadratic for small residuals and linear for large ones, plus the priors. */
+export function loss(unknowns: readonly Unknown[], values: readonly number[], residuals: readonly number[]): number {
   const fromPriors = unknowns.map(({ prior, sigma }, index) => ((values[index] ?? prior) - prior) / sigma);
-  return misses.reduce(
-    (sum, miss) => sum + 2 * OUTLIER ** 2 * (Math.hypot(1, miss / OUTLIER) - 1),
+  return residuals.reduce(
+    (sum, residual) => sum + 2 * OUTLIER ** 2 * (Math.hypot(1, residual / OUTLIER) - 1),
     dot(fromPriors, fromPriors),
   );
 }
@@ -62,14 +62,14 @@ export interface Solution {
 /** Fits the unknowns whose indices are `free`. Each iteration takes three evaluations, and one for each of them. */
 export function fitLeastSquares(
   unknowns: readonly Unknown[],
-  residuals: Residuals,
+  evaluate: Residuals,
   start: readonly number[],
   free: readonly number[],
   iterations: number,
 ): Solution {
   const moving = unknowns.map((unknown, index) => ({ ...unknown, index })).filter(({ index }) => free.includes(index));
   let values = [...start];
-  let misses = residuals(values);
+  let residuals = evaluate(values);
   let slopes: Matrix = [];
   let curvature: Matrix = [];
   for (let iteration = 0; iteration < iterations; iteration++) {
@@ -78,16 +78,16 @@ export function fitLeastSquares(
     slopes = moving.map(({ index, step, min, max }, column) => {
       const value = values[index] ?? 0;
       const by = value + side * step > max || value + side * step < min ? -side * step : side * step;
-      return residuals(values.with(index, value + by)).map((miss, row) => {
-        const slope = (miss - (misses[row] ?? 0)) / by;
+      return evaluate(values.with(index, value + by)).map((residual, row) => {
+        const slope = (residual - (residuals[row] ?? 0)) / by;
         return (slope + (slopes[column]?.[row] ?? slope)) / 2;
       });
     });
     const weighted = slopes.map((column) =>
-      column.map((slope, row) => slope / Math.hypot(1, (misses[row] ?? 0) / OUTLIER)),
+      column.map((slope, row) => slope / Math.hypot(1, (residuals[row] ?? 0) / OUTLIER)),
     );
     const pulls = moving.map(
-      ({ index, prior, sigma }, i) => -dot(weighted[i] ?? [], misses) - ((values[index] ?? 0) - prior) / sigma ** 2,
+      ({ index, prior, sigma }, i) => -dot(weighted[i] ?? [], residuals) - ((values[index] ?? 0) - prior) / sigma ** 2,
     );
     curvature = moving.map(({ sigma }, i) =>
       slopes.map((column, j) => dot(weighted[i] ?? [], column) + (i === j ? sigma ** -2 : 0)),
@@ -105,13 +105,14 @@ export function fitLeastSquares(
         const move = clamp(moves[i] ?? 0, -MAX_STEPS * step, MAX_STEPS * step);
         tried[index] = clamp((from[index] ?? 0) + move, min, max);
       }
-      const triedMisses = residuals(tried);
-      if (loss(unknowns, tried, triedMisses) < loss(unknowns, values, misses)) [values, misses] = [tried, triedMisses];
+      const triedResiduals = evaluate(tried);
+      if (loss(unknowns, tried, triedResiduals) < loss(unknowns, values, residuals))
+        [values, residuals] = [tried, triedResiduals];
     }
   }
   const covariance = inverse(curvature);
-  // Where the misses are larger than their standard errors allow, the unknowns are known that much less well.
-  const excess = Math.max(1, loss([], [], misses) / Math.max(1, misses.length));
+  // Where the residuals are larger than their standard errors allow, the unknowns are known that much less well.
+  const excess = Math.max(1, loss([], [], residuals) / Math.max(1, residuals.length));
   const place = (index: number) => moving.findIndex((unknown) => unknown.index === index);
   const between = (a: number, b: number) => covariance[place(a)]?.[place(b)];
   return {

@@ -1,12 +1,11 @@
-/** A model's cost as a function of the unknowns, and what is believed of those before any run is seen. */
-import { type Curve, clamp, curveFunction, type Model, type ModelCost } from "@tritonsim/core";
+/** The fields of a model's cost, from its parameters. */
+import { type Costs, type Curve, clamp, curveFunction, type ModelCost, type Phase } from "@tritonsim/core";
 import { curveThrough, type Knot, tableCurve } from "./curves.ts";
+import type { Subject, Valued } from "./parameter.ts";
 import { tidy } from "./tidy.ts";
 import type { Estimate } from "./timings.ts";
-import type { Handle, Unknowns, Values } from "./unknowns.ts";
 
-/** How far the first estimate of a time may be off, as the sigma of its logarithm. */
-const TIME_SIGMA = { batches: 0.6, means: 0.6, client: 0.8 };
+type ValuedModel = Valued<Estimate>;
 
 /** How far a knot may lie off the line between its neighbours, as the sigma of its logarithm. */
 const BEND_SIGMA = 0.12;
@@ -14,82 +13,66 @@ const BEND_SIGMA = 0.12;
 /** Backends whose CPU instances each start a thread for every core, unless their config says otherwise. */
 const THREADED_BACKENDS = new Set(["onnxruntime", "pytorch", "tensorflow", "openvino"]);
 
-function usualThreads({ config }: Model, hostCores = 1): number {
-  const set = [...config.parameters].find(([key]) => /intra.*thread|num_threads/i.test(key));
-  return clamp(Number(set?.[1].string_value) || hostCores, 1, Math.max(1, hostCores));
+/** How far a curve may fall, or rise faster than its batch, as the sigma of its logarithm. */
+const SHAPE_SIGMA = 0.03;
+
+/** Even a flat curve may start to rise: past its end, by at least this share of its last time for a doubled batch. */
+const LEAST_RISE = 0.1;
+
+/** The multiples of the smallest batch at which a profile lists the device's share. */
+const SHARE_SIZES = [1, 2, 4, 8, 32, 256];
+
+/** Changes to one model's cost. */
+export function ofModel({ model }: Subject<Estimate>, cost: ModelCost): Costs {
+  return { models: Object.fromEntries([[model.name, cost]]) };
 }
 
-/** The unknowns of one model. */
-export class ModelUnknowns {
-  readonly times: Handle[];
-  /** With one batch size measured: the share of its time that does not grow with the batch. */
-  readonly fixedShare: Handle;
-  /** The cores that it keeps busy. */
-  readonly cores: Handle;
-  readonly usualCores: number;
-  /** The share of the smallest batch's time that is launching, which any batch spends off the device. */
-  readonly launch: Handle | undefined;
-  /** How much of the device the rest takes, where kernels do not fill it. */
-  readonly occupancy: Handle | undefined;
+/** The cores that a model's backend takes by default, or as its config says. */
+export function usualCores({ data, model: { onGpu, model } }: Subject<Estimate>): number {
+  if (onGpu || !THREADED_BACKENDS.has(model.backend)) return 1;
+  const { cores = 1 } = data.host;
+  const set = [...model.config.parameters].find(([key]) => /intra.*thread|num_threads/i.test(key));
+  return clamp(Number(set?.[1].string_value) || cores, 1, Math.max(1, cores));
+}
 
-  constructor(
-    readonly estimate: Estimate,
-    unknowns: Unknowns,
-    private readonly spread: Handle,
-    hostCores: number | undefined,
-  ) {
-    const { infer, basis, onGpu, model } = estimate;
-    const isPython = model.backend === "python";
-    this.times = infer.map(({ ms }) => unknowns.scale(ms, TIME_SIGMA[basis], 0.08));
-    // A network on a GPU gains much from a batch; a Python model loops over its requests.
-    this.fixedShare = onGpu ? unknowns.share(0.5, 0.3) : unknowns.share(0.1, 0.2);
-    this.usualCores = onGpu || !THREADED_BACKENDS.has(model.backend) ? 1 : usualThreads(model, hostCores);
-    this.cores = unknowns.share(this.usualCores, 0.7 * this.usualCores, Math.max(2, this.usualCores));
-    // A second instance on a GPU is known to add between nothing and a half. These put that in the middle.
-    this.launch = onGpu ? unknowns.share(isPython ? 0.4 : 0.2, 0.25) : undefined;
-    this.occupancy = onGpu ? unknowns.share(0.97, 0.1) : undefined;
-  }
+function knotsOf({ model, values }: ValuedModel): Knot[] {
+  const times = values("inferMs");
+  return model.infer.map(({ size, ms }, index) => ({ size, ms: times[index] ?? ms }));
+}
 
-  knots(values: Values): Knot[] {
-    return this.estimate.infer.map(({ size, ms }, index) => ({ size, ms: this.times[index]?.read(values) ?? ms }));
-  }
+function inferCurve(subject: ValuedModel): Curve {
+  const knots = knotsOf(subject);
+  const curve = curveThrough(knots, subject.value("fixedShare"));
+  const [beyond, largest = 1] = [subject.value("slopeBeyond"), knots.at(-1)?.size];
+  if (beyond === 0) return curve;
+  const at = curveFunction(curve);
+  const riseMs = Math.max(at(2 * largest) - at(largest), LEAST_RISE * at(largest));
+  return tableCurve([...knots, { size: 2 * largest, ms: at(2 * largest) + beyond * riseMs }]);
+}
 
-  inferCurve(values: Values): Curve {
-    return curveThrough(this.knots(values), this.fixedShare.read(values));
-  }
+export function inferPhase(subject: ValuedModel): Phase {
+  return { ms: inferCurve(subject), spread: tidy(subject.value("spread")) };
+}
 
-  cost(values: Values): ModelCost {
-    const { input, output, onGpu } = this.estimate;
-    const ms = this.inferCurve(values);
-    return {
-      ...(input !== 0 && { input }),
-      infer: { ms, spread: tidy(this.spread.read(values)) },
-      ...(output !== 0 && { output }),
-      ...(onGpu && { deviceShare: this.deviceShare(ms, values) }),
-      cores: tidy(this.cores.read(values)),
-    };
-  }
+export function deviceShare(subject: ValuedModel): Curve {
+  const at = curveFunction(inferCurve(subject));
+  const [launch, occupancy] = [subject.value("launch"), subject.value("occupancy")];
+  const smallest = subject.model.infer[0]?.size ?? 1;
+  const share = (size: number) => occupancy * Math.max(0, 1 - (launch * at(smallest)) / Math.max(at(size), 1e-9));
+  if (launch < 0.005) return tidy(occupancy);
+  return tableCurve(SHARE_SIZES.map((times) => ({ size: times * smallest, ms: share(times * smallest) })));
+}
 
-  /** Misses of what any cost curve is like: it bends little, never falls, and a batch costs no more than its parts. */
-  shapeMisses(values: Values): number[] {
-    const knots = this.knots(values);
-    return knots.flatMap((knot, index) => {
-      const [before, after] = [knots[index - 1], knots[index + 1]];
-      if (!before) return [];
-      const rise = Math.log(knot.ms / before.ms);
-      const bounds = (Math.min(0, rise) + Math.max(0, rise - Math.log(knot.size / before.size))) / 0.03;
-      if (!after) return bounds;
-      const between = before.ms + ((after.ms - before.ms) * (knot.size - before.size)) / (after.size - before.size);
-      return [bounds, Math.log(knot.ms / between) / BEND_SIGMA];
-    });
-  }
-
-  private deviceShare(infer: Curve, values: Values): Curve {
-    const at = curveFunction(infer);
-    const [launch = 0, occupancy = 1] = [this.launch?.read(values), this.occupancy?.read(values)];
-    const smallest = this.estimate.infer[0]?.size ?? 1;
-    const share = (size: number) => occupancy * Math.max(0, 1 - (launch * at(smallest)) / Math.max(at(size), 1e-9));
-    if (launch < 0.005) return tidy(occupancy);
-    return tableCurve([1, 2, 4, 8, 32, 256].map((times) => ({ size: times * smallest, ms: share(times * smallest) })));
-  }
+/** Residuals from what any cost curve is like: it bends little, never falls, and a batch costs no more than its parts. */
+export function shapeResiduals(subject: ValuedModel): number[] {
+  const knots = knotsOf(subject);
+  return knots.flatMap((knot, index) => {
+    const [before, after] = [knots[index - 1], knots[index + 1]];
+    if (!before) return [];
+    const rise = Math.log(knot.ms / before.ms);
+    const bounds = (Math.min(0, rise) + Math.max(0, rise - Math.log(knot.size / before.size))) / SHAPE_SIGMA;
+    if (!after) return bounds;
+    const between = before.ms + ((after.ms - before.ms) * (knot.size - before.size)) / (after.size - before.size);
+    return [bounds, Math.log(knot.ms / between) / BEND_SIGMA];
+  });
 }

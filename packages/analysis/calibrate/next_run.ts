@@ -1,7 +1,7 @@
 /** The one run that would narrow a profile's ranges most. */
 import { applySettings, InputError, type Profile, perfAnalyzerCommand } from "@tritonsim/core";
 import { simulate } from "@tritonsim/simulator";
-import { asAlternatives, type Question } from "./doubts.ts";
+import { asAlternatives, type Question } from "./open_questions.ts";
 
 /** A run that is worth making. */
 export interface NextRun {
@@ -18,8 +18,9 @@ export interface NextRun {
 const MOST = 256;
 
 /** The run in which a question matters: twice the instances, or twice the batch, with enough load to fill them. */
-function probeFor({ model: { estimate }, probe }: Question) {
-  const { name, infer, placements } = estimate;
+function probeFor({ model, probe }: Question) {
+  if (!model) return undefined;
+  const { name, infer, placements } = model;
   const placement = placements.toSorted((a, b) => b.instances - a.instances)[0];
   if (!placement) return undefined;
   const { config } = placement.model;

@@ -1,9 +1,8 @@
 /** Labels every number of a fitted profile as measured, fitted or assumed. */
-import type { Costs, Host, ModelCost, Origin } from "@tritonsim/core";
+import type { Costs, ModelCost, Origin } from "@tritonsim/core";
 import type { Fit } from "./fit.ts";
-import type { ModelUnknowns } from "./model_costs.ts";
-import type { Problem } from "./problem.ts";
-import type { Handle } from "./unknowns.ts";
+import type { Estimate } from "./timings.ts";
+import type { Unknowns } from "./unknowns.ts";
 
 /** An unknown counts as fitted only if the runs narrowed it to this share of its prior's width. */
 const NARROWED = 0.8;
@@ -16,56 +15,54 @@ function labelled<T extends object>(group: T, labels: Record<string, Origin>): T
   };
 }
 
-/** Costs with their origins. `given` is the host before the fit. */
-export function withOrigins(costs: Costs, problem: Problem, fit: Fit, given: Host): Costs {
-  const isFitted = (handle: Handle | undefined) =>
-    handle !== undefined &&
-    fit.free.has(handle) &&
-    (fit.sigmas[handle.index] ?? 0) < NARROWED * (problem.unknowns.list[handle.index]?.sigma ?? 0);
-  const origin = (fitted: boolean): Origin => (fitted ? "fitted" : "assumed");
-  const onGpu = problem.models.filter(({ estimate }) => estimate.onGpu);
-  const modelCost = (cost: ModelCost, model: ModelUnknowns | undefined): ModelCost => {
+/** The labels of the fields that the parameters of a model, or of none, decide. */
+function fittedLabels({ parameters, priors }: Unknowns, fit: Fit, model: Estimate | undefined): Record<string, Origin> {
+  const isFree = (index: number) => fit.free.has(index);
+  const isNarrowed = (index: number) =>
+    isFree(index) && (fit.sigmas[index] ?? 0) < NARROWED * (priors[index]?.sigma ?? 0);
+  const labels: Record<string, Origin> = {};
+  for (const { fields, indices, origin } of parameters.filter((one) => one.model === model)) {
+    const label = indices.some(isNarrowed) ? "fitted" : origin(fit, indices.some(isFree));
+    for (const field of fields) labels[field] = label ?? labels[field] ?? "assumed";
+  }
+  return labels;
+}
+
+/** Costs with their origins. */
+export function withOrigins(costs: Costs, unknowns: Unknowns, fit: Fit): Costs {
+  const { data } = unknowns;
+  const modelCost = (name: string, cost: ModelCost): ModelCost => {
     const counted = { calls: "measured", stepRows: "measured", cache: "measured" } as const;
+    const model = data.models.find((one) => one.name === name);
     if (!model) return labelled(cost, counted);
-    const copies = model.estimate.basis === "batches" ? "measured" : "fitted";
-    const measuredOn = model.estimate.model.backend === "python" ? undefined : model.estimate.onGpu ? "gpu" : "cpu";
+    const copies = model.basis === "batches" ? "measured" : "fitted";
+    const measuredOn = model.model.backend === "python" ? undefined : model.onGpu ? "gpu" : "cpu";
     return labelled(
       { ...cost, ...(measuredOn && { measuredOn }) },
       {
         input: copies,
-        infer: problem.measured.has(model) ? "measured" : origin(model.times.some(isFitted)),
         output: copies,
-        deviceShare: origin(isFitted(model.launch) || isFitted(model.occupancy)),
-        cores: origin(isFitted(model.cores) || (!fit.free.has(model.cores) && model.cores.read(fit.values) !== 1)),
-        instanceMemoryMb: origin(onGpu.length === 1),
+        ...fittedLabels(unknowns, fit, model),
+        // A gauge cannot tell models apart.
+        instanceMemoryMb: data.models.filter(({ onGpu }) => onGpu).length === 1 ? "fitted" : "assumed",
         ...counted,
       },
     );
   };
-  const models = Object.entries(costs.models ?? {}).map(
-    ([name, cost]) =>
-      [
-        name,
-        modelCost(
-          cost,
-          problem.models.find(({ estimate }) => estimate.name === name),
-        ),
-      ] as const,
-  );
+  const shared = fittedLabels(unknowns, fit, undefined);
   const host = labelled(costs.host ?? {}, {
+    ...shared,
     gpus: "measured",
-    cores: given.cores === undefined ? "fitted" : "measured",
+    cores: data.host.cores === undefined ? "fitted" : "measured",
     gpuMemoryMb: "measured",
     baseMemoryMb: "fitted",
     gpuSharing: "fitted",
-    gpuSwitchCost: origin(isFitted(problem.gpuSwitchCost)),
-    linkGbps: origin(isFitted(problem.overheads.link)),
     clientOnHost: "measured",
   });
   return {
     ...(Object.keys(host.origin).length > 0 && { host }),
-    overheads: { ...costs.overheads, origin: problem.overheads.origins(isFitted) },
-    models: Object.fromEntries(models),
+    overheads: labelled(costs.overheads ?? {}, { cores: "assumed", ...shared }),
+    models: Object.fromEntries(Object.entries(costs.models ?? {}).map(([name, cost]) => [name, modelCost(name, cost)])),
     ...(Object.keys(costs.pipelines ?? {}).length > 0 && { pipelines: costs.pipelines }),
   };
 }

@@ -50,7 +50,7 @@ export async function weighAssumptions(
     const levels = goal.levels.map((level) => ({ ...level, ...asScenario(costs, changes) }));
     const trials = new Trials(study, space, { ...goal, levels }, evaluate);
     const trial = await trials.climb(best, "full");
-    found.push({ otherwise, gpus: trial && trial.strain <= 1 ? serversFor(trials, trial, options).gpus : undefined });
+    found.push({ otherwise, gpus: trial && trial.sloRatio <= 1 ? serversFor(trials, trial, options).gpus : undefined });
   }
   const shift = ({ gpus }: Assumption) => Math.abs((gpus ?? Number.MAX_VALUE) - planned);
   found.sort((a, b) => shift(b) - shift(a));

@@ -1,7 +1,7 @@
 /** What a reader must know before acting on a plan. */
 import { formatNumber, formatPercent, lookUp, phaseDetail } from "@tritonsim/core";
 import type { Candidate } from "./finalists.ts";
-import { prizeOf } from "./goal.ts";
+import { objectiveOf } from "./goal.ts";
 import type { Trial, Trials } from "./trials.ts";
 import { costsUnder } from "./what_if.ts";
 
@@ -32,12 +32,12 @@ function atTheEdge({ space, study }: Trials, { choice }: Trial, engineLimits: Re
 }
 
 /** A doubt that moves both configurations alike leaves the gain standing, so only what the changes add to it counts. */
-function gainInDoubt({ goal }: Trials, best: Candidate, present: Candidate | undefined): string[] {
-  const { prize } = goal;
-  if (prize === "load" || !present || present.misses.length > 0 || best.settings.length === 0) return [];
-  const gain = prizeOf(goal, best.point) / prizeOf(goal, present.point) - 1;
-  const before = (reason: string) => present.point.doubts.find((doubt) => doubt.reason === reason)?.[prize] ?? 0;
-  const doubt = best.point.doubts.find((one) => one[prize] - before(one.reason) > gain);
+function uncertainGain({ goal }: Trials, best: Candidate, present: Candidate | undefined): string[] {
+  const { objective } = goal;
+  if (objective === "load" || !present || present.misses.length > 0 || best.settings.length === 0) return [];
+  const gain = objectiveOf(goal, best.point) / objectiveOf(goal, present.point) - 1;
+  const before = (reason: string) => present.point.doubts.find((doubt) => doubt.reason === reason)?.[objective] ?? 0;
+  const doubt = best.point.doubts.find((one) => one[objective] - before(one.reason) > gain);
   if (!doubt) return [];
   return [
     `The gain of ${formatPercent(gain, 1)} over the configs as they are is within the doubt on ${doubt.reason}: measure before you change them`,
@@ -63,13 +63,13 @@ export function caveatsOf(
   const when = (condition: boolean, text: string) => (condition ? [text] : []);
   return [
     ...when(study.profile.origin === "assumed", "The profile's costs are assumed, not measured"),
-    ...gainInDoubt(trials, best, present),
+    ...uncertainGain(trials, best, present),
     ...when(
       misses.length === 0 && highMs > (limitMs ?? highMs),
       `The range of ${goal.figure} reaches ${formatNumber(highMs)} ms, above the limit: confirm it live, or plan for a lower limit`,
     ),
     ...when(
-      goal.prize === "load" && limitMs === undefined,
+      goal.objective === "load" && limitMs === undefined,
       "No latency limit was given, so this runs at the edge of capacity: add one with `slo`",
     ),
     ...point.doubts.slice(0, 1).map(({ reason }) => `Least certain: ${reason}`),

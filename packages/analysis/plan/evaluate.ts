@@ -1,4 +1,4 @@
-/** The unit of a search's work. Jobs and outcomes are plain data, so that other threads can do it. */
+/** The unit of a search's work. Tasks and outcomes are plain data, so that other threads can do it. */
 import { applySettings, InputError, type Model, type Repository, type Scenario } from "@tritonsim/core";
 import type { GpuMemory, Limit, Point } from "@tritonsim/simulator";
 import {
@@ -11,7 +11,7 @@ import {
   usedModels,
 } from "@tritonsim/simulator";
 
-/** What every job of a search starts from. */
+/** What every task of a search starts from. */
 export interface Study {
   repository: Repository;
   profile: ProfileLike;
@@ -19,8 +19,8 @@ export interface Study {
 }
 
 /** One configuration under one load. */
-export interface Job {
-  /** Changes to the configs, in groups that recur from job to job. A group changes one model. */
+export interface Task {
+  /** Changes to the configs, in groups that recur from job to task. A group changes one model. */
   edits: string[][];
   /** Fields in place of the study's, which must leave one load level. */
   scenario: Scenario;
@@ -32,20 +32,20 @@ export interface Job {
   neededThroughput?: number;
 }
 
-/** What a job found. */
+/** What a task found. */
 export interface Outcome {
-  /** Absent if the job was ruled out without a simulation, or if the server would deadlock. */
+  /** Absent if the task was ruled out without a simulation, or if the server would deadlock. */
   point?: Point;
   /** The lowest first. */
   limits: Limit[];
   memory: GpuMemory[];
 }
 
-/** Does jobs, in any order and on any thread, and gives their outcomes in the order of the jobs. */
-export type Evaluator = (jobs: Job[]) => Promise<Outcome[]>;
+/** Does tasks, in any order and on any thread, and gives their outcomes in the order of the tasks. */
+export type Evaluator = (tasks: Task[]) => Promise<Outcome[]>;
 
-/** A function that does one job of a study. The study's repository must load, and its scenario be valid. */
-export function jobRunner({ repository, profile, scenario: base }: Study): (job: Job) => Outcome {
+/** A function that does one task of a study. The study's repository must load, and its scenario be valid. */
+export function taskRunner({ repository, profile, scenario: base }: Study): (task: Task) => Outcome {
   // Editing and parsing a config costs as much as a short simulation, so each edited model is kept.
   const edited = new Map<string, Model>();
   const withEdit = (current: Repository, settings: string[]): Repository => {
@@ -80,6 +80,6 @@ export function jobRunner({ repository, profile, scenario: base }: Study): (job:
 
 /** An evaluator that works on the calling thread. */
 export function localEvaluator(study: Study): Evaluator {
-  const run = jobRunner(study);
-  return async (jobs) => jobs.map(run);
+  const run = taskRunner(study);
+  return async (tasks) => tasks.map(run);
 }

@@ -51,7 +51,7 @@ export async function withRanges(trials: Trials, list: Trial[]): Promise<Candida
 async function betweenLevels({ study, space, goal, evaluate }: Trials, best: Trial): Promise<Trial> {
   const [from, to] = [best.load.concurrency, goal.levels[best.level + 1]?.concurrency];
   if (study.scenario.concurrency !== undefined || typeof from !== "number" || typeof to !== "number") return best;
-  if (to === from + 1 || best.strain > 1) return best;
+  if (to === from + 1 || best.sloRatio > 1) return best;
   const levels = Array.from({ length: to - from }, (_, extra) => ({ ...best.load, concurrency: from + extra }));
   const finer = await new Trials(study, space, { ...goal, levels }, evaluate).climb({ ...best, level: 0 }, "full");
   return finer && finer.value > (1 + TIE) * best.value ? { ...finer, level: best.level } : best;
@@ -62,7 +62,7 @@ export async function winnerOf(trials: Trials): Promise<Trial> {
   const long = trials.all("long");
   const ranked = byMerit(trials, long);
   const leaders = long.toSorted(byResult).slice(0, 1);
-  const nearMisses = ranked.filter(({ level, strain }) => level > (leaders[0]?.level ?? 0) && strain <= NEAR_MISS);
+  const nearMisses = ranked.filter(({ level, sloRatio }) => level > (leaders[0]?.level ?? 0) && sloRatio <= NEAR_MISS);
   const entrants = distinct([...leaders, ...distinct(nearMisses, CONFIRMED / 2), ...ranked], CONFIRMED);
   const confirmed = (await trials.run(entrants, "full")).sort(byResult);
   // A full run may put the limit at a lighter or a heavier load than the long run did.
@@ -72,7 +72,7 @@ export async function winnerOf(trials: Trials): Promise<Trial> {
     throw new InputError("Cannot simulate any of the configurations", "Run tritonsim simulate with the same flags");
   const [plainest = top] = trials
     .all("full")
-    .filter((trial) => isAsGood(trial, top) && (trials.goal.prize !== "load" || trial.level >= top.level))
+    .filter((trial) => isAsGood(trial, top) && (trials.goal.objective !== "load" || trial.level >= top.level))
     .sort((a, b) => complexityOf(a.choice) - complexityOf(b.choice) || a.level - b.level);
   return betweenLevels(trials, await simplify(trials, plainest, top));
 }
@@ -83,7 +83,7 @@ export async function runnersUp(trials: Trials, winner: Trial): Promise<Trial[]>
   const isFresh = (trial: Trial) =>
     distinct([...found, trial], RUNNERS_UP + 1).includes(trial) &&
     found.every(({ choice }) => settingsOf(choice).join() !== settingsOf(trial.choice).join());
-  const others = trials.all("full").filter(({ strain }) => strain <= 1);
+  const others = trials.all("full").filter(({ sloRatio }) => sloRatio <= 1);
   const byComplexity = (a: Trial, b: Trial) => complexityOf(a.choice) - complexityOf(b.choice);
   const rank = (trial: Trial) => (isAsGood(trial, winner) ? 0 : 1);
   others.sort((a, b) => rank(a) - rank(b) || (rank(a) === 0 ? byComplexity(a, b) : byResult(a, b)));

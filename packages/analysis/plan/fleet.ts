@@ -112,7 +112,7 @@ async function fewestCores({ study, space, goal, evaluate }: Trials, { choice, l
       [first, first + 1].map((other) => ({ choice, level: other })),
       "full",
     );
-    const enough = pair.find(({ strain }) => strain <= 1);
+    const enough = pair.find(({ sloRatio }) => sloRatio <= 1);
     if (enough) return counts[enough.level] ?? 0;
   }
   return host?.cores ?? Math.ceil(used);
@@ -130,14 +130,14 @@ async function hardwareFor(trials: Trials, trial: Trial, options: FleetOptions):
 
 /** Sizes the fleet for a search's best trial. With `byCost`, a lighter load per server wins if it is cheaper. */
 export async function sizeFleet(trials: Trials, best: Trial, options: FleetOptions, byCost: boolean) {
-  if (best.strain > 1) return { trial: best, hardware: undefined };
+  if (best.sloRatio > 1) return { trial: best, hardware: undefined };
   const lighter = Array.from({ length: byCost ? LIGHTER_LOADS : 0 }, (_, step) => ({
     ...best,
     level: best.level - 1 - step,
   }));
   const sized = [];
   for (const trial of [best, ...(await trials.run(lighter, "full"))]) {
-    if (trial.strain <= 1) sized.push({ trial, hardware: await hardwareFor(trials, trial, options) });
+    if (trial.sloRatio <= 1) sized.push({ trial, hardware: await hardwareFor(trials, trial, options) });
   }
   return sized.reduce((a, b) => ((b.hardware.cost ?? 0) < (a.hardware.cost ?? 0) ? b : a));
 }

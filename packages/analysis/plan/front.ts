@@ -23,9 +23,9 @@ export function instancesIn({ point }: Pick<Trial, "point">): number {
  * where the load is fixed, fewer instances. Latency may be above the SLO's, but no other limit is missed.
  */
 export async function paretoFront(trials: Trials, best: Trial): Promise<Candidate[]> {
-  const { figure, prize, slo } = trials.goal;
+  const { figure, objective, slo } = trials.goal;
   const latency = ({ point }: Trial) => point?.latencyMs[figure] ?? Number.POSITIVE_INFINITY;
-  const gain = (trial: Trial) => (prize === "latency" ? 1 / instancesIn(trial) : (trial.point?.throughput ?? 0));
+  const gain = (trial: Trial) => (objective === "latency" ? 1 / instancesIn(trial) : (trial.point?.throughput ?? 0));
   const frontOf = (list: Trial[]): Trial[] => {
     const front: Trial[] = [];
     const sound = list.filter(
@@ -48,7 +48,7 @@ export async function paretoFront(trials: Trials, best: Trial): Promise<Candidat
   const lighter = [0.125, 0.25, 0.5, 0.75].map((share) => ({ ...best, level: Math.floor(share * best.level) }));
   await trials.run([...frontOf(trials.all("short")), ...lighter], "long");
   const others = frontOf(trials.all("long"));
-  if (best.strain > 1) return others.flatMap((trial) => candidateOf(trials, trial));
+  if (best.sloRatio > 1) return others.flatMap((trial) => candidateOf(trials, trial));
   // The answer had a longer run than the rest, so where they seem to tie with it or beat it, it stands.
   const isBelow = (trial: Trial) =>
     latency(trial) < (1 - STEP) * latency(best) && gain(trial) < gain(best) / (1 + STEP);

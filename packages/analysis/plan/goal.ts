@@ -27,7 +27,7 @@ export interface Goal {
   levels: Scenario[];
   slo: Slo;
   /** What is made greatest: throughput, the inverse of latency, or the load that is carried. */
-  prize: "throughput" | "latency" | "load";
+  objective: "throughput" | "latency" | "load";
   /** The latency that counts: the highest percentile in the SLO, or p99. */
   figure: keyof Latency;
 }
@@ -72,13 +72,13 @@ export function goalFor(name: GoalName, scenario: Scenario, changes: Scenario = 
   return {
     levels,
     slo,
-    prize: name === "latency" ? name : levels[0]?.concurrency === undefined ? "load" : "throughput",
+    objective: name === "latency" ? name : levels[0]?.concurrency === undefined ? "load" : "throughput",
     figure: (["p99", "p95", "p90", "p50", "mean"] as const).find((key) => slo[`${key}Ms`] !== undefined) ?? "p99",
   };
 }
 
-/** How much of the prize a point wins. More is better. */
-export function prizeOf({ prize, figure }: Goal, point: Point): number {
-  if (prize === "latency") return 1 / Math.max(point.latencyMs[figure], Number.EPSILON);
-  return prize === "load" ? (point.requestRate ?? 0) : point.throughput;
+/** How much of the objective a point wins. More is better. */
+export function objectiveOf({ objective, figure }: Goal, point: Point): number {
+  if (objective === "latency") return 1 / Math.max(point.latencyMs[figure], Number.EPSILON);
+  return objective === "load" ? (point.requestRate ?? 0) : point.throughput;
 }

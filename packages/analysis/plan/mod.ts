@@ -5,7 +5,7 @@
  * @module
  */
 export type { Assumption } from "./assumptions.ts";
-export { type Evaluator, type Job, jobRunner, localEvaluator, type Outcome, type Study } from "./evaluate.ts";
+export { type Evaluator, localEvaluator, type Outcome, type Study, type Task, taskRunner } from "./evaluate.ts";
 export type { Candidate } from "./finalists.ts";
 export type { Hardware, Sizing } from "./fleet.ts";
 export { instancesIn } from "./front.ts";

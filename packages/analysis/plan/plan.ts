@@ -111,8 +111,8 @@ export async function planWith(
 
   const searched = { configurations: sizeOf(space), simulated: 0, pruned: 0 };
   const run = evaluator(study);
-  const evaluate: Evaluator = async (jobs) => {
-    const outcomes = await run(jobs);
+  const evaluate: Evaluator = async (tasks) => {
+    const outcomes = await run(tasks);
     for (const { point } of outcomes) searched[point ? "simulated" : "pruned"]++;
     onProgress?.(searched.simulated);
     return outcomes;
@@ -148,7 +148,7 @@ export async function planWith(
   return {
     goal: name,
     figure: trials.goal.figure,
-    met: best.strain <= 1,
+    met: best.sloRatio <= 1,
     finalists: top,
     present,
     front: await paretoFront(trials, best),

@@ -1,7 +1,7 @@
 import { applySettings, parseRepository } from "@tritonsim/core";
 import { simulate } from "@tritonsim/simulator";
 import { expect, test } from "vitest";
-import { jobRunner } from "./evaluate.ts";
+import { taskRunner } from "./evaluate.ts";
 import { MAX_CAMERAS, MAX_SERVERS } from "./goal.ts";
 import { plan, planWith } from "./plan.ts";
 import { exhaustiveBest, score, smallStudy } from "./testdata/small_studies.ts";
@@ -95,11 +95,11 @@ test("plan keeps within GPU memory and its headroom", async () => {
 });
 
 test(
-  "plan's figures are simulate's, and do not depend on the order in which jobs are done",
+  "plan's figures are simulate's, and do not depend on the order in which tasks are done",
   async () => {
     const { study, options } = smallStudy(2);
     const { repository, profile, scenario } = study;
-    const backwards = (own) => async (jobs) => jobs.toReversed().map(jobRunner(own)).reverse();
+    const backwards = (own) => async (tasks) => tasks.toReversed().map(taskRunner(own)).reverse();
     const found = await plan(repository, profile, scenario, options);
     expect(await planWith(backwards, study, options)).toEqual(found);
     for (const { settings, load, point } of found.finalists)

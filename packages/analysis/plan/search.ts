@@ -23,25 +23,25 @@ const PROMOTED = 2;
 const BEHIND = 0.03;
 const NEAR_MISS = 1.15;
 
-/** A miss of 1% weighs as much as this many percent of the prize. A short run's near miss may be a long run's pass. */
+/** A miss of 1% weighs as much as this many percent of the objective. A short run's near miss may be a long run's pass. */
 const MISS_WEIGHT = 3;
 
 /** What a change, and a doubling of the concurrency, must gain to be worth having. */
 const PRICE_OF_CHANGE = 0.0005;
 const PRICE_OF_DOUBLING = 0.003;
 
-/** Where the load is the prize, room under the limits is what will carry a heavier one. Using it all costs this much. */
-const PRICE_OF_STRAIN = 0.03;
+/** Where the load is the objective, room under the limits is what will carry a heavier one. Using it all costs this much. */
+const PRICE_OF_SLO_USED = 0.03;
 
 /** A round that gains less has found nothing. */
 const PROGRESS = 0.003;
 
 /** A trial's worth, on a logarithmic scale. */
-function meritOf({ goal }: Trials, { choice, point, strain, value }: Trial): number {
-  const miss = MISS_WEIGHT * Math.log(Math.max(1, strain));
+function meritOf({ goal }: Trials, { choice, point, sloRatio, value }: Trial): number {
+  const miss = MISS_WEIGHT * Math.log(Math.max(1, sloRatio));
   const lean =
-    goal.prize === "load"
-      ? PRICE_OF_STRAIN * Math.min(1, strain)
+    goal.objective === "load"
+      ? PRICE_OF_SLO_USED * Math.min(1, sloRatio)
       : PRICE_OF_DOUBLING * Math.log2(point?.concurrency ?? 1);
   return (value > 0 ? Math.log(value) : -50) - miss - lean - PRICE_OF_CHANGE * complexityOf(choice);
 }
@@ -55,13 +55,13 @@ export function byMerit(trials: Trials, list: readonly Trial[]): Trial[] {
 /** The best of the long runs that is within the limits, or else the nearest to them. */
 function leaderOf(trials: Trials): Trial | undefined {
   const all = trials.all("long");
-  return byMerit(trials, all).find(({ strain }) => strain <= 1) ?? all.sort(byResult)[0];
+  return byMerit(trials, all).find(({ sloRatio }) => sloRatio <= 1) ?? all.sort(byResult)[0];
 }
 
 /** The same configuration at other loads. Capacity bounds make the far ones free in an open loop. */
-function probes(trials: Trials, { choice, level, strain }: Trial): Attempt[] {
-  const steps = trials.goal.prize === "load" ? [1, 2, 4, 8, 16, 32, 64, 128, 256] : [1, 2, 4];
-  const offsets = [...steps, ...(strain > 1 ? steps : [1]).map((step) => -step)];
+function probes(trials: Trials, { choice, level, sloRatio }: Trial): Attempt[] {
+  const steps = trials.goal.objective === "load" ? [1, 2, 4, 8, 16, 32, 64, 128, 256] : [1, 2, 4];
+  const offsets = [...steps, ...(sloRatio > 1 ? steps : [1]).map((step) => -step)];
   return offsets.map((offset) => ({ choice, level: trials.nearestLevel(level + offset) }));
 }
 
@@ -70,7 +70,7 @@ async function start(trials: Trials): Promise<void> {
   let level = 0;
   for (const choice of seeds(trials.space)) {
     const best = await trials.climb({ choice, level }, "short");
-    if (best && best.strain <= 1) level = best.level;
+    if (best && best.sloRatio <= 1) level = best.level;
   }
   const best = distinct(trials.all("short").sort(byResult), PARENTS);
   for (const [index, trial] of (await trials.run(best, "long")).entries())
@@ -81,17 +81,17 @@ function offspring(trials: Trials, moves: Moves, leader: Trial): Attempt[] {
   const rankedAt = rankings(trials);
   const parentsAt = (level: number) => rankedAt(level).slice(0, PARENTS);
   const proven = distinct(byMerit(trials, trials.all("long")), PARENTS);
-  const brood: Attempt[] = [];
+  const children: Attempt[] = [];
   // In a small space, most draws have been tried before.
-  for (let draws = 0; draws < 10 * OFFSPRING && brood.length < OFFSPRING; draws++) {
+  for (let draws = 0; draws < 10 * OFFSPRING && children.length < OFFSPRING; draws++) {
     const offset = moves.pick(LEVEL_OFFSETS) ?? 0;
     const level = trials.nearestLevel(leader.level + offset);
     const parents = moves.pick([parentsAt(level), parentsAt(level), proven]) ?? [];
     const parent = moves.pick(parents, 2) ?? leader;
     const choice = moves.from(parent, moves.pick([...parentsAt(level), ...proven]) ?? leader);
-    if (trials.isNew({ choice, level }, "short")) brood.push({ choice, level });
+    if (trials.isNew({ choice, level }, "short")) children.push({ choice, level });
   }
-  return brood;
+  return children;
 }
 
 /** The best short runs at each level, as the trials stand now. */
@@ -114,9 +114,9 @@ async function promotions(trials: Trials, leader: Trial, tried: Trial[], isStuck
   const rankedAt = rankings(trials);
   const isClose = (trial: Trial) => meritOf(trials, trial) >= meritOf(trials, reference) - BEHIND;
   const best = [...new Set(tried.map(({ level }) => level))].flatMap((level) => rankedAt(level).slice(0, PROMOTED));
-  const contested = trials.nearestLevel(leader.level + Number(leader.strain <= 1));
+  const contested = trials.nearestLevel(leader.level + Number(leader.sloRatio <= 1));
   const contenders = rankedAt(contested).filter(
-    (trial, rank) => trials.isNew(trial, "long") && (rank < PROMOTED || (isStuck && trial.strain <= NEAR_MISS)),
+    (trial, rank) => trials.isNew(trial, "long") && (rank < PROMOTED || (isStuck && trial.sloRatio <= NEAR_MISS)),
   );
   return [...best.filter(isClose), ...contenders.slice(0, PROMOTED)];
 }
@@ -131,7 +131,7 @@ export async function search(trials: Trials, effort: number): Promise<void> {
   for (let [round, idle] = [0, 0]; round < mostRounds && idle < patience; round++, idle++) {
     const leader = leaderOf(trials);
     if (!leader) return;
-    const toBeat = goal.prize === "throughput" && leader.strain <= 1 ? leader.value : 0;
+    const toBeat = goal.objective === "throughput" && leader.sloRatio <= 1 ? leader.value : 0;
     const tried = await trials.run([...probes(trials, leader), ...offspring(trials, moves, leader)], "short", toBeat);
     for (const trial of await trials.run(await promotions(trials, leader, tried, idle > 1), "long")) {
       const merit = meritOf(trials, trial);

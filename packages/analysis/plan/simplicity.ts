@@ -26,8 +26,8 @@ export function complexityOf(choice: Choice): number {
 /** Whether a trial is as good as a reference of the same length of run. It may not give up the last of its margin. */
 export function isAsGood(trial: Trial, reference: Trial): boolean {
   const isUnchanged = complexityOf(trial.choice) === 0;
-  const allowed = Math.min(1, Math.max(isUnchanged ? 1 : 1 - MARGIN, (1 + TIE) * reference.strain));
-  return trial.strain <= Math.max(allowed, reference.strain) && trial.value >= (1 - TIE) * reference.value;
+  const allowed = Math.min(1, Math.max(isUnchanged ? 1 : 1 - MARGIN, (1 + TIE) * reference.sloRatio));
+  return trial.sloRatio <= Math.max(allowed, reference.sloRatio) && trial.value >= (1 - TIE) * reference.value;
 }
 
 /** Undoes or shrinks one change after another. `firstGood` gives the first of some attempts that is good enough. */
@@ -56,7 +56,7 @@ async function walkDown(
       skipped = (await take(simpler().slice(skipped, skipped + 2))) ? 0 : skipped + 2;
     }
   }
-  if (goal.prize === "throughput") while (await take([current.choice], [3, 1]));
+  if (goal.objective === "throughput") while (await take([current.choice], [3, 1]));
   return current;
 }
 
@@ -80,5 +80,5 @@ export async function tidy(trials: Trials, start: Trial): Promise<Trial> {
   const simplest = await walkDown(trials, start, async (attempts) =>
     (await trials.run(attempts, "short")).find((trial) => isAsGood(trial, reference)),
   );
-  return (await trials.run([simplest], "full")).find(({ strain }) => strain <= 1) ?? start;
+  return (await trials.run([simplest], "full")).find(({ sloRatio }) => sloRatio <= 1) ?? start;
 }

@@ -1,6 +1,6 @@
 /** The configurations that a search may choose from. Each of them loads if the present one does. */
 import { findModel, InputError, lookUp, type Model, placeInstances, type Scenario } from "@tritonsim/core";
-import { effectiveCosts, gpusNeeded, requestKinds, usedModels } from "@tritonsim/simulator";
+import { effectiveCosts, gpusNeeded, scenarioKinds, usedModels } from "@tritonsim/simulator";
 import { maxBatchSizes } from "./batch_sizes.ts";
 import type { Study } from "./evaluate.ts";
 import { batchingOptions, countOptions, type Option } from "./options.ts";
@@ -73,7 +73,7 @@ export function buildSpace({ repository, profile, scenario }: Study, limits: Spa
     throw new InputError(reason, "Leave some as they are with `keep`");
   }
   const { gpus = 1, cores } = costs.host ?? {};
-  const requestSize = requestKinds(repository, costs, scenario).reduce((a, b) => Math.max(a, b.batchSize ?? 1), 1);
+  const requestSize = scenarioKinds(repository, costs, scenario).reduce((a, b) => Math.max(a, b.batchSize ?? 1), 1);
 
   const instanceGroups = (model: Model): Option[][] => {
     const instances = placeInstances(model, Math.max(gpus, gpusNeeded(model)));

@@ -1,7 +1,7 @@
 import type { Repository, Scenario } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
 import { type ProfileLike, simulate } from "@tritonsim/simulator";
-import { type Job, jobRunner } from "./evaluate.ts";
+import { type Task, taskRunner } from "./evaluate.ts";
 import { atLastLevel, runLength } from "./load.ts";
 import type { Option } from "./options.ts";
 import { buildSpace, type Dimension, neighboursOf, type SpaceOptions } from "./space.ts";
@@ -72,9 +72,9 @@ export function suggestChanges(
     if (!point || point.droppedShare > base.droppedShare + 0.01) return -1;
     return wantsThroughput ? point.throughput / base.throughput - 1 : 1 - point.latencyMs.p95 / base.latencyMs.p95;
   };
-  const runJob = jobRunner(study);
-  const run = (settings: string[], job: Omit<Job, "edits">) =>
-    runJob({ edits: [settings], neededThroughput: 0, ...job }).point;
+  const runTask = taskRunner(study);
+  const run = (settings: string[], task: Omit<Task, "edits">) =>
+    runTask({ edits: [settings], neededThroughput: 0, ...task }).point;
   const briefly = run([], { scenario: short, neededThroughput: undefined }) ?? before;
   const busiest = Object.entries(before.models)
     .filter(([, { instances }]) => instances > 0)

@@ -30,13 +30,13 @@ export interface Sweep {
 /** Sweeps a configuration. `chosen` is the search's answer, which stands where the search chose a concurrency. */
 export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Trial): Promise<Sweep> {
   const { choice } = chosen;
-  const own = goal.prize === "throughput" ? chosen.point?.concurrency : undefined;
+  const own = goal.objective === "throughput" ? chosen.point?.concurrency : undefined;
   const open = { requestRate: undefined, cameras: undefined, fps: undefined, arrivals: undefined };
   const closed = { ...chosen.load, ...open, distribution: undefined, lateFrames: undefined };
   const levels = [...new Set([...COUNTS, own ?? 1])]
     .sort((a, b) => a - b)
     .map((concurrency) => ({ ...closed, concurrency }));
-  const trials = new Trials(study, space, { ...goal, prize: "throughput", levels }, evaluate);
+  const trials = new Trials(study, space, { ...goal, objective: "throughput", levels }, evaluate);
   const done: Trial[] = [];
   const peak = (list: Trial[]) => Math.max(0, ...list.map(({ value }) => value));
   while (done.length < levels.length) {
@@ -52,10 +52,10 @@ export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Tr
   const [start, end] = [KNEE_START, KNEE_END].map((share) =>
     found.findIndex(({ value }) => value >= share * peak(found)),
   );
-  const points = found.flatMap(({ point, strain }, index): SweepPoint[] => {
+  const points = found.flatMap(({ point, sloRatio }, index): SweepPoint[] => {
     const region = index < (start ?? 0) ? "underfed" : index <= (end ?? 0) ? "knee" : "saturated";
-    return point ? [{ region, meetsSlo: strain <= 1, point }] : [];
+    return point ? [{ region, meetsSlo: sloRatio <= 1, point }] : [];
   });
   const usable = points.filter(({ region, meetsSlo }) => meetsSlo && region !== "saturated").at(-1);
-  return { points, concurrency: own !== undefined && chosen.strain <= 1 ? own : usable?.point.concurrency };
+  return { points, concurrency: own !== undefined && chosen.sloRatio <= 1 ? own : usable?.point.concurrency };
 }

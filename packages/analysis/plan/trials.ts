@@ -1,12 +1,12 @@
 /** Runs configurations at a goal's loads, each at most once for each length of run, and remembers the results. */
 import type { Scenario } from "@tritonsim/core";
 import { clamp, sumOf } from "@tritonsim/core";
-import { effectiveCosts, requestKinds } from "@tritonsim/simulator";
+import { effectiveCosts, scenarioKinds } from "@tritonsim/simulator";
 import type { Evaluator, Outcome, Study } from "./evaluate.ts";
-import { type Goal, prizeOf } from "./goal.ts";
+import { type Goal, objectiveOf } from "./goal.ts";
 import { runLength } from "./load.ts";
+import { sloRatioOf } from "./slo_ratio.ts";
 import { type Choice, type Dimension, settingsOf } from "./space.ts";
-import { strainOf } from "./strain.ts";
 
 /** Short runs screen, long runs rank, and a full run is the one that `simulate` makes. */
 export type Length = "short" | "long" | "full";
@@ -27,14 +27,14 @@ export interface Trial extends Attempt, Outcome {
   /** The fields of the scenario that give its load. */
   load: Scenario;
   /** Above 1 where a limit is missed. */
-  strain: number;
-  /** Of the goal's prize; 0 without a simulation. */
+  sloRatio: number;
+  /** Of the goal's objective; 0 without a simulation. */
   value: number;
 }
 
 /** Orders trials from the best: those within the limits by their value, then the others by how near they come. */
 export function byResult(a: Trial, b: Trial): number {
-  return Math.max(1, a.strain) - Math.max(1, b.strain) || b.value - a.value;
+  return Math.max(1, a.sloRatio) - Math.max(1, b.sloRatio) || b.value - a.value;
 }
 
 /** The first of each run of trials that behave alike, as configurations do that differ in a size never reached. */
@@ -42,7 +42,7 @@ export function distinct(trials: readonly Trial[], count: number): Trial[] {
   const kept = new Map<string, Trial>();
   for (const trial of trials) {
     if (kept.size === count) break;
-    const behaviour = `${trial.level} ${trial.strain} ${trial.point?.latencyMs.mean} ${trial.point?.throughput}`;
+    const behaviour = `${trial.level} ${trial.sloRatio} ${trial.point?.latencyMs.mean} ${trial.point?.throughput}`;
     if (!kept.has(behaviour)) kept.set(behaviour, trial);
   }
   return [...kept.values()];
@@ -64,7 +64,7 @@ export class Trials {
     readonly evaluate: Evaluator,
   ) {
     const { repository, profile, scenario } = study;
-    const kinds = requestKinds(repository, effectiveCosts(profile, scenario), scenario);
+    const kinds = scenarioKinds(repository, effectiveCosts(profile, scenario), scenario);
     const items = sumOf(kinds, ({ batchSize = 1, weight = 1 }) => batchSize * weight);
     this.itemsPerRequest = items / sumOf(kinds, ({ weight = 1 }) => weight);
   }
@@ -107,14 +107,14 @@ export class Trials {
     );
     fresh.forEach(([key, { choice, level }], index) => {
       const outcome = outcomes[index] ?? { limits: [], memory: [] };
-      const strain = strainOf(outcome, goal.slo, needed(level));
+      const sloRatio = sloRatioOf(outcome, goal.slo, needed(level));
       known[length].set(key, {
         choice,
         level,
         load: goal.levels[level] ?? {},
         ...outcome,
-        strain,
-        value: outcome.point ? prizeOf(goal, outcome.point) : 0,
+        sloRatio,
+        value: outcome.point ? objectiveOf(goal, outcome.point) : 0,
       });
     });
     return attempts.flatMap((attempt) => known[length].get(keyOf(attempt)) ?? []);
@@ -123,9 +123,9 @@ export class Trials {
   /** The best level for one configuration, found in growing and then shrinking steps from the attempt's. */
   async climb({ choice, level }: Attempt, length: Length): Promise<Trial | undefined> {
     let [best] = await this.run([{ choice, level }], length);
-    for (let step = best && best.strain > 1 ? 4 : 1; best && step >= 1; ) {
+    for (let step = best && best.sloRatio > 1 ? 4 : 1; best && step >= 1; ) {
       const from: Trial = best;
-      const moves = from.strain > 1 ? [-step, step] : [step];
+      const moves = from.sloRatio > 1 ? [-step, step] : [step];
       const nearby = moves.map((move) => this.nearestLevel(from.level + move));
       const tried = await this.run(
         nearby.map((other) => ({ choice, level: other })),

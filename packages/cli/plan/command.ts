@@ -13,7 +13,7 @@ import { planReport } from "./page.ts";
 import { Pool } from "./pool.ts";
 import { planContent, planText } from "./text.ts";
 
-/** A round of the search has too few jobs to keep more threads busy. */
+/** A round of the search has too few tasks to keep more threads busy. */
 const MOST_USEFUL_WORKERS = 8;
 
 interface Flags extends ScenarioFlags, PlanFlags {

@@ -1,4 +1,5 @@
 export { parseArrivals } from "./arrivals.ts";
+export { clientsOf } from "./clients.ts";
 export { assertScenario, parseScenario } from "./file.ts";
 export { describeLoad, type Level, levelsOf, type RepeatingLevel } from "./level.ts";
 export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";

@@ -62,10 +62,24 @@ export interface Slo {
   maxDropped?: number;
 }
 
-/** A load on a server: everything that a prediction needs besides the repository and the profile. */
-export interface Scenario extends RequestKind, Load {
+/** What one client sends, when, and the limits that its answers must keep. */
+export interface ClientLoad extends RequestKind, Load {
   /** Kinds of request that share the load, drawn by weight (default 1). */
   mix?: (RequestKind & { weight?: number })[];
+  slo?: Slo;
+}
+
+/** One of several clients. It has one level of load. */
+export interface SideBySideClient extends Omit<ClientLoad, "arrivals"> {
+  concurrency?: number;
+  requestRate?: number;
+  cameras?: number;
+}
+
+/** Loads on a server: everything that a prediction needs besides the repository and the profile. */
+export interface Scenario extends ClientLoad {
+  /** Clients side by side, in place of the scenario's own load. Fields that they leave out take the scenario's values. */
+  clients?: SideBySideClient[];
   /** Exact times by model, such as `12+1.5n`: all in the infer phase, on a device of its own, using no core. */
   costs?: Record<string, string | number>;
   /** BLS calls by caller, in place of the profile's. */
@@ -86,7 +100,6 @@ export interface Scenario extends RequestKind, Load {
   seed?: number;
   /** Requests to measure after the warm-up. Default: until the sampling error is small. */
   requests?: number;
-  slo?: Slo;
 }
 
 /** The newest scenario format. */
@@ -108,6 +121,7 @@ export interface ScenarioFile extends Omit<Scenario, "arrivals"> {
 /** The largest values that a scenario may hold. */
 export const SCENARIO_LIMITS = {
   levels: 1000,
+  clients: 100,
   concurrency: 100_000,
   requestRate: 10_000_000,
   batchSize: 1_000_000,

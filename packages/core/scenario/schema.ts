@@ -23,18 +23,16 @@ function scenarioFields() {
     .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
   const resource = z.string().check(z.regex(RESOURCE_POOL, "Write name:count or name:count:gpu"));
   const arrival = fields({ ...kind, arrivalMs: between(0, LIMITS.arrivalMs), sequenceId: z.optional(z.string()) });
-  return {
+  const concurrency = whole(1, LIMITS.concurrency);
+  const requestRate = between(0.001, LIMITS.requestRate);
+  const ofAnyClient = {
     ...kind,
-    concurrency: field("Closed loop: requests in flight (1)", levels(whole(1, LIMITS.concurrency))),
-    requestRate: field("Open loop: requests per second", levels(between(0.001, LIMITS.requestRate))),
     distribution: field("How a request rate arrives (constant)", z.enum(["constant", "poisson", "bursty"])),
     burstSize: field("Requests in a burst (8)", whole(1, 10_000)),
-    cameras: field("Cameras that send frames", levels(whole(1, LIMITS.concurrency))),
     fps: field("Frames per second of each camera", between(0.001, 10_000)),
     cameraTiming: field("How cameras are spaced (staggered)", z.enum(["staggered", "synchronized", "drifting"])),
     lateFrames: field("What a camera does while it awaits an answer (queue)", z.enum(["queue", "drop"])),
     framesInFlight: field("Unanswered frames at which a camera drops the next (1)", whole(1, 10_000)),
-    arrivals: field("Scripted requests", z.array(arrival).check(z.minLength(1), z.maxLength(LIMITS.arrivals))),
     sequenceLength: field("Requests in a sequence (20)", whole(1, 1_000_000)),
     sequenceLengthVariation: field("In percent, either way (20)", between(0, 100)),
     sequences: field("Sequences that a request rate is dealt among (4)", whole(1, LIMITS.concurrency)),
@@ -42,16 +40,6 @@ function scenarioFields() {
       "Kinds of request that share the load",
       z.array(fields({ ...kind, weight: z.optional(between(1e-9, 1e9)) })).check(z.minLength(1), z.maxLength(1000)),
     ),
-    costs: field("Exact times by model", z.record(z.string(), z.union([between(0, MAX_COST_MS), line]))),
-    calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
-    host: field("Laid over the profile's host", hostSchema()),
-    overrides: field("Laid over the profile", fields(costFields())),
-    rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),
-    rateLimitResources: field("The server's --rate-limit-resource values", z.array(resource)),
-    cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
-    sharedMemory: field("Whether tensors travel through shared memory (false)", z.boolean()),
-    seed: field("The same seed gives the same prediction (1)", whole(0, 2 ** 32 - 1)),
-    requests: field("Requests to measure (until the sampling error is small)", whole(1, LIMITS.requests)),
     slo: field(
       "Limits to stay within",
       fields({
@@ -64,6 +52,33 @@ function scenarioFields() {
         maxDropped: field("The share of requests that may be refused or dropped", between(0, 1)),
       }),
     ),
+  };
+  const client = fields({
+    ...ofAnyClient,
+    concurrency: z.optional(concurrency),
+    requestRate: z.optional(requestRate),
+    cameras: z.optional(concurrency),
+  });
+  return {
+    ...ofAnyClient,
+    concurrency: field("Closed loop: requests in flight (1)", levels(concurrency)),
+    requestRate: field("Open loop: requests per second", levels(requestRate)),
+    cameras: field("Cameras that send frames", levels(concurrency)),
+    arrivals: field("Scripted requests", z.array(arrival).check(z.minLength(1), z.maxLength(LIMITS.arrivals))),
+    clients: field(
+      "Clients side by side, each with one load",
+      z.array(client).check(z.minLength(1), z.maxLength(LIMITS.clients)),
+    ),
+    costs: field("Exact times by model", z.record(z.string(), z.union([between(0, MAX_COST_MS), line]))),
+    calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
+    host: field("Laid over the profile's host", hostSchema()),
+    overrides: field("Laid over the profile", fields(costFields())),
+    rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),
+    rateLimitResources: field("The server's --rate-limit-resource values", z.array(resource)),
+    cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
+    sharedMemory: field("Whether tensors travel through shared memory (false)", z.boolean()),
+    seed: field("The same seed gives the same prediction (1)", whole(0, 2 ** 32 - 1)),
+    requests: field("Requests to measure (until the sampling error is small)", whole(1, LIMITS.requests)),
   };
 }
 

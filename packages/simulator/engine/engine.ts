@@ -1,4 +1,4 @@
-import type { Timer } from "./timer.ts";
+import { Timer } from "./timer.ts";
 import { TimerQueue } from "./timer_queue.ts";
 
 /** Added to a timer's order to put it behind everything else at its instant. */
@@ -15,6 +15,7 @@ export class Engine {
 
   /** Sets a timer that is not set. */
   after(timer: Timer, delayMs: number): void {
+    if (!(delayMs >= 0)) throw new RangeError(`Cannot set a timer ${delayMs} ms ahead: time only runs forwards`);
     timer.at = this.now + delayMs;
     timer.order = this.order++;
     this.timers.add(timer);
@@ -54,5 +55,16 @@ export class Engine {
       timer.action();
     }
     return true;
+  }
+
+  /** Fires every timer that is due by `timeMs`, and stops the clock there, unless `pause` is called first. */
+  runUntil(timeMs: number): void {
+    if (!(timeMs >= this.now)) throw new RangeError(`Cannot run until ${timeMs} ms: it is ${this.now} ms already`);
+    const deadline = new Timer(() => this.pause());
+    deadline.at = timeMs;
+    deadline.order = Number.POSITIVE_INFINITY;
+    this.timers.add(deadline);
+    this.run();
+    this.cancel(deadline);
   }
 }

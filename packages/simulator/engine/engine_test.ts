@@ -34,6 +34,28 @@ test.each([12, 200])("%d timers fire by time, then in the order set, while they 
   fc.assert(property);
 });
 
+test("a run in pieces fires what one run does, and the clock stops where it is told", () => {
+  const fired = (stops) => {
+    const engine = new Engine();
+    const log = [];
+    const tick = new Timer(() => log.push(engine.now) < 5 && engine.after(tick, 10));
+    engine.after(tick, 0);
+    const seen = stops.map((timeMs) => {
+      engine.runUntil(timeMs);
+      return [engine.now, log.length];
+    });
+    engine.run();
+    return { log, seen };
+  };
+  expect(fired([5, 20, 20, 35]).log).toEqual(fired([]).log);
+  expect(fired([5, 20, 100]).seen.join(" ")).toBe("5,1 20,3 100,5");
+});
+
+test.each([-1, Number.NaN])("a delay of %d is refused at the call", (delayMs) => {
+  expect(() => new Engine().after(new Timer(() => {}), delayMs)).toThrow(RangeError);
+  expect(() => new Engine().runUntil(delayMs)).toThrow(RangeError);
+});
+
 test("a histogram's quantiles are within 0.4% of the sorted values'", () => {
   const values = fc.array(fc.double({ min: 1e-3, max: 1e9, noNaN: true }), { minLength: 1, maxLength: 200 });
   const property = fc.property(values, fc.constantFrom(0, 0.5, 0.99, 1), (list, share) => {

@@ -29,6 +29,17 @@ export class Histogram {
     this.sum += value;
   }
 
+  /** Adds all that another has counted. */
+  merge(other: Histogram): void {
+    for (const [octave, theirs] of other.octaves.entries()) {
+      if (theirs === undefined) continue;
+      const cells = this.octaves[octave] ?? this.open(octave);
+      for (const [cell, value] of theirs.entries()) cells[cell] = (cells[cell] ?? 0) + value;
+    }
+    this.count += other.count;
+    this.sum += other.sum;
+  }
+
   /** The value that perf_analyzer would report for a share from 0 to 1: the nearest rank, not interpolated. */
   quantile(share: number): number {
     let left = Math.round(share * (this.count - 1));

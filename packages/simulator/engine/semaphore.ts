@@ -1,18 +1,18 @@
 import type { Engine } from "./engine.ts";
 import { Fifo } from "./fifo.ts";
+import { Occupancy } from "./occupancy.ts";
 import type { Timer } from "./timer.ts";
-import { Usage } from "./usage.ts";
 
 /** A number of permits that are held for as long as their holders like, and granted in order of arrival. */
 export class Semaphore {
-  readonly usage: Usage;
+  readonly usage: Occupancy;
   private readonly waiting = new Fifo<Timer>();
 
   constructor(
     private readonly engine: Engine,
     private readonly permits: number,
   ) {
-    this.usage = new Usage(engine);
+    this.usage = new Occupancy(engine);
   }
 
   /** Fires `granted` with a permit: at once if there is one. */

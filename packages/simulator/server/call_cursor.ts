@@ -1,5 +1,5 @@
 import type { Random } from "@tritonsim/core";
-import type { CallSpec } from "../deployment/mod.ts";
+import type { CallSpec } from "./spec.ts";
 
 /** Cuts the calls that one request makes to one model into requests that the model takes. */
 export class CallCursor {

@@ -1,54 +1,62 @@
 import type { Random } from "@tritonsim/core";
-import type { ModelSpec } from "../deployment/mod.ts";
-import { Usage } from "../engine/mod.ts";
+import { Occupancy } from "../engine/mod.ts";
+import type { ServerContext } from "./context.ts";
 import { Counters } from "./counters.ts";
 import type { Request, Scheduler, Target } from "./request.ts";
-import type { World } from "./world.ts";
+import type { ModelSpec } from "./spec.ts";
 
 /** A model as its callers see it: the response cache, then its scheduler, and the statistics of both. */
 export class Endpoint implements Target {
   counters = new Counters();
   /** Instances that are at work. */
-  readonly busy: Usage;
+  readonly busy: Occupancy;
   private readonly scheduler: Scheduler;
   private readonly cache: Random | undefined;
   private readonly maxSize: number;
 
   constructor(
-    private readonly world: World,
+    private readonly context: ServerContext,
     readonly spec: ModelSpec,
     makeScheduler: (endpoint: Endpoint) => Scheduler,
   ) {
-    this.busy = new Usage(world.engine);
-    this.cache = spec.hitRate > 0 ? world.stream(`cache ${spec.name}`) : undefined;
-    this.maxSize = spec.sequences ? 1 : spec.maxBatch;
+    this.busy = new Occupancy(context.engine);
+    this.cache = spec.hitRate > 0 ? context.stream(`cache ${spec.name}`) : undefined;
+    this.maxSize = spec.scheduling.keepsSequences ? 1 : spec.maxBatch;
     this.scheduler = makeScheduler(this);
   }
 
   /** Triton never splits a request: it refuses one that is too large. */
   enqueue(request: Request): void {
-    request.enteredAt = this.world.engine.now;
-    if (request.size > this.maxSize) this.world.settle(request, false);
+    request.enteredAt = this.context.engine.now;
+    if (request.size > this.maxSize) this.context.settle(request, false);
     else if (this.cache !== undefined && this.cache.uniform() < this.spec.hitRate) {
       this.counters.cacheHits++;
-      this.world.settle(request, true, this.spec.hitMs);
+      this.context.settle(request, true, this.spec.hitMs);
     } else this.scheduler.enqueue(request);
   }
 
   answer(request: Request): void {
-    const { counters, world } = this;
+    const { counters, context } = this;
     if (request.ok) {
       counters.requests++;
-      counters.serverMs += world.engine.now - request.enteredAt;
+      counters.serverMs += context.engine.now - request.enteredAt;
     } else counters.failures++;
     request.caller.answered(request);
-    world.spares.keepRequest(request);
+    context.spares.keepRequest(request);
   }
 
   /** The size of a request of so many rows. A model without a batch dimension counts any request as one item. */
   sizeOf(rows: number): number {
     return this.spec.maxRows === Number.POSITIVE_INFINITY ? 1 : rows;
   }
+}
+
+/** A model in its server, as its scheduler and its backend see it. */
+export interface LoadedModel {
+  context: ServerContext;
+  endpoint: Endpoint;
+  /** Every model that this one may call. */
+  endpoints: readonly Endpoint[];
 }
 
 /** The endpoint of a model that was compiled before its caller. */

@@ -1,8 +1,16 @@
+/** A simulated Triton: its front end, schedulers and backends. It knows no client. */
 export { CallCursor } from "./call_cursor.ts";
+export { ModelCompiler, type ModelContext } from "./compile.ts";
+export type { Streams } from "./context.ts";
+export { PhaseTime } from "./costs.ts";
 export { Counters } from "./counters.ts";
-export { Endpoint, endpointOf } from "./endpoint.ts";
-export { threadGroups } from "./instance_pool.ts";
+export { modelDemand } from "./demand.ts";
+export type { Endpoint } from "./endpoint.ts";
+export { callFlow, type Flow, modelFlows } from "./flows.ts";
+export { type RemoteCall, type Route, transportDemand } from "./front_end/mod.ts";
+export { directlyUsed, gpusNeeded, reachedModels, soleEntry, unsimulatedFeature } from "./graph.ts";
 export type { ExecutionRecord, Observer, RequestRecord } from "./observer.ts";
-export { type Caller, Options, Request } from "./request.ts";
+export { Options } from "./request.ts";
+export { LimiterPools } from "./schedulers/mod.ts";
 export { Server } from "./server.ts";
-export { World } from "./world.ts";
+export type { CallSpec, ModelSpec, ServerSpec } from "./spec.ts";

@@ -1,6 +1,6 @@
 /** Short ways to write the repositories, loads and timelines of the tests. */
 import { parseRepository } from "@tritonsim/core";
-import { simulate } from "../predict/simulate.ts";
+import { simulate } from "../run/simulate.ts";
 
 function tensors(kind, names, dims = 4) {
   return names.map((name) => `${kind} { name: "${name}" data_type: TYPE_FP32 dims: ${dims} }`).join(" ");

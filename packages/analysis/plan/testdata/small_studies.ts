@@ -1,7 +1,7 @@
 /** Spaces that are small enough to try whole, and their true best. */
 import { applySettings, parseRepository, Random, type Scenario } from "@tritonsim/core";
 import { capacityLimits, simulate, sloMisses } from "@tritonsim/simulator";
-import type { Point } from "../../../simulator/predict/prediction.ts";
+import type { Point } from "../../../simulator/run/prediction.ts";
 import type { Study } from "../evaluate.ts";
 import type { PlanOptions } from "../plan.ts";
 import { buildSpace, type Choice, settingsOf } from "../space.ts";

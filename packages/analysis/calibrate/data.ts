@@ -1,0 +1,56 @@
+/** All that one calibration knows before it fits anything. It never changes. */
+import { type Host, sumOf } from "@tritonsim/core";
+import type { Evidence, TrustedPoint } from "./evidence.ts";
+import { type FirstGuesses, firstGuesses } from "./first_guesses.ts";
+import { type Estimate, estimateModels, type Placement, placementsOf } from "./timings.ts";
+import type { Traffic } from "./traffic.ts";
+
+/** The most points that are simulated in each evaluation. Of more, an even selection is taken. */
+const MAX_POINTS = 24;
+
+/** The runs, and what follows from them without a simulation. */
+export interface CalibrationData {
+  evidence: readonly Evidence[];
+  traffic: Traffic;
+  /** As far as it was measured or given. */
+  host: Host;
+  placements: Placement[];
+  models: Estimate[];
+  guesses: FirstGuesses;
+  /** Those that are simulated. */
+  points: { evidence: Evidence; point: TrustedPoint }[];
+}
+
+/** Gathers the data of a calibration. */
+export function calibrationData(evidence: readonly Evidence[], traffic: Traffic, host: Host): CalibrationData {
+  const placements = evidence.flatMap((one) => placementsOf(one, traffic, host.gpus ?? 1));
+  const all = evidence.flatMap((one) => one.points.map((point) => ({ evidence: one, point })));
+  const kept = (index: number) => Math.floor((index * MAX_POINTS) / all.length);
+  return {
+    evidence,
+    traffic,
+    host,
+    placements,
+    models: estimateModels(placements, traffic),
+    guesses: firstGuesses(evidence),
+    points: all.filter((_, index) => index === 0 || kept(index) > kept(index - 1)),
+  };
+}
+
+/** A run's instances, each with a weight. */
+export function instancesIn(
+  { placements }: CalibrationData,
+  evidence: Evidence,
+  weight: (placement: Placement) => number,
+): number {
+  return sumOf(placements, (placement) =>
+    placement.evidence === evidence ? placement.instances * weight(placement) : 0,
+  );
+}
+
+/** Whether some run had more than one instance on a GPU, and so shows how they share it. */
+export function showsGpuSharing(data: CalibrationData): boolean {
+  return data.points.some(
+    ({ evidence }) => instancesIn(data, evidence, ({ onGpu }) => Number(onGpu)) > (data.host.gpus ?? 1),
+  );
+}

@@ -1,0 +1,298 @@
+/**
+ * Every parameter that calibration fits, each declared once. The fit, the ranges, the labels and the advice on what to
+ * measure next all read this table. A prior is only where a fit starts, and none is set for one recording.
+ */
+import { type ClientPipeline, curveFunction, type Overheads, phaseDetail } from "@tritonsim/core";
+import { lineCurve } from "./curves.ts";
+import { type CalibrationData, instancesIn, showsGpuSharing } from "./data.ts";
+import { deviceShare, inferPhase, ofModel, usualCores } from "./model_costs.ts";
+import {
+  bounded,
+  factor,
+  type HostChoice,
+  type ModelParameter,
+  type SharedParameter,
+  type Valued,
+} from "./parameter.ts";
+import { tidy } from "./tidy.ts";
+import type { Estimate } from "./timings.ts";
+
+/** What is usual between a client and a Triton on one host. */
+const USUAL = { transportMs: 0.5, megabyteMs: 1, dispatchMs: 0.08, turnaroundMs: 0.05, spread: 0.03 };
+
+/** Requests smaller than this, in megabytes, show nothing of the cost of bytes. */
+const LEAST_MB = 0.05;
+
+/** Where a fit starts for the share of the cost of bytes that requests cannot pay side by side. */
+const SERIAL_SHARE = 1 / 3;
+
+const hasPoints = ({ data }: { data: CalibrationData }) => data.points.length > 0;
+const clientTimed = ({ data }: { data: CalibrationData }) => data.points.length > 0 && data.guesses.hasClientTimes;
+const sharesGpu = ({ data }: { data: CalibrationData }) => showsGpuSharing(data);
+const isLarge = ({ guesses }: CalibrationData) => guesses.requestMb >= LEAST_MB;
+const never = () => false;
+
+/** One size of request cannot tell a constant from a cost of bytes. The constant varies far less between hosts. */
+function megabyteMs(data: CalibrationData): number {
+  const { outsideMs, requestMb } = data.guesses;
+  if (!isLarge(data) || outsideMs === undefined || !Number.isFinite(requestMb)) return USUAL.megabyteMs;
+  return Math.max(outsideMs - USUAL.transportMs, 0.1 * outsideMs, 0.01) / requestMb;
+}
+
+/** A parameter that is one field of the overheads, as it stands. */
+function overhead(field: keyof Overheads, name: string = field): Pick<SharedParameter, "fields" | "write"> {
+  return { fields: [field], write: ({ value }) => ({ overheads: { [field]: tidy(value(name)) } }) };
+}
+
+function clientPipelines(data: CalibrationData): [string, ClientPipeline][] {
+  return data.evidence.flatMap((one) => Object.entries(one.pipelines ?? {}));
+}
+
+const writeInfer = (subject: Valued<Estimate>) => ofModel(subject, { infer: inferPhase(subject) });
+const largestTimed = ({ infer }: Estimate) => infer.at(-1)?.size ?? 1;
+const batches = ({ model }: Estimate) => model.config.max_batch_size > 0;
+
+/** The parameters of each model. */
+export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
+  spread: {
+    meaning: "the standard deviation of the infer phase over its mean",
+    unit: "share",
+    prior: ({ data }) => factor(data.guesses.spread ?? USUAL.spread, 0.5, 0.3),
+    // Runs cannot tell more than these two apart.
+    sharedBy: ({ model }) => (model.model.backend === "python" ? "python" : "compiled"),
+    pinnedBy: "the percentiles of any point",
+    isPinned: hasPoints,
+    fields: [],
+  },
+  inferMs: {
+    meaning: "the infer phase at each knot of its curve, with nothing else running",
+    unit: "ms",
+    prior: ({ model }) => model.infer.map(({ ms }) => factor(ms, model.basis === "client" ? 0.8 : 0.6, 0.08)),
+    pinnedBy: "batch_stats from a run in which it waited for nothing, or else every figure of every point",
+    isPinned: ({ isTimedAlone }) => !isTimedAlone,
+    fields: ["infer"],
+    write: writeInfer,
+    origin: ({ isTimedAlone }) => (isTimedAlone ? "measured" : undefined),
+    questions({ model, isTimedAlone }) {
+      const { name, infer } = model;
+      const half = Math.ceil(infer.length / 2);
+      if (isTimedAlone) return [];
+      return [
+        { reason: `the time of ${name} near batch ${infer[0]?.size}`, part: [0, half] },
+        { reason: `the time of ${name} near batch ${largestTimed(model)}`, part: [half, infer.length] },
+      ];
+    },
+    probe: "none",
+  },
+  fixedShare: {
+    meaning: "with one batch size timed, the share of its time that does not grow with the batch",
+    unit: "share",
+    // A network on a GPU gains much from a batch; a Python model loops over its requests.
+    prior: ({ model }) => (model.infer.length > 1 ? undefined : model.onGpu ? bounded(0.5, 0.3) : bounded(0.1, 0.2)),
+    pinnedBy: "a second batch size, which makes it needless",
+    isPinned: never,
+    fields: [],
+    write: writeInfer,
+    questions({ model, value }) {
+      const [name, size, percent] = [model.name, largestTimed(model), Math.round(100 * value("fixedShare"))];
+      const assumption = `"${name}" ran only batches of ${size}: ${percent}% of that time is taken not to grow with the batch`;
+      return batches(model) ? [{ reason: `the time of ${name} at batches other than ${size}`, assumption }] : [];
+    },
+    probe: "batches",
+  },
+  slopeBeyond: {
+    meaning: "how much more an item costs past the largest batch that was timed than just before it",
+    unit: "share",
+    prior: ({ model }) => (model.infer.length > 1 && batches(model) ? bounded(0, 0.2, -1, 1) : undefined),
+    pinnedBy: "larger batches, which move the end of the curve",
+    isPinned: never,
+    fields: [],
+    write: writeInfer,
+    questions: ({ model }) => [{ reason: `the time of ${model.name} at batches above ${largestTimed(model)}` }],
+    probe: "batches",
+  },
+  launch: {
+    meaning: "the share of the smallest batch's time that is launching, which any batch spends off the device",
+    unit: "share",
+    // A second instance on a GPU is known to add between nothing and a half. This and the next put that in the middle.
+    prior: ({ model }) => (model.onGpu ? bounded(model.model.backend === "python" ? 0.4 : 0.2, 0.25) : undefined),
+    pinnedBy: "a run with two instances on one GPU",
+    isPinned: sharesGpu,
+    fields: ["deviceShare"],
+  },
+  occupancy: {
+    meaning: "how much of the device the rest takes, where kernels do not fill it",
+    unit: "share",
+    prior: ({ model }) => (model.onGpu ? bounded(0.97, 0.1) : undefined),
+    pinnedBy: "a run with two instances on one GPU",
+    isPinned: sharesGpu,
+    fields: ["deviceShare"],
+    write: (subject) => ofModel(subject, { deviceShare: deviceShare(subject) }),
+    questions: ({ data, model: { name } }) => [
+      {
+        reason: `how instances of ${name} overlap on a GPU`,
+        assumption: showsGpuSharing(data)
+          ? undefined
+          : `No run had two instances on a GPU, so how those of "${name}" overlap is assumed`,
+        against: "launch",
+      },
+    ],
+    probe: "instances",
+  },
+  cores: {
+    meaning: "the cores that an execution keeps busy",
+    unit: "cores",
+    prior: (subject) => bounded(usualCores(subject), 0.7 * usualCores(subject), 0, Math.max(2, usualCores(subject))),
+    pinnedBy: "a run with more busy instances than the host has cores",
+    isPinned: ({ model, value, ranShortOfCores }) => !model.onGpu && value("cores") > 0 && ranShortOfCores(),
+    // None if it only waits, part of one, one, or what its backend would take.
+    choices: (subject) => [...new Set([0, 0.5, 1, usualCores(subject)])],
+    fields: ["cores"],
+    write: (subject) => ofModel(subject, { cores: tidy(subject.value("cores")) }),
+    origin: ({ value }, isFree) => (!isFree && value("cores") !== 1 ? "fitted" : undefined),
+    questions: ({ model }) => [{ reason: `the cores that ${model.name} keeps busy` }],
+    probe: "instances",
+  },
+};
+
+/** The parameters of the server, its host and its clients. */
+export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
+  transportMs: {
+    meaning: "the way to the scheduler and back for a request of no size",
+    unit: "ms",
+    prior: ({ data }) =>
+      isLarge(data)
+        ? factor(USUAL.transportMs, 0.3)
+        : factor(Math.max(data.guesses.outsideMs ?? USUAL.transportMs, 0.05), 1, 0.4),
+    pinnedBy: "the client's latency beside the server's",
+    isPinned: clientTimed,
+    fields: ["requestMs", "replyMs"],
+    write({ value }) {
+      const halfMs = tidy(value("transportMs") / 2);
+      return { overheads: { requestMs: halfMs, replyMs: halfMs, cores: 1 } };
+    },
+  },
+  linkMs: {
+    meaning: "the cost of bytes that one request pays at a time, which spreads a batch's next requests out",
+    unit: "ms/MB",
+    prior: ({ data }) => (isLarge(data) ? factor(SERIAL_SHARE * megabyteMs(data), 1, 0.4) : undefined),
+    pinnedBy: "the client's latency for large requests, at several loads",
+    isPinned: clientTimed,
+    fields: ["linkGbps"],
+    write: ({ value }) => ({ host: { linkGbps: tidy(8 / value("linkMs")) } }),
+  },
+  megabyteMs: {
+    meaning: "the cost of bytes that requests pay side by side",
+    unit: "ms/MB",
+    prior: ({ data }) => factor((isLarge(data) ? 1 - SERIAL_SHARE : 1) * megabyteMs(data), 1, 0.4),
+    pinnedBy: "the client's latency for large requests",
+    isPinned: (subject) => clientTimed(subject) && isLarge(subject.data),
+    ...overhead("megabyteMs"),
+  },
+  dispatchMs: {
+    meaning: "for an idle instance to wake",
+    unit: "ms",
+    prior: ({ data }) => factor(data.guesses.dispatchMs ?? USUAL.dispatchMs, 0.5),
+    pinnedBy: "the queue time at concurrency 1, which is taken as it is",
+    isPinned: never,
+    ...overhead("dispatchMs"),
+    origin: ({ data }) => (data.guesses.dispatchMs === undefined ? undefined : "measured"),
+  },
+  responseMs: {
+    meaning: "for an instance to hand over one response",
+    unit: "ms",
+    prior: () => factor(0.08, 1),
+    pinnedBy: "throughput with busy instances, beside their compute time",
+    isPinned: hasPoints,
+    ...overhead("responseMs"),
+  },
+  stepMs: {
+    meaning: "from one ensemble step's response to the next step's scheduler",
+    unit: "ms",
+    prior: () => factor(0.04, 1),
+    pinnedBy: "an ensemble's latency beside its steps'",
+    isPinned: ({ data }) =>
+      data.points.length > 0 &&
+      data.evidence.some(({ repository }) =>
+        [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
+      ),
+    ...overhead("stepMs"),
+  },
+  turnaroundMs: {
+    meaning: "a closed loop's pause between a reply and the next request",
+    unit: "ms",
+    prior: ({ data }) => factor(Math.max(data.guesses.turnaroundMs ?? 0, USUAL.turnaroundMs), 0.7),
+    pinnedBy: "a closed loop's throughput beside its mean latency",
+    isPinned: clientTimed,
+    ...overhead("turnaroundMs"),
+  },
+  overheadSpread: {
+    meaning: "the standard deviation of each overhead over its mean",
+    unit: "share",
+    prior: () => factor(0.35, 0.25),
+    pinnedBy: "the percentiles of a light load",
+    isPinned: clientTimed,
+    ...overhead("spread", "overheadSpread"),
+  },
+  gpuSwitchCost: {
+    meaning: "what is added to device time when the GPU is already busy",
+    unit: "share",
+    prior: () => bounded(0, 0.1),
+    pinnedBy: "a run with two instances on one GPU",
+    isPinned: sharesGpu,
+    fields: ["gpuSwitchCost"],
+    write: ({ value }) => ({ host: { gpuSwitchCost: tidy(value("gpuSwitchCost")) } }),
+    isOptional: true,
+    questions: ({ data }) =>
+      data.models.some(({ onGpu }) => onGpu) ? [{ reason: "the cost of switching on a GPU" }] : [],
+    probe: "instances",
+  },
+  clientWork: {
+    meaning: "a client's own work over its time by the clock, which includes any wait for a core",
+    unit: "factor",
+    prior: ({ data }) => (clientPipelines(data).length > 0 ? factor(1, 0.3, 0.08) : undefined),
+    pinnedBy: "the latency of a client that works between its calls",
+    isPinned: hasPoints,
+    fields: [],
+    write({ data, value }) {
+      const [scale, spread] = [value("clientWork"), tidy(value("clientSpread"))];
+      const scaled = (step: ClientPipeline["steps"][number]) => {
+        if (!("work" in step)) return step;
+        const at = curveFunction(phaseDetail(step.work).ms);
+        return { work: { ms: lineCurve({ base: scale * at(0), perItem: scale * (at(1) - at(0)) }), spread } };
+      };
+      return {
+        pipelines: Object.fromEntries(
+          clientPipelines(data).map(([name, one]) => [name, { ...one, steps: one.steps.map(scaled) }]),
+        ),
+      };
+    },
+  },
+  clientSpread: {
+    meaning: "the standard deviation of a client's own work over its mean",
+    unit: "share",
+    prior: ({ data }) => (clientPipelines(data).length > 0 ? factor(0.2, 0.5, 0.3) : undefined),
+    pinnedBy: "the percentiles of a client that works between its calls",
+    isPinned: hasPoints,
+    fields: [],
+  },
+};
+
+/** What is chosen about the host, in order. */
+export const HOST_CHOICES: HostChoice[] = [
+  {
+    meaning: "the host's cores, where they were not given and a run may have been short of them",
+    options(data) {
+      const mayRunShort = data.points.some(
+        ({ evidence }) => instancesIn(data, evidence, ({ onGpu }) => Number(!onGpu)) > 1,
+      );
+      return data.host.cores === undefined && mayRunShort ? [1, 2, 3, 4, 6, 8].map((cores) => ({ cores })) : [];
+    },
+    needsFit: false,
+  },
+  {
+    meaning: "whether executions take turns on a GPU or advance together",
+    options: (data) => (showsGpuSharing(data) ? [{ gpuSharing: "interleaved" }] : []),
+    needsFit: true,
+  },
+];

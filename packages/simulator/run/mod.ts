@@ -1,0 +1,10 @@
+/** Runs a deployment past its warm-up until its sampling error is small, and gives its figures, bounds and ranges. */
+export { describeLimit } from "./describe.ts";
+export { idleLoadSettings } from "./idle_settings.ts";
+export { gpuMemory } from "./memory.ts";
+export type * from "./prediction.ts";
+export { effectiveCosts, scenarioKinds, usedModels } from "./resolve.ts";
+export { capacityLimits, type ProfileLike, type SimulateOptions, simulate } from "./simulate.ts";
+export { LATENCY_FIGURES, sloMisses } from "./slo.ts";
+export { recordTimeline, type Timeline } from "./timeline.ts";
+export { type TraceEvent, traceEvents } from "./trace_events.ts";

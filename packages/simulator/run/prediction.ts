@@ -1,0 +1,150 @@
+import type { BatchTimes, Latency } from "@tritonsim/core";
+import type { RequestRecord } from "../server/mod.ts";
+
+/** A low and a high value that should hold the measured one 9 times in 10. */
+export type Range = [low: number, high: number];
+
+/** Something that caps throughput. */
+export interface Limit {
+  kind: "instances" | "gpu" | "cpu" | "link" | "client";
+  /** The model whose instances these are, the heaviest user of a shared resource, or the client pipeline. */
+  model?: string;
+  /** For `gpu`: the devices. */
+  gpus?: number[];
+  /** For `instances` that the rate limiter holds back: the resource that they share. */
+  resource?: string;
+  /** The throughput, in items per second, at which it is used up even with its best batches. */
+  ceiling: number;
+}
+
+/** The lowest limit. */
+export interface Bottleneck extends Limit {
+  /** Whether the load is high enough to reach it. */
+  reached: boolean;
+}
+
+/** One model at one load. Times are means per request, as in Triton's statistics: each is charged its whole batch. */
+export interface ModelPrediction {
+  /** 0 for an ensemble, which has only `serverMs` of the times below. */
+  instances: number;
+  /** The share of their time that they are held, from 0 to 1. */
+  utilization: number;
+  /** Requests to this model for each request of the client's. */
+  requestsPerEntry: number;
+  /** Items for each execution. */
+  meanBatchSize: number;
+  queueMs: number;
+  inputMs: number;
+  inferMs: number;
+  outputMs: number;
+  /** The three phases together. */
+  computeMs: number;
+  /** The parts of `inferMs` spent waiting for the GPU, and for BLS calls. */
+  gpuWaitMs: number;
+  callWaitMs: number;
+  /** From entering the model to its answer. */
+  serverMs: number;
+  cacheHitRate: number;
+  /** The share of its requests that failed. */
+  failedShare: number;
+  batches: BatchTimes[];
+}
+
+/** How much of the host a load takes. Shares run from 0 to 1. */
+export interface Usage {
+  /** By device. */
+  gpus: number[];
+  /** Cores at work on average, and their share of the host's if it has a limit. */
+  cores: number;
+  cpu?: number;
+  /** Traffic in the busier direction, and its share of the link if that has a limit. */
+  linkGbps: number;
+  link?: number;
+  /** The busiest client pipeline's threads. */
+  client?: number;
+  /** The fullest pool of each rate-limiter resource. */
+  resources?: Record<string, number>;
+}
+
+/** One kind of request in a mix. */
+export interface KindPrediction {
+  model: string;
+  batchSize: number;
+  priority: number;
+  throughput: number;
+  latencyMs: Latency;
+  droppedShare: number;
+}
+
+/** Something that the profile leaves open, and how far it could move this point. */
+export interface Sensitivity {
+  reason: string;
+  /** One standard deviation, as a share of the prediction. */
+  throughput: number;
+  latency: number;
+}
+
+/** What a client, or all clients together, get at one level of load. */
+export interface ClientFigures {
+  concurrency?: number;
+  /** Requests per second that are offered. */
+  requestRate?: number;
+  cameras?: number;
+  /** Items per second that are answered without an error. */
+  throughput: number;
+  throughputRange: Range;
+  /** Of those answers. Infinite, which JSON writes as null, if the point is overloaded or nothing was answered. */
+  latencyMs: Latency;
+  latencyRangeMs: Record<keyof Latency, Range>;
+  /** Whether a queue grows without bound. */
+  overloaded: boolean;
+  /** The share of requests that the server refused or a camera dropped. */
+  droppedShare: number;
+  /** The largest first. */
+  doubts: Sensitivity[];
+  /** What the figures are based on, after the warm-up. */
+  requestCount: number;
+}
+
+/** One of several clients. */
+export interface ClientPrediction extends ClientFigures {
+  model: string;
+}
+
+/** The prediction for one load level. */
+export interface Point extends ClientFigures {
+  /** Mean time in transport, and in a client pipeline's own work, for each request. */
+  transportMs: number;
+  clientMs: number;
+  models: Record<string, ModelPrediction>;
+  usage: Usage;
+  bottleneck: Bottleneck;
+  /** Every limit, the bottleneck first, then by rising ceiling. */
+  limits: Limit[];
+  /** With clients side by side: each, in their order. The point's own figures are then those of all their requests. */
+  clients?: ClientPrediction[];
+  /** With a mix: each kind of request. */
+  kinds?: KindPrediction[];
+  /** With scripted arrivals: each request, in the order given. */
+  requests?: RequestRecord[];
+  simulatedSeconds: number;
+}
+
+/** One GPU's memory with every model of the repository loaded. */
+export interface GpuMemory {
+  gpu: number;
+  usedMb: number;
+  /** The card's size less the headroom, where the size is known. */
+  limitMb?: number;
+  fits: boolean;
+}
+
+/** What a deployment does under a load. */
+export interface Prediction {
+  /** One for each load level, in order. */
+  points: Point[];
+  /** Empty where the profile has no footprints. */
+  memory: GpuMemory[];
+  /** What was assumed or left out. */
+  warnings: string[];
+}

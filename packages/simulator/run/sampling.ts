@@ -1,0 +1,112 @@
+/** How long a simulation runs: past its warm-up, then until its sampling error is small or its queues prove to grow. */
+
+import { InputError, LOAD_DEFAULTS, sumOf } from "@tritonsim/core";
+import { growth, INTERVALS, type Interval, mergedInPairs, ratioError, startInterval } from "./batch_means.ts";
+import type { Deployment } from "./deployment.ts";
+import { checkLength, fanOut } from "./run_size.ts";
+import type { LoadedClient, Simulation } from "./simulation.ts";
+
+/** The requests in the shortest run. */
+const FIRST_REQUESTS = 2048;
+/** The standard error to reach: of throughput in a closed loop, of mean latency in an open one. */
+const TARGET_ERROR = { closed: 0.004, open: 0.01 };
+/** A run is not doubled past this many events, which keeps the slowest prediction well under a second. */
+const MAX_EVENTS = 3_000_000;
+
+/** How hard to try. */
+export interface Effort {
+  /** Scales the run's least and greatest length, and the square of its precision. */
+  effort: number;
+  /** The requests to measure, in place of a length that follows from the error. */
+  requests: number | undefined;
+  /** Whether the open loops are known to be above a ceiling, with nothing that sheds them. */
+  isAboveCeiling: boolean;
+}
+
+/** What a run found out about one client's figures. */
+export interface Sampling {
+  overloaded: boolean;
+  /** Relative standard errors. */
+  throughputError: number;
+  latencyError: number;
+}
+
+/** The requests in one turn of a load: after that many, it has shown all that it does. */
+function turnOf({ models }: Deployment, { client, generator }: LoadedClient): number {
+  const { concurrency, requestRate = 0, pattern = 1 } = generator;
+  const keepsSequences = models.some(({ scheduling }) => scheduling.keepsSequences);
+  const length = keepsSequences ? (client.spec.load.sequenceLength ?? LOAD_DEFAULTS.sequenceLength) : 1;
+  if (concurrency !== undefined) return concurrency * Math.min(length, 50);
+  const longestMs = models.reduce((sum, { scheduling: { delayMs = 0 }, instances, maxBatch }) => {
+    const filled = Math.min(maxBatch, Math.ceil((requestRate * delayMs) / 1000) + 8);
+    return sum + Math.min(delayMs, (1000 * maxBatch) / requestRate) + (instances[0]?.phases.infer.meanMs(filled) ?? 0);
+  }, 0);
+  return pattern * Math.ceil(Math.min(10_000, (requestRate * longestMs) / 1000 + 1) / pattern);
+}
+
+/** Runs the warm-up. A slow client beside a fast one gets its turns too, unless it starves. */
+function warmUp(simulation: Simulation, requests: number, effort: number): boolean {
+  const { deployment, clients, engine } = simulation;
+  const isCold = (one: LoadedClient) => one.client.sent < 3 * turnOf(deployment, one);
+  do if (!simulation.advance(requests)) return false;
+  while (clients.some(isCold) && 4 * engine.events < MAX_EVENTS * effort);
+  return true;
+}
+
+/** Runs a simulation through its warm-up and its measurement window. It gives what it found of each client. */
+export function sample(simulation: Simulation, { effort, requests, isAboveCeiling }: Effort): Sampling[] {
+  const { deployment, engine, clients } = simulation;
+  const turn = sumOf(clients, (one) => turnOf(deployment, one));
+  const each = fanOut(deployment);
+  const least = Math.min(FIRST_REQUESTS, MAX_EVENTS / 16 / each) * effort;
+  checkLength(Math.max(requests ?? 0, (INTERVALS / 2) * turn), each);
+  const step = Math.max(...clients.map(({ generator }) => (generator.isPeriodic ? (generator.pattern ?? 1) : 1)));
+  let size = step * Math.ceil(Math.max(least / INTERVALS, turn / 2) / step);
+  const series = clients.map(({ client, generator }) => {
+    const intervals: Interval[] = [];
+    return { client, isClosed: generator.concurrency !== undefined, intervals };
+  });
+  const flooded = () => {
+    const most = Math.max(...series.map(({ client }) => client.inFlight));
+    return series.map(({ client }) => ({
+      overloaded: client.inFlight > most / 100,
+      throughputError: 0,
+      latencyError: 0,
+    }));
+  };
+  if (!warmUp(simulation, Math.max(3 * turn, Math.ceil((requests ?? least) / 10)), effort)) return flooded();
+  simulation.openWindow();
+  for (let done = 0; ; done = INTERVALS / 2, size *= 2) {
+    for (; done < INTERVALS; done++) {
+      if (requests !== undefined) size = Math.floor((requests + done) / INTERVALS);
+      const ends = series.map(({ client, intervals }) => ({ intervals, end: startInterval(client) }));
+      if (!simulation.advance(size)) return flooded();
+      for (const { intervals, end } of ends) intervals.push(end());
+    }
+    if (engine.now === 0 && series.some(({ isClosed }) => isClosed)) {
+      throw new InputError(
+        "Cannot simulate a closed loop in which nothing takes any time",
+        "Give a model a cost above 0",
+      );
+    }
+    const isLast = requests !== undefined || 2 * engine.events > MAX_EVENTS * effort;
+    // Chance alone moves a stable backlog by about the root of the requests sent.
+    const noise = 1 / Math.sqrt(INTERVALS * size);
+    const found = series.map(({ isClosed, intervals }) => {
+      const throughputError = isClosed ? ratioError(intervals, "items", "cycleMs") : 0;
+      const latencyError = ratioError(intervals, "latencyMs", "answered");
+      const rise = isClosed ? 0 : growth(intervals, size);
+      const isPrecise = isClosed
+        ? throughputError * Math.sqrt(effort) <= TARGET_ERROR.closed
+        : latencyError * Math.sqrt(effort) <= TARGET_ERROR.open && rise === 0;
+      return { isClosed, isPrecise, overloaded: rise > (isLast ? noise : 6 * noise), throughputError, latencyError };
+    });
+    const open = found.filter(({ isClosed }) => !isClosed);
+    // Above a ceiling some queue grows. If the run has not shown whose, any may be the one.
+    if (isAboveCeiling && (isLast || open.length === 1) && !open.some(({ overloaded }) => overloaded))
+      for (const one of open) one.overloaded = true;
+    const isSettled = found.every(({ overloaded, isPrecise }) => overloaded || isPrecise);
+    if (isLast || (isSettled && (!isAboveCeiling || open.some(({ overloaded }) => overloaded)))) return found;
+    for (const one of series) one.intervals = mergedInPairs(one.intervals);
+  }
+}

@@ -1,0 +1,190 @@
+/** Turns what a simulation counted into the figures of a point. */
+import { type Latency, type Level, sumOf } from "@tritonsim/core";
+import type { Endpoint } from "../server/mod.ts";
+import { type Client, itemsPerRequest, Tally } from "../workload/mod.ts";
+import { type HeldByCalls, limitsOf, sharesOf } from "./limits.ts";
+import type { ClientFigures, KindPrediction, ModelPrediction, Point, Usage } from "./prediction.ts";
+import { rangesAround } from "./ranges.ts";
+import type { Sampling } from "./sampling.ts";
+import type { LoadedClient, Simulation } from "./simulation.ts";
+
+/** A limit counts as reached from this share of its ceiling. */
+const REACHED = 0.9;
+
+/** The share of a closed loop's time that its finished cycles must cover to stand for all of it. */
+const STARVING = 0.97;
+
+function share(part: number, whole: number): number {
+  return whole > 0 ? Math.max(0, part / whole) : 0;
+}
+
+function latencyOf({ latency }: Tally, overloaded: boolean): Latency {
+  const known = (ms: number) => (overloaded || latency.count === 0 ? Number.POSITIVE_INFINITY : ms);
+  return {
+    mean: known(latency.sum / latency.count),
+    p50: known(latency.quantile(0.5)),
+    p90: known(latency.quantile(0.9)),
+    p95: known(latency.quantile(0.95)),
+    p99: known(latency.quantile(0.99)),
+  };
+}
+
+function modelFigures(simulation: Simulation, { spec, counters, busy }: Endpoint, tally: Tally): ModelPrediction {
+  const perRequest = (ms: number) => share(ms, counters.executedRequests);
+  const answered = counters.requests + counters.failures;
+  return {
+    instances: spec.instances.length,
+    utilization: share(simulation.meanUse(busy), spec.instances.length),
+    requestsPerEntry: share(answered, tally.ended - tally.dropped),
+    meanBatchSize: share(counters.items, counters.executions),
+    queueMs: perRequest(counters.queueMs),
+    inputMs: perRequest(counters.inputMs),
+    inferMs: perRequest(counters.inferMs),
+    outputMs: perRequest(counters.outputMs),
+    computeMs: perRequest(counters.inputMs + counters.inferMs + counters.outputMs),
+    gpuWaitMs: perRequest(counters.gpuWaitMs),
+    callWaitMs: perRequest(counters.callWaitMs),
+    serverMs: share(counters.serverMs, counters.requests),
+    cacheHitRate: share(counters.cacheHits, answered),
+    failedShare: share(counters.failures, answered),
+    batches: counters.batches.flatMap((totals, batchSize) => {
+      if (!totals) return [];
+      const { executions, inputMs, inferMs, outputMs } = totals;
+      return {
+        batchSize,
+        executions,
+        inputMs: inputMs / executions,
+        inferMs: inferMs / executions,
+        outputMs: outputMs / executions,
+      };
+    }),
+  };
+}
+
+function usageOf(simulation: Simulation): Usage {
+  const { workload, server, deployment } = simulation;
+  const { gpus, uplink, downlink, cores: all } = server.context.machine;
+  const cores = simulation.meanUse(all);
+  const threads = [...workload.threads].map(([{ count }, { usage }]) => simulation.meanUse(usage) / count);
+  const resources = new Map<string, number>();
+  for (const { index, name, capacity } of deployment.limiterPools ?? []) {
+    resources.set(
+      name,
+      Math.max(resources.get(name) ?? 0, share(simulation.meanUse(server.limiter?.inUse[index]), capacity)),
+    );
+  }
+  return {
+    gpus: gpus.map((gpu) => simulation.meanUse(gpu)),
+    cores,
+    cpu: all.pool && cores / all.pool.capacity,
+    linkGbps: share(8 * Math.max(uplink.carriedMb, downlink.carriedMb), simulation.windowMs),
+    link: uplink.gbps && Math.max(simulation.meanUse(uplink), simulation.meanUse(downlink)),
+    client: threads.length > 0 ? Math.max(...threads) : undefined,
+    resources: resources.size > 0 ? Object.fromEntries(resources) : undefined,
+  };
+}
+
+/**
+ * Counting answers in a window is off by up to a batch at each end. A closed loop's cycle times (by Little's law) and an
+ * open loop's known rate give the same figure without that error.
+ */
+function throughputOf({ client, generator }: LoadedClient, windowMs: number, overloaded: boolean): number {
+  const { items, cycleMs, ended, latency } = client.tally;
+  const { concurrency, requestRate } = generator;
+  // A worker whose request starves completes no cycle, and Little's law would count it as one that keeps pace.
+  if (concurrency !== undefined && !overloaded && cycleMs >= STARVING * concurrency * windowMs)
+    return share(1000 * items * concurrency, cycleMs);
+  if (requestRate === undefined || overloaded) return share(1000 * items, windowMs);
+  return requestRate * (latency.count === ended ? itemsPerRequest(client.spec) : share(items, ended));
+}
+
+/** The ranges hold the sampling error alone. */
+function figuresOf(
+  tally: Tally,
+  throughput: number,
+  { overloaded, throughputError, latencyError }: Sampling,
+): ClientFigures {
+  const latencyMs = latencyOf(tally, overloaded);
+  const both = (error: number) => ({ down: error, up: error });
+  return {
+    throughput,
+    latencyMs,
+    ...rangesAround({ throughput, latencyMs }, both(throughputError), () => both(latencyError)),
+    overloaded,
+    droppedShare: share(tally.rejected + tally.dropped, tally.ended),
+    doubts: [],
+    requestCount: tally.ended,
+  };
+}
+
+function kindsOf({ spec, tally, kindTallies }: Client, { throughput, overloaded }: ClientFigures): KindPrediction[] {
+  return spec.entries.flatMap(({ index, name, size, priority }) => {
+    const own = kindTallies[index];
+    if (!own) return [];
+    return {
+      model: name,
+      batchSize: size,
+      priority,
+      throughput: throughput * share(own.items, tally.items),
+      latencyMs: latencyOf(own, overloaded),
+      droppedShare: share(own.rejected + own.dropped, own.ended),
+    };
+  });
+}
+
+/** The figures of a simulation's window. `levels` and `samplings` have one entry for each client. */
+export function summarize(simulation: Simulation, levels: readonly Level[], samplings: readonly Sampling[]): Point {
+  const { server, deployment, workload, windowMs } = simulation;
+  const clients = simulation.clients.flatMap((loaded, index) => {
+    const [level, sampling] = [levels[index], samplings[index]];
+    if (!level || !sampling) return [];
+    const { kind: _, ...load } = level;
+    const figures = figuresOf(loaded.client.tally, throughputOf(loaded, windowMs, sampling.overloaded), sampling);
+    return { ...loaded, figures: { ...load, ...figures } };
+  });
+  const alone = clients.length === 1 ? clients[0] : undefined;
+  const tally = alone?.client.tally ?? clients.reduce((all, { client }) => all.merge(client.tally), new Tally());
+  const worst = (error: "throughputError" | "latencyError") => Math.max(...samplings.map((one) => one[error]));
+  const whole =
+    alone?.figures ??
+    figuresOf(
+      tally,
+      sumOf(clients, ({ figures }) => figures.throughput),
+      {
+        overloaded: samplings.some(({ overloaded }) => overloaded),
+        throughputError: worst("throughputError"),
+        latencyError: worst("latencyError"),
+      },
+    );
+  const heldByCalls: HeldByCalls = ({ index }) => {
+    const counters = server.endpoints[index]?.counters;
+    return counters?.items ? counters.heldByCallsMs / counters.items : undefined;
+  };
+  const shares = sharesOf(
+    clients.map(({ client: { spec }, generator, figures }) => ({
+      client: spec,
+      isClosed: generator.concurrency !== undefined,
+      weight: figures.throughput / itemsPerRequest(spec),
+    })),
+  );
+  const limits = limitsOf(deployment, shares, heldByCalls);
+  // With no cost anywhere, only the load itself limits throughput.
+  const [lowest = { kind: "client", ceiling: Number.POSITIVE_INFINITY }] = limits;
+  const kinds = clients.flatMap(({ client, figures }) => kindsOf(client, figures));
+  return {
+    ...whole,
+    transportMs: share(tally.transportMs, tally.latency.count),
+    clientMs: workload.threads.size > 0 ? share(tally.clientMs, tally.latency.count) : 0,
+    models: Object.fromEntries(
+      server.endpoints.map((endpoint) => [endpoint.spec.name, modelFigures(simulation, endpoint, tally)]),
+    ),
+    usage: usageOf(simulation),
+    bottleneck: { ...lowest, reached: whole.overloaded || whole.throughput >= REACHED * lowest.ceiling },
+    limits,
+    clients: deployment.listsClients
+      ? clients.map(({ client, figures }) => ({ model: client.spec.entries[0]?.name ?? "", ...figures }))
+      : undefined,
+    kinds: kinds.length > 0 ? kinds : undefined,
+    simulatedSeconds: windowMs / 1000,
+  };
+}

@@ -1,0 +1,48 @@
+import { PHASES } from "../costs.ts";
+import type { Payload } from "../payload.ts";
+import type { InstanceSpec } from "../spec.ts";
+import type { Backend, Executor, RunningModel } from "./backend.ts";
+import { Execution, type Runner } from "./execution.ts";
+
+/** An instance that does one thing at a time, and is held until its last response has been handed over. */
+class BlockingInstance implements Executor, Runner {
+  private readonly execution: Execution;
+
+  constructor(
+    private readonly model: RunningModel,
+    readonly instance: InstanceSpec,
+    readonly index: number,
+    private readonly returned: () => void,
+  ) {
+    this.execution = new Execution(model, this);
+  }
+
+  execute(payload: Payload): void {
+    this.model.endpoint.busy.change(1);
+    this.execution.input(payload);
+  }
+
+  inputDone(execution: Execution): void {
+    execution.infer();
+  }
+
+  inferDone(execution: Execution): void {
+    execution.output();
+  }
+
+  outputDone(): void {}
+
+  responsesDone(): void {
+    this.model.endpoint.busy.change(-1);
+    this.returned();
+  }
+}
+
+/** ONNX Runtime, LibTorch, Python and most others: a thread for each instance, which does all of an execution. */
+export const BLOCKING: Backend = {
+  isDeviceBlocking: false,
+  isBlocking: true,
+  threadPhases: PHASES,
+  instancePhases: PHASES,
+  createExecutor: (model, [{ instance, index }], returned) => new BlockingInstance(model, instance, index, returned),
+};

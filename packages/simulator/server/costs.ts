@@ -1,0 +1,113 @@
+import {
+  cumulativeShares,
+  curveFunction,
+  lognormalSigma,
+  type ModelCost,
+  meanRows,
+  type Phase,
+  phaseDetail,
+  type Random,
+  type Rows,
+} from "@tritonsim/core";
+
+/** Values of a curve are kept for batches up to this size. */
+const KEPT_SIZES = 1024;
+
+/** The sizes at which a model's cost curves bend: the keys of its tables. */
+export function bendsOf({ input, infer, output, deviceShare, onCpu }: ModelCost): number[] {
+  const phases = [input, infer, output, deviceShare, onCpu?.input, onCpu?.infer, onCpu?.output];
+  const tables = phases.map((phase) => phaseDetail(phase).ms).filter((curve) => typeof curve === "object");
+  return [...new Set(tables.flatMap(Object.keys))].map(Number);
+}
+
+/** A phase's time for n items, ready to be drawn in the event loop. */
+export class PhaseTime {
+  readonly isFree: boolean;
+  readonly meanMs: (n: number) => number;
+  private readonly kept: number[] = [];
+  private readonly sigma: number;
+  private readonly exponential: boolean;
+
+  constructor(phase: Phase | undefined) {
+    const { ms, steps, spread = 0, distribution } = phaseDetail(phase);
+    this.meanMs = curveFunction(ms, steps);
+    this.isFree = ms === 0;
+    this.sigma = lognormalSigma(spread);
+    this.exponential = distribution === "exponential";
+  }
+
+  drawMs(n: number, random: Random): number {
+    const meanMs = n < this.kept.length ? (this.kept[n] ?? 0) : this.keep(n);
+    if (this.exponential) return meanMs * random.exponential();
+    return this.sigma === 0 ? meanMs : meanMs * random.lognormal(this.sigma);
+  }
+
+  private keep(n: number): number {
+    while (n <= KEPT_SIZES && this.kept.length <= n) this.kept.push(this.meanMs(this.kept.length));
+    return this.meanMs(n);
+  }
+}
+
+/** What one phase of an execution asks of the hardware. The simulation and the bounds on capacity both read it. */
+export class PhaseWork extends PhaseTime {
+  constructor(
+    phase: Phase | undefined,
+    /** The cores that its part on the host keeps busy. */
+    readonly cores: number,
+    /** The part of its time for n items that is spent on the GPU. */
+    readonly deviceShare: (n: number) => number = () => 0,
+  ) {
+    super(phase);
+  }
+
+  meanDeviceMs(n: number): number {
+    return this.meanMs(n) * this.deviceShare(n);
+  }
+
+  meanCoreMs(n: number): number {
+    return (this.meanMs(n) - this.meanDeviceMs(n)) * this.cores;
+  }
+}
+
+/** The phases of an execution, in order. */
+export const PHASES = ["input", "infer", "output"] as const;
+export type PhaseName = (typeof PHASES)[number];
+export type Phases = Record<PhaseName, PhaseWork>;
+
+/** The number of rows that items give rise to, ready to be drawn in the event loop. */
+export class RowCount {
+  /** For one item. */
+  readonly mean: number;
+  private readonly isPoisson: boolean;
+  private readonly counts: number[];
+  private readonly shares: number[];
+
+  constructor(rows: Rows = 1) {
+    const weights = typeof rows === "object" && "weights" in rows ? rows.weights : {};
+    this.mean = meanRows(rows);
+    this.isPoisson = typeof rows === "object" && "poisson" in rows;
+    this.counts = Object.keys(weights).map(Number);
+    this.shares = cumulativeShares(Object.values(weights));
+  }
+
+  /** The chance that `items` items give any row. */
+  chanceOfAny(items: number): number {
+    if (this.isPoisson) return 1 - Math.exp(-this.mean * items);
+    if (this.counts.length === 0) return Math.min(1, this.mean * items);
+    return this.counts[0] === 0 ? 1 - (this.shares[0] ?? 0) ** items : 1;
+  }
+
+  /** The rows that `items` items always give, or NaN if that varies. */
+  always(items: number): number {
+    const rows = this.mean * items;
+    return this.isPoisson || this.counts.length > 1 || !Number.isInteger(rows) ? Number.NaN : rows;
+  }
+
+  draw(items: number, random: Random): number {
+    if (this.isPoisson) return random.poisson(this.mean * items);
+    if (this.counts.length === 0) return random.round(this.mean * items);
+    let rows = 0;
+    for (let item = 0; item < items; item++) rows += this.counts[random.pick(this.shares)] ?? 0;
+    return rows;
+  }
+}

@@ -1,0 +1,100 @@
+/** `--rate-limit=execution_count`, after core's `rate_limiter.cc`. */
+import { type Engine, Fifo, Occupancy } from "../../engine/mod.ts";
+import type { Payload } from "../payload.ts";
+import type { LimiterPool } from "../spec.ts";
+import type { BackendThread } from "./backend_thread.ts";
+
+/** An instance's count starts at 2, because loading it and warming it up count as executions. */
+const FIRST_COUNT = 2;
+
+type Deliver = (thread: BackendThread, payload: Payload) => void;
+
+/** One instance as the limiter sees it. */
+class Turn {
+  /** Payloads addressed to this instance. */
+  readonly own = new Fifo<Payload>();
+  /** The payload that it is bound to, from staging until release. */
+  payload: Payload | undefined = undefined;
+  /** Executions times priority: the lowest goes first. */
+  score = 0;
+
+  constructor(
+    readonly thread: BackendThread,
+    readonly deliver: Deliver,
+  ) {
+    this.score = FIRST_COUNT * thread.instance.priority;
+  }
+}
+
+function lowest(turns: readonly Turn[], onlyUnbound: boolean): Turn | undefined {
+  let best: Turn | undefined;
+  for (const turn of turns) {
+    if (!(onlyUnbound && turn.payload !== undefined) && (best === undefined || turn.score < best.score)) best = turn;
+  }
+  return best;
+}
+
+/** The server-wide part: instances that have a payload and wait for their resources. */
+export class RateLimiter {
+  /** By pool. */
+  readonly inUse: Occupancy[];
+  private readonly staged: Turn[] = [];
+
+  constructor(engine: Engine, pools: readonly LimiterPool[]) {
+    this.inUse = pools.map(() => new Occupancy(engine));
+  }
+
+  stage(turn: Turn, payload: Payload): void {
+    turn.payload = payload;
+    this.staged.push(turn);
+    this.attempt();
+  }
+
+  /** One attempt, on the lowest score only. If that fails, even an instance that needs nothing waits behind it. */
+  attempt(): void {
+    const turn = lowest(this.staged, false);
+    if (turn?.payload === undefined) return;
+    for (const { pool, count } of turn.thread.instance.needs) {
+      if ((this.inUse[pool.index]?.level ?? 0) + count > pool.capacity) return;
+    }
+    this.hold(turn, 1);
+    this.staged.splice(this.staged.indexOf(turn), 1);
+    turn.deliver(turn.thread, turn.payload);
+  }
+
+  hold(turn: Turn, sign: 1 | -1): void {
+    for (const { pool, count } of turn.thread.instance.needs) this.inUse[pool.index]?.change(sign * count);
+  }
+}
+
+/** One model's part: payloads wait here for an instance, to which they are then bound for good. */
+export class LimitedModel {
+  private readonly waiting = new Fifo<Payload>();
+  private readonly turns: Turn[];
+
+  constructor(
+    private readonly limiter: RateLimiter,
+    threads: readonly BackendThread[],
+    deliver: Deliver,
+  ) {
+    this.turns = threads.map((thread) => new Turn(thread, deliver));
+  }
+
+  defer(payload: Payload, thread: BackendThread | undefined): void {
+    const turn = thread === undefined ? lowest(this.turns, true) : this.turns[thread.index];
+    if (turn === undefined) this.waiting.push(payload);
+    else if (turn.payload !== undefined) turn.own.push(payload);
+    else this.limiter.stage(turn, payload);
+  }
+
+  release(thread: BackendThread): void {
+    const turn = this.turns[thread.index];
+    if (turn === undefined) return;
+    turn.score += thread.instance.priority;
+    turn.payload = undefined;
+    this.limiter.hold(turn, -1);
+    const next = turn.own.shift() ?? this.waiting.shift();
+    if (next !== undefined) this.limiter.stage(turn, next);
+    this.limiter.attempt();
+  }
+}
