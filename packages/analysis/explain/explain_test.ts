@@ -339,6 +339,8 @@ test("any figures give finite numbers, and a measurement whenever the answer is 
 sharedTest("on recordings of a real Triton, it names the kind of limit that each was built to have", () => {
   const sweeps = join(SHARED, "truth/sweeps");
   const shared = {
+    "colocated/run3": "gpu",
+    "colocated/run4": "gpu",
     "cpu-bound/run2": "cpu",
     "detect-reid/run1": "gpu",
     "detect-reid/run2": "gpu",

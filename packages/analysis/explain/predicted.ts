@@ -1,6 +1,5 @@
 /** What a profile adds to an explanation: where a request's time goes, and an answer for a load never measured. */
 import {
-  formatPercent,
   highest,
   type MeasuredPoint,
   type ModelMeasurement,
@@ -10,18 +9,16 @@ import {
   sumOf,
 } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
-import { describeLimit, type ProfileLike, simulate, usedModels } from "@tritonsim/simulator";
+import { type ProfileLike, simulate, usedModels } from "@tritonsim/simulator";
 import { explanationOf } from "./explain.ts";
 import type { Explanation, Observation } from "./explanation.ts";
-import { situationOf } from "./situation.ts";
-import type { Verdict } from "./verdict.ts";
-import { ms, nameOf, perSecond } from "./words.ts";
+import type { Fact } from "./rules/mod.ts";
+import { mispredictedQueue, mispredictedThroughput } from "./sentences/mod.ts";
+import { situationOf } from "./situation/mod.ts";
+import * as T from "./thresholds.ts";
 
 /** The most requests in flight that are tried in looking for a load that reaches the bottleneck. */
 const MAX_CONCURRENCY = 4096;
-
-/** A smaller share of dropped requests goes unsaid. */
-const NOTABLE_DROPS = 0.001;
 
 /** The time that one request to the entry model spends in one model, in milliseconds. */
 export interface TimeSpent {
@@ -86,24 +83,13 @@ export function disagreements(explanation: Explanation, predicted: Point): Obser
   const { stages, throughput, requestRate, findings } = explanation;
   // A sender that fell behind did not make the load that is predicted.
   if (requestRate !== undefined && findings.some(({ rule }) => rule === "client-limited")) return [];
-  const rule = "unexplained-time";
-  const fix =
-    "Something that the profile does not hold is at work, such as bursts or other clients. Trust the measurement";
-  const queues = stages.flatMap(({ model, queueMs, computeMs }): Observation[] => {
-    const expected = Object.entries(predicted.models).find(([name]) => name === model)?.[1].queueMs;
-    if (expected === undefined || queueMs < 2 * expected + computeMs) return [];
-    return [
-      {
-        rule,
-        model,
-        message: `Requests queue at ${nameOf({ model })} for ${ms(queueMs)}, but the profile gives ${ms(expected)}`,
-        fix,
-      },
-    ];
+  const queues = stages.flatMap((stage) => {
+    const predictedMs = Object.entries(predicted.models).find(([name]) => name === stage.model)?.[1].queueMs;
+    if (predictedMs === undefined || stage.queueMs < T.MISPREDICTED_QUEUE * predictedMs + stage.computeMs) return [];
+    return [mispredictedQueue(stage, predictedMs)];
   });
-  if (throughput === undefined || Math.abs(predicted.throughput / throughput - 1) < 0.2) return queues;
-  const message = `The profile predicts ${perSecond(predicted.throughput)} at this load, but ${perSecond(throughput)} was measured`;
-  return [{ rule: "suspect-calibration", message, fix: "Calibrate on this host, with these inputs" }, ...queues];
+  if (throughput === undefined || Math.abs(predicted.throughput / throughput - 1) < T.MISPREDICTED) return queues;
+  return [mispredictedThroughput(throughput, predicted.throughput), ...queues];
 }
 
 /** A predicted point as if it had been measured, with the counts that give each model's rows and time for a batch. */
@@ -136,21 +122,15 @@ export function explainPrediction(
   const { reached, ...lowest } = predicted.bottleneck;
   const limit = reached ? lowest : ({ kind: "client", ceiling: predicted.throughput } as const);
   const next = reached ? predicted.limits[1] : lowest;
-  const dropped = `${formatPercent(predicted.droppedShare, 1)} of the requests are refused or dropped`;
-  const drops = predicted.droppedShare >= NOTABLE_DROPS;
-  const unreached = drops
-    ? `No ceiling is reached at ${perSecond(limit.ceiling)}, but ${dropped}.`
-    : `The load sets the pace, at ${perSecond(limit.ceiling)}.`;
-  const verdict: Verdict = {
+  const droppedShare = predicted.droppedShare >= T.NOTABLE_DROPS ? predicted.droppedShare : undefined;
+  const drops: Fact[] = reached && droppedShare ? [{ kind: "drops", droppedShare }] : [];
+  const { findings, willNotHelp, ...explanation } = explanationOf(situation, {
+    finding: reached ? { kind: "predicted-limit" } : { kind: "predicted-room", droppedShare },
     limit,
     at: situation.stages.find(({ stage }) => reached && stage.model === lowest.model),
-    summary: reached ? `Throughput is capped at ${perSecond(limit.ceiling)} by ${describeLimit(lowest)}.` : unreached,
-    arithmetic: [
-      `At ${perSecond(predicted.throughput)}, ${formatPercent(Math.min(1, predicted.throughput / lowest.ceiling))} of what ${describeLimit(lowest)} can do is used.`,
-      ...(reached && drops ? [`${dropped}.`] : []),
-    ],
-  };
-  const { findings, willNotHelp, ...explanation } = explanationOf(situation, verdict);
+    evidence: [{ kind: "share-of-limit", limit: lowest }, ...drops],
+    certainty: "certain",
+  });
   // A simulated open loop never falls behind, and below its ceiling more instances may still cut its waits and drops.
   const isOpen = predicted.concurrency === undefined;
   return {

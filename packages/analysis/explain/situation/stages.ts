@@ -8,16 +8,13 @@ import {
   type Run,
   sumOf,
 } from "@tritonsim/core";
-import type { Stage } from "./explanation.ts";
-import { entryOf, looksLikeEnsemble, type Node, walk } from "./graph.ts";
-import { nameOf } from "./words.ts";
-
-/** From this share of the time busy, a resource is taken to be full. */
-export const FULL = 0.85;
+import type { Stage } from "../explanation.ts";
+import * as T from "../thresholds.ts";
+import { entryOf, looksLikeEnsemble, type Node, nameOf, walk } from "./graph.ts";
 
 /** Whether a stage's instances are all busy. Where their count is only rounded up from the load, that takes more to show. */
 export function isFull({ utilization, instances, instancesKnown }: Stage): boolean {
-  return utilization >= (instancesKnown || instances === 1 ? FULL : 0.93);
+  return utilization >= (instancesKnown || instances === 1 ? T.FULL : T.FULL_OF_INFERRED);
 }
 
 /** A stage with what the rules need and the reader does not. */
@@ -41,7 +38,7 @@ interface Line {
 }
 
 /** What is common to the stages of one load level. */
-export interface Level {
+export interface LoadLevel {
   /** All that were given, to compare with. */
   runs: Run[];
   run: Run;
@@ -57,7 +54,7 @@ function figuresAt(point: MeasuredPoint, name: string | undefined, entry: string
 }
 
 /** Least squares through the batch sizes of the statistics, weighted by their executions, or else through the levels. */
-function costLine({ run, entry }: Level, name: string | undefined): Line | undefined {
+function costLine({ run, entry }: LoadLevel, name: string | undefined): Line | undefined {
   const counted = run.totals.get(name ?? "")?.batches?.map(({ batchSize, executions, inputMs, inferMs, outputMs }) => ({
     size: batchSize,
     time: inputMs + inferMs + outputMs,
@@ -73,7 +70,7 @@ function costLine({ run, entry }: Level, name: string | undefined): Line | undef
     sumOf(samples, (sample) => sample.weight * read(sample)) / sumOf(samples, ({ weight }) => weight);
   const [size, time] = [mean((sample) => sample.size), mean((sample) => sample.time)];
   const variance = mean((sample) => (sample.size - size) ** 2);
-  if (!(variance > (0.1 * size) ** 2)) return undefined;
+  if (!(variance > (T.BATCH_SPREAD * size) ** 2)) return undefined;
   const slope = mean((sample) => (sample.size - size) * (sample.time - time)) / variance;
   const itemMs = Math.min(time / size, Math.max(0, slope));
   return { fixedMs: time - itemMs * size, itemMs };
@@ -83,7 +80,7 @@ function costLine({ run, entry }: Level, name: string | undefined): Line | undef
  * Work that takes longer under load is waiting for hardware that it shares. A larger batch takes longer too, so a level
  * of smaller batches can only show a rise beyond linear. Nor does a level that was nearly as busy show that there is none.
  */
-function stretchOf(level: Level, name: string | undefined, batches: boolean | undefined): number | undefined {
+function slowdownOf(level: LoadLevel, name: string | undefined, batches: boolean | undefined): number | undefined {
   const { run, runs, point } = level;
   const now = figuresAt(point, name, level.entry);
   const related = runs.filter((other) => other === run || (name !== undefined && !other.sharedWith));
@@ -94,9 +91,9 @@ function stretchOf(level: Level, name: string | undefined, batches: boolean | un
         other === run || name === entry || then.models.has(name ?? "") ? figuresAt(then, name, entry) : undefined;
       const unbatched = other === run && batches === false;
       const growth = unbatched ? 1 : (now?.meanBatchSize ?? Number.NaN) / (figures?.meanBatchSize ?? Number.NaN);
-      const stretch = (now?.computeMs ?? Number.NaN) / (figures?.computeMs ?? Number.NaN) / Math.max(1, growth);
-      const comparable = growth < 1.15 && then.throughput < 0.8 * point.throughput;
-      return Number.isFinite(stretch) && stretch > 0 && (comparable || stretch > 1.1) ? [stretch] : [];
+      const slowdown = (now?.computeMs ?? Number.NaN) / (figures?.computeMs ?? Number.NaN) / Math.max(1, growth);
+      const comparable = growth < T.SAME_BATCH && then.throughput < T.LIGHT_THROUGHPUT * point.throughput;
+      return Number.isFinite(slowdown) && slowdown > 0 && (comparable || slowdown > T.SLOWED) ? [slowdown] : [];
     });
   });
   return highest(ratios, (ratio) => ratio);
@@ -109,7 +106,7 @@ function executionMs({ batches, computeMs = 0 }: ModelMeasurement): number {
   return sumOf(batches, (batch) => batch.executions * (batch.inputMs + batch.inferMs + batch.outputMs)) / executions;
 }
 
-function factsOf(level: Level, name: string | undefined, calledBy: string | undefined, figures: ModelMeasurement) {
+function factsOf(level: LoadLevel, name: string | undefined, calledBy: string | undefined, figures: ModelMeasurement) {
   const { run, point, batchSize, gpuCount } = level;
   const found = name === undefined ? undefined : run.repository?.models.get(name);
   const config = found?.understood ? found : undefined;
@@ -123,7 +120,7 @@ function factsOf(level: Level, name: string | undefined, calledBy: string | unde
   const { requestsPerEntry = 1, queueMs = 0, computeMs = 0, cacheHitRate = 0 } = figures;
   const rows =
     figures.inferences && figures.requests ? figures.inferences / figures.requests / (1 - cacheHitRate) : batchSize;
-  const merged = figures.meanBatchSize !== undefined && figures.meanBatchSize > 1.05 * rows;
+  const merged = figures.meanBatchSize !== undefined && figures.meanBatchSize > T.SAME_COUNT * rows;
   const batches = merged || (config && maxBatchSize > rows && (batcher ?? sequences) !== undefined);
   // For each item a second at the entry, the requests that this model has in execution at any moment.
   const inService = ((requestsPerEntry * (1 - cacheHitRate)) / batchSize) * (executionMs(figures) / 1000);
@@ -133,11 +130,10 @@ function factsOf(level: Level, name: string | undefined, calledBy: string | unde
     figures.meanBatchSize ?? (batches === false ? rows : implied ? Math.min(maxBatchSize, implied) : undefined);
   const demand = inService / ((meanBatchSize ?? rows) / rows);
   const busy = demand * point.throughput;
-  // Counts and times come from slightly different windows, so a full instance can seem a little more than full.
-  const instances = placed?.length || Math.max(1, Math.ceil(busy / 1.1));
+  const instances = placed?.length || Math.max(1, Math.ceil(busy / T.WINDOW_SKEW));
 
   const cost = costLine(level, name);
-  const hasRoom = batcher && cost && meanBatchSize !== undefined && meanBatchSize < 0.9 * maxBatchSize;
+  const hasRoom = batcher && cost && meanBatchSize !== undefined && meanBatchSize < T.FULL_BATCH * maxBatchSize;
   const itemsPerMs = (size: number) => size / ((cost?.fixedMs ?? 0) + (cost?.itemMs ?? 0) * size);
   const ceiling = Math.max(instances / demand, point.throughput);
   const gpus = [...new Set(placed?.flatMap(({ gpu }) => gpu ?? []))];
@@ -159,13 +155,13 @@ function factsOf(level: Level, name: string | undefined, calledBy: string | unde
     utilization: Math.min(1, busy / instances),
     ceiling,
     fullBatchCeiling: hasRoom ? (ceiling * itemsPerMs(maxBatchSize)) / itemsPerMs(meanBatchSize) : undefined,
-    stretch: stretchOf(level, name, batches),
+    stretch: slowdownOf(level, name, batches),
   };
   return { stage, figures, config, gpus, delayMs: config && delayUs / 1000, batches, cost };
 }
 
 /** The models in the order of a request's way, then any that were measured but that the configs do not lead to. */
-function nodesOf({ run, point, entry }: Level, entryIsEnsemble: boolean): Node[] {
+function nodesOf({ run, point, entry }: LoadLevel, entryIsEnsemble: boolean): Node[] {
   const known = entry === undefined ? [] : walk(run.repository, entry).slice(1);
   const python = known.filter(({ name }) => run.repository?.models.get(name)?.backend === "python");
   const others = [...point.models.keys()].filter((name) => !known.some((node) => node.name === name));
@@ -174,15 +170,15 @@ function nodesOf({ run, point, entry }: Level, entryIsEnsemble: boolean): Node[]
 }
 
 /** Whether a model only passes requests on. */
-export function isEnsemble({ run, point }: Level, name: string | undefined, figures: ModelMeasurement): boolean {
+export function isEnsemble({ run, point }: LoadLevel, name: string | undefined, figures: ModelMeasurement): boolean {
   const config = name === undefined ? undefined : run.repository?.models.get(name);
   if (config) return config.backend === "ensemble";
-  const holdsOthers = point.models.size > 0 || (point.networkMs ?? 0) > 0.25 * (figures.computeMs ?? 0);
+  const holdsOthers = point.models.size > 0 || (point.networkMs ?? 0) > T.ENSEMBLE_NETWORK * (figures.computeMs ?? 0);
   return holdsOthers && looksLikeEnsemble(figures);
 }
 
 /** The stages of one load level. */
-export function stagesOf(level: Level): StageFacts[] {
+export function stagesOf(level: LoadLevel): StageFacts[] {
   const { point, entry } = level;
   const entryIsEnsemble = isEnsemble(level, entry, point.entry ?? {});
   const all = [{ name: entry, calledBy: undefined }, ...nodesOf(level, entryIsEnsemble)].flatMap(
@@ -205,7 +201,7 @@ export function stagesOf(level: Level): StageFacts[] {
     // A caller's time grows with its callees' queues, which says nothing about the hardware under the caller.
     const calls = callees.length > 0 || config?.callees.length;
     // One execution at a time shares nothing with its own kind, and slows for other reasons, such as heat.
-    if (calls || (all.length === 1 && stage.busy < 1.15)) stage.stretch = undefined;
+    if (calls || (all.length === 1 && stage.busy < T.SERIAL)) stage.stretch = undefined;
   }
   return all;
 }

@@ -1,5 +1,6 @@
 /** Figures and names as they stand in a sentence. */
 import { counted as countedExactly, formatNumber } from "@tritonsim/core";
+import { nameOf } from "../situation/mod.ts";
 
 export const ms = (value: number): string => `${formatNumber(value)} ms`;
 
@@ -10,8 +11,6 @@ export const amount = (value: number): string => String(Number(formatNumber(valu
 
 /** An {@link amount} with its noun. */
 export const counted = (value: number, noun: string): string => countedExactly(Number(amount(value)), noun);
-
-export const nameOf = ({ model }: { model?: string | undefined }): string => model ?? "the model";
 
 /** A model's name keeps its case at the start of a sentence, but the stand-in for one does not. */
 export const sentence = (text: string): string => text.replace(/^the model/, "The model");

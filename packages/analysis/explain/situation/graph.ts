@@ -1,8 +1,9 @@
 /** Which models a request passes through. */
 import { highest, type ModelMeasurement, type Repository, type Run, stepNames } from "@tritonsim/core";
+import { ENSEMBLE_QUEUE_MS } from "../thresholds.ts";
 
-/** An ensemble has no queue of its own: Triton charges it a few microseconds, less than any scheduler takes. */
-const ENSEMBLE_QUEUE_MS = 0.01;
+/** A model's name, or what stands for an entry model that the files do not name. */
+export const nameOf = ({ model }: { model?: string | undefined }): string => model ?? "the model";
 
 export function looksLikeEnsemble({ queueMs }: ModelMeasurement): boolean {
   return queueMs === undefined || queueMs < ENSEMBLE_QUEUE_MS;

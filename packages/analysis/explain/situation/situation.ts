@@ -9,11 +9,12 @@ import {
   sumOf,
   tensorBytes,
 } from "@tritonsim/core";
-import type { ExplainOptions } from "./explanation.ts";
+import type { ExplainOptions } from "../explanation.ts";
+import * as T from "../thresholds.ts";
 import { entryOf, looksLikeEnsemble, walk } from "./graph.ts";
-import { isEnsemble, type Level, type StageFacts, stagesOf } from "./stages.ts";
+import { isEnsemble, type LoadLevel, type StageFacts, stagesOf } from "./stages.ts";
 
-export interface Situation extends Level {
+export interface Situation extends LoadLevel {
   options: ExplainOptions;
   stages: StageFacts[];
   /** False when only counters were saved. `point.throughput` is then the lowest of the stages' ceilings. */
@@ -79,7 +80,7 @@ function topLevel(run: Run, entry: string | undefined): MeasuredPoint {
   return { ...last, entry: (own ?? last.entry) && { ...own, ...last.entry }, models };
 }
 
-function gbpsOf({ run, point, entry }: Level): number | undefined {
+function gbpsOf({ run, point, entry }: LoadLevel): number | undefined {
   const config = entry === undefined ? undefined : run.repository?.models.get(entry)?.config;
   if (!config || run.settings.sharedMemory) return undefined;
   const inputs = config.input.map((input) => ({ ...input, dims: run.settings.shapes?.get(input.name) ?? input.dims }));
@@ -87,7 +88,7 @@ function gbpsOf({ run, point, entry }: Level): number | undefined {
   return bytes > 0 ? (8 * bytes * point.throughput) / 1e9 : undefined;
 }
 
-function timeOutsideStages(level: Level, stages: StageFacts[], latencyMs: number | undefined) {
+function timeOutsideStages(level: LoadLevel, stages: StageFacts[], latencyMs: number | undefined) {
   const { point, entry } = level;
   const own = point.entry ?? {};
   const wraps = own.computeMs === undefined || isEnsemble(level, entry, own);
@@ -126,21 +127,22 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
   const latencyMs = typical(point);
   const fallsBehind = (other: MeasuredPoint) =>
     other.requestRate !== undefined &&
-    (other.throughput < 0.93 * batchSize * other.requestRate ||
-      (typical(other) ?? 0) > 20 * (typical(run.points[0] ?? other) ?? Number.POSITIVE_INFINITY) ||
+    (other.throughput < T.BEHIND * batchSize * other.requestRate ||
+      (typical(other) ?? 0) > T.RUNAWAY_LATENCY * (typical(run.points[0] ?? other) ?? Number.POSITIVE_INFINITY) ||
       other.unstable === true);
   const lighter = highest(
     run.points.filter(
-      (other) => other.throughput * loadOf(other) > 0 && loadOf(other) <= loadOf(point) / 1.2 && !fallsBehind(other),
+      (other) =>
+        other.throughput * loadOf(other) > 0 && loadOf(other) <= loadOf(point) / T.HEAVIER && !fallsBehind(other),
     ),
     ({ throughput }) => throughput,
   );
   const gain = lighter && Math.log(point.throughput / lighter.throughput) / Math.log(loadOf(point) / loadOf(lighter));
   const piledInQueue = stages.some(
-    ({ stage, delayMs = 0 }) => stage.queueMs - delayMs > Math.max(500, 50 * stage.computeMs),
+    ({ stage, delayMs = 0 }) =>
+      stage.queueMs - delayMs > Math.max(T.RUNAWAY_QUEUE_MS, T.RUNAWAY_QUEUE * stage.computeMs),
   );
-  // A gauge read after the load has ended shows an idle GPU.
-  const gauges = point.gpus ?? run.gpus?.filter(({ utilization = 0 }) => utilization > 0.05);
+  const gauges = point.gpus ?? run.gpus?.filter(({ utilization = 0 }) => utilization > T.GAUGE_IDLE);
   return {
     ...level,
     options,
@@ -148,7 +150,7 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
     timed,
     latencyMs,
     lighter,
-    flat: gain !== undefined && gain < 0.2 && point.throughput < 1.12 * (lighter?.throughput ?? 0),
+    flat: gain !== undefined && gain < T.FLAT_ELASTICITY && point.throughput < T.FLAT_GAIN * (lighter?.throughput ?? 0),
     overloaded: fallsBehind(point) || (point.requestRate !== undefined && piledInQueue),
     gpuUtilization: highest(gauges ?? [], ({ utilization = -1 }) => utilization)?.utilization,
     ...timeOutsideStages(level, stages, latencyMs),

@@ -1,0 +1,100 @@
+/** What follows from a diagnosis: the next limit, what is not worth trying, and what to measure. */
+import { highest } from "@tritonsim/core";
+import type { Explanation, Stage } from "../explanation.ts";
+import { loadOf, type Situation } from "../situation/mod.ts";
+import * as T from "../thresholds.ts";
+import { blockedSenders } from "./client_limit.ts";
+import { gpuLoad } from "./device_limit.ts";
+import { type Certainty, type Diagnosis, when } from "./diagnosis.ts";
+
+/** The lowest ceiling among the resources that are not the bottleneck. */
+export function nextLimitOf(situation: Situation, { limit, at }: Diagnosis): Explanation["nextLimit"] {
+  const { stages, point, gbps, options } = situation;
+  const sharesLimit = (device: string | undefined) =>
+    (limit.kind === "gpu" || limit.kind === "cpu") && (device ?? limit.kind) === limit.kind;
+  const others = stages.filter((one) => one !== at && !sharesLimit(one.stage.device));
+  const limits: NonNullable<Explanation["nextLimit"]>[] = others.map(({ stage, batches }) => ({
+    kind: "instances",
+    model: stage.model,
+    ceiling: stage.fullBatchCeiling ?? stage.ceiling,
+    atLeast: !stage.instancesKnown || stage.waitingMs > 0 || (batches === true && !stage.fullBatchCeiling),
+  }));
+  for (const one of limit.kind === "gpu" ? [] : stages.filter(({ stage }) => stage.device === "gpu")) {
+    const { sharers, inProgress } = gpuLoad(situation, one);
+    // Only part of an infer phase occupies the GPU, so its sum overstates the demand.
+    const ceiling = point.throughput / Math.min(1, inProgress);
+    if (sharers.length > 1 || one === at) limits.push({ kind: "gpu", ceiling, atLeast: true });
+  }
+  if (gbps && options.linkGbps && limit.kind !== "link") {
+    limits.push({ kind: "link", ceiling: (point.throughput * options.linkGbps) / gbps, atLeast: false });
+  }
+  const finite = limits.filter(({ ceiling }) => Number.isFinite(ceiling));
+  return highest(finite, ({ ceiling }) => -ceiling);
+}
+
+/** A change that people try, by the reason that rules it out. */
+export type RuledOut =
+  | { kind: "too-few-requests" | "time-outside" | "shared-cores" | "gpu-waits-for-host" | "shared-gpu" }
+  | { kind: "idle-stages"; stages: Stage[] }
+  | { kind: "gpu-waits-for-stage"; stage: Stage }
+  | { kind: "higher-rate" }
+  | { kind: "more-concurrency"; enough?: number };
+
+function moreLoad({ run, point, flat, overloaded }: Situation): RuledOut[] {
+  if (!flat && !overloaded) return [];
+  if (point.concurrency === undefined) return [{ kind: "higher-rate" }];
+  const enough = run.points.find(({ throughput }) => throughput >= T.SAME_THROUGHPUT * point.throughput);
+  return [{ kind: "more-concurrency", enough: !enough || enough === point ? undefined : loadOf(enough) }];
+}
+
+/** The changes that the figures rule out. */
+export function ruledOutBy(situation: Situation, { finding, limit, at }: Diagnosis): RuledOut[] {
+  const load = moreLoad(situation);
+  if (finding.kind === "engine") return [];
+  if (limit.kind === "client") return [{ kind: "too-few-requests" }];
+  if (limit.kind === "link") return [{ kind: "time-outside" }];
+  if (limit.kind === "cpu") return [{ kind: "shared-cores" }, { kind: "gpu-waits-for-host" }, ...load];
+  if (limit.kind === "gpu") return [{ kind: "shared-gpu" }, ...load];
+  const idle = situation.stages.filter((one) => one !== at && one.stage.utilization < T.FULL).map(({ stage }) => stage);
+  const spare = when(idle.length > 0, { kind: "idle-stages", stages: idle });
+  if (!at) return [...spare, ...load];
+  const { stage } = at;
+  const feedsCaller = idle.some(({ calledBy }) => stage.waitingMs > 0 && calledBy === stage.model);
+  const gpuIdle = stage.device === "cpu" && idle.some(({ device }) => device === "gpu") && !feedsCaller;
+  const longQueue = stage.queueMs > T.LONG_QUEUE * stage.computeMs && !stage.fullBatchCeiling;
+  return [
+    ...spare,
+    ...when(gpuIdle, { kind: "gpu-waits-for-stage", stage }),
+    ...(load.length > 0 ? load : when(longQueue, { kind: "more-concurrency" })),
+  ];
+}
+
+/** A run or a reading to ask for. */
+export type Measurement =
+  | "sweep"
+  | "served-sweep"
+  | "sweep-with-metrics"
+  | "repeat-with-metrics"
+  | "scrape"
+  | "printout-and-configs"
+  | "statistics"
+  | "local-run"
+  | "asynchronous-run";
+
+/** The measurements that would make a diagnosis certain, or that follow from it. */
+export function measurementsOf(situation: Situation, diagnosis: Diagnosis | undefined): Measurement[] {
+  const { run, stages } = situation;
+  if (blockedSenders(situation) !== undefined) return ["asynchronous-run"];
+  if (!diagnosis) return [stages.length === 0 && run.points.length > 0 ? "statistics" : "sweep"];
+  const swept = diagnosis.at?.stage.stretch !== undefined || run.points.length > 2;
+  const needed: Record<Certainty, Measurement[]> = {
+    certain: when(diagnosis.limit.kind === "client", "sweep"),
+    "needs-sweep": ["sweep"],
+    "needs-served-run": ["served-sweep"],
+    "needs-metrics": [swept ? "repeat-with-metrics" : "sweep-with-metrics", "scrape"],
+    "needs-configs": ["printout-and-configs"],
+    "needs-statistics": ["statistics"],
+    "needs-local-run": ["local-run"],
+  };
+  return needed[diagnosis.certainty];
+}

@@ -1,0 +1,184 @@
+/** Findings in words, each with its fix. */
+import { formatPercent } from "@tritonsim/core";
+import type { Observation, Stage } from "../explanation.ts";
+import type { Finding, Remedy } from "../rules/mod.ts";
+import { loadOf, nameOf, type Situation } from "../situation/mod.ts";
+import { repeatCommand, TRACE_COMMAND } from "./commands.ts";
+import { amount, counted, ms, perSecond, sentence } from "./words.ts";
+
+const REMEDIES: Record<Remedy, string> = {
+  instances: "Add instances: on idle cores each adds its share, on one GPU a second adds 0 to 50%",
+  "cpu-instances": "Add instances while the host has idle cores",
+  "gpu-instance": "Add an instance, which gains only what it overlaps on the GPU (0 to 50%)",
+  batcher: "Turn on dynamic_batching",
+  "larger-batches": "Its batches are full, so try a larger max_batch_size",
+  "smaller-tensors": "Pass it smaller tensors (UINT8, or resized earlier)",
+};
+
+const SET_PACE = "The load generator sets the pace, so this is not the server's capacity";
+const WARM_SERVER = "Save the statistics before and after a run on a warm server that stays up";
+const LOADED_CONFIGS = "Pass the configs that the server had loaded, and its GPU count with `host.gpus`";
+
+type Text = Pick<Observation, "message" | "fix" | "command">;
+
+function noBatches({ stage, cause, feeder, unequalShapes, delayMs }: Extract<Finding, { kind: "no-batches" }>): Text {
+  const causes = {
+    "one-in-flight": "one request is in flight, so no second can join it",
+    "unequal-shapes": "only requests of equal shape share a batch, and its inputs vary",
+    "sparse-arrivals": feeder
+      ? `${nameOf(feeder)} hands it requests one at a time`
+      : "too few requests arrive together",
+  };
+  const fix = unequalShapes
+    ? "Pad or resize to one shape, or set allow_ragged_batch"
+    : "Keep more requests in flight, or give it a short queue delay";
+  return {
+    message: `No batch forms in ${nameOf(stage)}: ${causes[cause]}${delayMs ? `; the queue delay only adds ${ms(delayMs)}` : ""}`,
+    fix: delayMs ? "Set max_queue_delay_microseconds to 0, or have more requests in flight" : fix,
+  };
+}
+
+function textOf(finding: Finding, situation: Situation): Text {
+  const { point, entry } = situation;
+  const longer = {
+    fix: "Measure again, for longer",
+    command: repeatCommand(situation, { "--measurement-interval": false, "-p": "20000" }),
+  };
+  const realInputs = {
+    fix: "Measure with real inputs",
+    command: repeatCommand(situation, { "--input-data": "real_inputs.json" }),
+  };
+  switch (finding.kind) {
+    case "blocked-senders":
+      return {
+        message: `At most ${counted(finding.senders, "request")} could be in flight, and latency leaves out how late each was sent`,
+        fix: "Send with --async, as below",
+      };
+    case "slow-generator":
+      return { message: SET_PACE, fix: "Run it on another host, or with more threads" };
+    case "too-few-in-flight":
+      return { message: SET_PACE, fix: "Keep more requests in flight" };
+    case "full-device":
+      return {
+        message: `The ${finding.device === "gpu" ? "GPU" : "host"} ${finding.certain ? "has" : "seems to have"} no time to spare`,
+        fix:
+          finding.device === "gpu"
+            ? "Give it less work for each item (lower precision, smaller inputs, fuller batches), or add a GPU"
+            : "Add cores, or give them less work: smaller inputs, or decoding and resizing on the GPU with DALI",
+      };
+    case "full-stage": {
+      const { stage, isLimit, copyShare, remedies } = finding;
+      const copies = copyShare ? `; ${formatPercent(copyShare)} of its time is copying inputs and outputs` : "";
+      return {
+        message: `${nameOf(stage)} ${isLimit ? "has no time to spare" : "is nearly full too"}${copies}`,
+        fix: remedies.map((remedy) => REMEDIES[remedy]).join(". "),
+      };
+    }
+    case "blocked-caller": {
+      const { stage, instances, target } = finding;
+      return {
+        message: `${nameOf(stage)} spends ${ms(stage.waitingMs)} of its ${ms(stage.computeMs)} waiting for BLS calls, which holds the instance while its callee could do more`,
+        fix: `Give it at least ${instances} instances (${perSecond(target)} x the time that one is held), make one call for all rows, or overlap calls with async_exec`,
+      };
+    }
+    case "no-batches":
+      return noBatches(finding);
+    case "linear-batches": {
+      const { stage, batchMs, singleMs } = finding;
+      const { meanBatchSize = 0, rows } = stage;
+      return {
+        message: `A batch of ${amount(meanBatchSize)} takes ${nameOf(stage)} ${ms(batchMs)}, about ${amount(meanBatchSize / rows)} times one request's ${ms(singleMs)}, and every request in it waits for the last`,
+        fix: "Compute the batch in one call instead of a loop over requests, or turn batching off and add instances",
+      };
+    }
+    case "time-outside":
+    case "time-inside": {
+      const { unexplainedMs, totalMs } = finding;
+      const outside = finding.kind === "time-outside";
+      const where = outside ? "between the client and the server's core" : `inside ${nameOf({ model: entry })}`;
+      return {
+        message: `${ms(unexplainedMs)} of ${ms(totalMs)} (${formatPercent(unexplainedMs / totalMs)}) lie in no stage's queue or compute, mostly ${where}`,
+        fix: outside
+          ? "Try gRPC, shared memory or smaller tensors. A trace shows the rest"
+          : "Save the server's statistics, which list every model, or record a trace",
+        command: TRACE_COMMAND,
+      };
+    }
+    case "unstable":
+      return {
+        message: "Latency never settled at this load, so it depends on how long the run was",
+        fix: "Take latencies from a load that the server keeps up with",
+      };
+    case "superlinear": {
+      const { low, high } = finding;
+      const growth = `${amount(high.throughput / low.throughput)} times from concurrency ${loadOf(low)} to ${loadOf(high)}`;
+      const message = `Throughput grew ${growth}, faster than the load: a cold start, idle clocks or a queue delay slowed the lighter level`;
+      return { message, ...longer };
+    }
+    case "falling": {
+      const from = `${perSecond(finding.best.throughput)} at a load of ${loadOf(finding.best)}`;
+      return { message: `Throughput fell from ${from} to ${perSecond(point.throughput)}`, ...longer };
+    }
+    case "reset":
+      return { message: finding.warning, fix: WARM_SERVER };
+    case "cold-start":
+      return {
+        message: `A batch of ${finding.batch.batchSize} took ${nameOf(finding.stage)} ${ms(finding.batch.inferMs)}, which looks like a cold start`,
+        fix: WARM_SERVER,
+      };
+    case "failures":
+      return {
+        message: `${formatPercent(finding.share)} of the requests to ${nameOf(finding.stage)} failed, and are in none of the times`,
+        fix: "Find the cause in the server's log",
+      };
+    case "batches-beyond-config":
+      return {
+        message: `${nameOf(finding.stage)} ran batches of ${amount(finding.meanBatchSize)}, which its config does not allow`,
+        fix: LOADED_CONFIGS,
+      };
+    case "executions-beyond-config":
+      return {
+        message: `${nameOf(finding.stage)} had ${amount(finding.stage.busy)} executions in progress, but its config gives it ${finding.stage.instances}`,
+        fix: LOADED_CONFIGS,
+      };
+    case "idle-callee":
+      return {
+        message: `${finding.model} got no request, so its cost is in none of these figures; random pixels usually hold nothing to detect`,
+        ...realInputs,
+      };
+    case "random-input":
+      return {
+        message: `The inputs were random, so ${finding.model} may be called more or less than with real data`,
+        ...realInputs,
+      };
+  }
+}
+
+/** A finding as users get it. */
+export function observationOf(finding: Finding, situation: Situation): Observation {
+  const { rule } = finding;
+  const { message, ...rest } = textOf(finding, situation);
+  const text = { message: sentence(message), ...rest };
+  const model = "stage" in finding ? finding.stage.model : "model" in finding ? finding.model : undefined;
+  // The order of the fields shows in JSON.
+  return "stage" in finding && rule !== "suspect-calibration" ? { rule, ...text, model } : { rule, model, ...text };
+}
+
+/** A measured queue that a profile does not predict. */
+export function mispredictedQueue({ model, queueMs }: Stage, predictedMs: number): Observation {
+  return {
+    rule: "unexplained-time",
+    model,
+    message: `Requests queue at ${nameOf({ model })} for ${ms(queueMs)}, but the profile gives ${ms(predictedMs)}`,
+    fix: "Something that the profile does not hold is at work, such as bursts or other clients. Trust the measurement",
+  };
+}
+
+/** A measured throughput that a profile does not predict. */
+export function mispredictedThroughput(measured: number, predicted: number): Observation {
+  return {
+    rule: "suspect-calibration",
+    message: `The profile predicts ${perSecond(predicted)} at this load, but ${perSecond(measured)} was measured`,
+    fix: "Calibrate on this host, with these inputs",
+  };
+}

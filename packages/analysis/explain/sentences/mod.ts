@@ -1,0 +1,4 @@
+/** Puts what the rules give into words. Nothing here decides anything. */
+export { nextMeasurementOf, ruledOutSentence } from "./advice.ts";
+export { factSentence, summaryOf } from "./diagnosis.ts";
+export { mispredictedQueue, mispredictedThroughput, observationOf } from "./findings.ts";
