@@ -4,7 +4,7 @@ import { type FleetOptions, type Sizing, serversFor } from "./fleet.ts";
 import { type Trial, Trials } from "./trials.ts";
 import { asScenario, costsUnder, slowed } from "./what_if.ts";
 
-/** How much slower each model is tried, and how many of the models and of the profile's doubts. */
+/** How much slower each model is tried, and how many of the models and of the profile's open questions. */
 const SLOWDOWN = 0.2;
 const MOST_TRIED = 6;
 
@@ -41,12 +41,12 @@ export async function weighAssumptions(
       const otherwise = `${name} takes ${formatPercent(SLOWDOWN)} longer`;
       return cost ? [[otherwise, { models: { [name]: slowed(cost, 1 + SLOWDOWN) } }]] : [];
     });
-  const doubts = main.server.point.doubts.slice(0, MOST_TRIED).map(({ reason }) => reason);
-  const doubted = (study.profile.uncertainty?.alternatives ?? [])
-    .filter(({ reason }) => doubts.includes(reason))
+  const reasons = main.server.point.doubts.slice(0, MOST_TRIED).map(({ reason }) => reason);
+  const alternatives = (study.profile.uncertainty?.alternatives ?? [])
+    .filter(({ reason }) => reasons.includes(reason))
     .map((other): [string, Costs] => [`the profile is off on ${other.reason}`, other]);
   const found = others.flatMap((other) => otherConditions(main, other));
-  for (const [otherwise, changes] of [...doubted, ...slower.slice(0, MOST_TRIED)]) {
+  for (const [otherwise, changes] of [...alternatives, ...slower.slice(0, MOST_TRIED)]) {
     const levels = goal.levels.map((level) => ({ ...level, ...asScenario(costs, changes) }));
     const trials = new Trials(study, space, { ...goal, levels }, evaluate);
     const trial = await trials.climb(best, "full");

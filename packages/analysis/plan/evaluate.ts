@@ -20,7 +20,7 @@ export interface Study {
 
 /** One configuration under one load. */
 export interface Task {
-  /** Changes to the configs, in groups that recur from job to task. A group changes one model. */
+  /** Changes to the configs, in groups that recur from task to task. A group changes one model. */
   edits: string[][];
   /** Fields in place of the study's, which must leave one load level. */
   scenario: Scenario;

@@ -195,8 +195,8 @@ test.each([
   [{ goal: "gpus" }, { concurrency: 4 }, /without one level of load/],
   [{ goal: "latency" }, { requestRate: [1, 2] }, /without one level of load/],
   [{ goal: "cost" }, { requestRate: 1 }, /without a price/],
-  [{ peakRows: new Map([["net", 40]]) }, { fps: 10 }, /--peak-rows with the goal cameras/],
-  [{ gpuPrice: 1 }, { requestRate: 10 }, /--gpu-price with the goal latency/],
+  [{ peakRows: new Map([["net", 40]]) }, { fps: 10 }, /`peakRows` with the goal cameras/],
+  [{ gpuPrice: 1 }, { requestRate: 10 }, /`gpuPrice` with the goal latency/],
   [{ keep: ["nte"] }, {}, /Cannot find the model "nte"/],
 ])("plan refuses %j with %j", async (options, scenario, message) => {
   await expect(plan(detector, card, scenario, options)).rejects.toThrow(message);

@@ -8,7 +8,7 @@ export class Pool {
 
   constructor(private readonly size: number) {}
 
-  /** Starts the threads. Each takes the next job when it is free, and outcomes keep the order of their tasks. */
+  /** Starts the threads. Each takes the next task when it is free, and outcomes keep the order of their tasks. */
   evaluator(study: Study): Evaluator {
     const entry = new URL("./plan_worker.js", import.meta.url);
     this.workers = Array.from({ length: this.size }, () => new Worker(entry, { workerData: study }));

@@ -4,8 +4,8 @@ import { describeLimit, type GpuMemory, type Point, type Prediction } from "@tri
 import { isWide } from "../figures.ts";
 import { plain, table } from "../terminal/mod.ts";
 
-/** A doubt is mentioned once it could move throughput by this share. */
-const NOTABLE_DOUBT = 0.03;
+/** An open question is mentioned once it could move throughput by this share. */
+const NOTABLE_SENSITIVITY = 0.03;
 
 /** The scripted requests that are listed. */
 const REQUESTS_SHOWN = 40;
@@ -108,11 +108,11 @@ function usageLine({ usage }: Point, memory: GpuMemory[]): string[] {
 
 function notes(point: Point, profile: Profile): string[] {
   const [, next] = point.limits;
-  const [doubt] = point.doubts;
+  const [leastCertain] = point.doubts;
   return [
     ...(next ? [`Next limit: ${describeLimit(next)} (${formatNumber(next.ceiling)}/s)`] : []),
-    ...(doubt && doubt.throughput >= NOTABLE_DOUBT
-      ? [`Least certain: ${doubt.reason} (${formatPercent(doubt.throughput)} of throughput)`]
+    ...(leastCertain && leastCertain.throughput >= NOTABLE_SENSITIVITY
+      ? [`Least certain: ${leastCertain.reason} (${formatPercent(leastCertain.throughput)} of throughput)`]
       : []),
     ...(profile.origin === "assumed" ? ["The profile's costs are assumed, not measured."] : []),
   ];

@@ -42,7 +42,7 @@ test("an overloaded run ends at the limit of requests in flight, however long it
   expect(found.requestCount).toBeLessThan(MAX_IN_FLIGHT);
 });
 
-test("the warm-up is left out, and --requests fixes the rest", () => {
+test("the warm-up is left out, and `requests` fixes the rest", () => {
   // The first 50 requests arrive together and wait less than all later ones.
   expect(point(model(), TEN, { concurrency: 50, requests: 100 })).toMatchObject({
     requestCount: 100,
@@ -68,7 +68,7 @@ test("compared configurations see the same arrivals", () => {
   expect(arrivals(model("dynamic_batching {}", { count: 3 }))).toEqual(arrivals(model()));
 });
 
-test("a profile's doubts widen the range on the side that they point to, where they matter", () => {
+test("a profile's open questions widen the range on the side that they point to, where they matter", () => {
   const uncertainty = { throughput: 0.1, alternatives: [{ reason: "large batches", models: { m: { infer: "10n" } } }] };
   const [alone, batched] = predict(
     model("dynamic_batching {}"),
@@ -132,16 +132,16 @@ test("sloMisses names each limit that a point passes", () => {
 });
 
 test.each([
-  [{ distribution: "poisson" }, "--request-distribution"],
-  [{ requestRate: 1, burstSize: 4 }, "--burst-size"],
-  [{ lateFrames: "drop" }, "--late-frames"],
-  [{ cameras: 1, fps: 1, framesInFlight: 2 }, "--frames-in-flight"],
-  [{ sequenceLength: 5 }, "--sequence-length"],
-  [{ arrivals: [{ arrivalMs: 0 }], requests: 5 }, "--requests"],
-  [{ cacheHitRate: 0.5 }, "--cache-hit-rate"],
-  [{ costs: { m: 5 }, host: { cores: 2 } }, "--host-cores"],
-  [{ host: { gpuMemoryMb: 8000 } }, "--gpu-memory-mb"],
-  [{ sharedMemory: true }, "--shared-memory"],
+  [{ distribution: "poisson" }, "`distribution`"],
+  [{ requestRate: 1, burstSize: 4 }, "`burstSize`"],
+  [{ lateFrames: "drop" }, "`lateFrames`"],
+  [{ cameras: 1, fps: 1, framesInFlight: 2 }, "`framesInFlight`"],
+  [{ sequenceLength: 5 }, "`sequenceLength`"],
+  [{ arrivals: [{ arrivalMs: 0 }], requests: 5 }, "`requests`"],
+  [{ cacheHitRate: 0.5 }, "`cacheHitRate`"],
+  [{ costs: { m: 5 }, host: { cores: 2 } }, "`host.cores`"],
+  [{ host: { gpuMemoryMb: 8000 } }, "`host.gpuMemoryMb`"],
+  [{ sharedMemory: true }, "`sharedMemory`"],
   [{ priority: 1 }, "A request's priority"],
   [{ timeoutMs: 1 }, "A request's timeout"],
 ])("a setting that changes nothing is warned of: %j", (scenario, name) => {
@@ -152,14 +152,14 @@ const calling = (calls) => ({ model: "a", costs: { a: 1, b: 1 }, calls });
 const TWO = { a: model(), b: model() };
 
 test.each([
-  ["no cost", model(), {}, /"m": it has no cost\nAdd --cost m=12\+1.5n/],
+  ["no cost", model(), {}, /"m": it has no cost\nAdd `costs` m=12\+1.5n/],
   ["an unknown model", model(), { model: "n" }, /Cannot find the model "n"/],
   ["a cost for an unknown model", model(), { costs: { n: 1 } }, /Cannot find the model "n"/],
-  ["two possible entries", TWO, {}, /which model gets the requests\nName it with -m: a, b/],
+  ["two possible entries", TWO, {}, /which model gets the requests\nName it with `model`: a, b/],
   ["a broken config", "max_batch_size: many", {}, /^m\/config.pbtxt:1:/],
   ["a batch past the maximum", model(), { costs: { m: 1 }, batchSize: 9 }, /max_batch_size is 8\nUse .* at most 8/],
   ["two loads", model(), { concurrency: 1, requestRate: 1 }, /two kinds of load/],
-  ["cameras without fps", model(), { cameras: 1 }, /--cameras or --fps without the other/],
+  ["cameras without fps", model(), { cameras: 1 }, /`cameras` or `fps` without the other/],
   ["a GPU that is absent", model("", { group: "kind: KIND_GPU" }), { host: { gpus: 0 } }, /the host has none/],
   ["only passive instances", model("", { group: "passive: true" }), {}, /all of its instances are passive/],
   ["a decoupled model", model("model_transaction_policy { decoupled: true }"), {}, /does not model decoupled/],

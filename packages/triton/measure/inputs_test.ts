@@ -55,7 +55,7 @@ test("variable dims need a shape that fits", () => {
   expect(shaped([5, 3]).shape).toEqual([2, 5, 3]);
   expect(() => shaped([5, 4])).toThrow("the shape [5,4]: its dims are [-1,3]");
   expect(() => input("UINT8", "[-1, 3]")).toThrow(
-    expect.objectContaining({ fix: expect.stringContaining("--shape IN:N,3") }),
+    expect.objectContaining({ fix: expect.stringContaining("`shape` IN:N,3") }),
   );
   expect(() => input("UINT8", "[1]", {}, { batchSize: 9 })).toThrow("max_batch_size is 8");
 });

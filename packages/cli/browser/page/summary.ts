@@ -75,7 +75,7 @@ function pastEngines({ models, changes }: Variant): string[] {
 export function notices(variant: Variant, { point, warnings }: Outcome): HTMLElement[] {
   const { scenario, profile } = variant.setup;
   const misses = scenario.slo && sloMisses(point, scenario.slo);
-  const [doubt] = point.doubts;
+  const [leastCertain] = point.doubts;
   const bad = [
     point.overloaded &&
       "Requests come faster than they are answered, so latency only grows. Lower the load, or relieve the bottleneck",
@@ -86,9 +86,9 @@ export function notices(variant: Variant, { point, warnings }: Outcome): HTMLEle
     ...warnings.map(inFlags),
     ...pastEngines(variant),
     profile.origin === "assumed" && "The profile's costs are assumed, not measured",
-    doubt &&
-      doubt.throughput >= 0.03 &&
-      `Least certain: ${doubt.reason} (${formatPercent(doubt.throughput)} of throughput)`,
+    leastCertain &&
+      leastCertain.throughput >= 0.03 &&
+      `Least certain: ${leastCertain.reason} (${formatPercent(leastCertain.throughput)} of throughput)`,
   ];
   return [
     ...bad.flatMap((text) => (text ? notice("bad", text) : [])),
