@@ -4,6 +4,10 @@ import { TimerQueue } from "./timer_queue.ts";
 /** Added to a timer's order to put it behind everything else at its instant. */
 const LAST = 2 ** 48;
 
+function refuse(delayMs: number): never {
+  throw new RangeError(`Cannot wait for ${delayMs} ms: time only runs forwards`);
+}
+
 /** Simulated time, in milliseconds. Timers fire by time, then in the order in which they were set. */
 export class Engine {
   now = 0;
@@ -15,7 +19,7 @@ export class Engine {
 
   /** Sets a timer that is not set. */
   after(timer: Timer, delayMs: number): void {
-    if (!(delayMs >= 0)) throw new RangeError(`Cannot set a timer ${delayMs} ms ahead: time only runs forwards`);
+    if (!(delayMs >= 0)) refuse(delayMs);
     timer.at = this.now + delayMs;
     timer.order = this.order++;
     this.timers.add(timer);
@@ -59,7 +63,7 @@ export class Engine {
 
   /** Fires every timer that is due by `timeMs`, and stops the clock there, unless `pause` is called first. */
   runUntil(timeMs: number): void {
-    if (!(timeMs >= this.now)) throw new RangeError(`Cannot run until ${timeMs} ms: it is ${this.now} ms already`);
+    if (!(timeMs >= this.now)) refuse(timeMs - this.now);
     const deadline = new Timer(() => this.pause());
     deadline.at = timeMs;
     deadline.order = Number.POSITIVE_INFINITY;

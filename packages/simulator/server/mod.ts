@@ -10,7 +10,7 @@ export { callFlow, type Flow, modelFlows } from "./flows.ts";
 export { type RemoteCall, type Route, transportDemand } from "./front_end/mod.ts";
 export { directlyUsed, gpusNeeded, reachedModels, soleEntry, unsimulatedFeature } from "./graph.ts";
 export type { ExecutionRecord, Observer, RequestRecord } from "./observer.ts";
-export { Options } from "./request.ts";
+export { Options, type Request } from "./request.ts";
 export { LimiterPools } from "./schedulers/mod.ts";
 export { Server } from "./server.ts";
 export type { CallSpec, ModelSpec, ServerSpec } from "./spec.ts";

@@ -1,6 +1,6 @@
 import { type Semaphore, Timer } from "../engine/mod.ts";
 import { Activity } from "../hardware/mod.ts";
-import { CallCursor, type CallSpec, Options, type RemoteCall } from "../server/mod.ts";
+import { CallCursor, type CallSpec, Options, type RemoteCall, type Request } from "../server/mod.ts";
 import type { Client, Sender } from "./client.ts";
 import type { ClientStep, EntrySpec } from "./spec.ts";
 
@@ -45,6 +45,10 @@ export class ClientRequest implements RemoteCall {
       this.rows = entry.size;
       this.transmit();
     }
+  }
+
+  answered({ ok, execution }: Request): void {
+    this.replied(ok, execution, this.client.engine.now - this.calledAt);
   }
 
   replied(ok: boolean, execution: number, serverMs: number): void {

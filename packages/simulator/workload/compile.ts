@@ -8,7 +8,7 @@ import {
   type ModelOutput,
   placeOf,
 } from "@tritonsim/core";
-import { type ModelCompiler, type ModelContext, type ModelSpec, PhaseTime } from "../server/mod.ts";
+import { type CallSpec, type ModelCompiler, type ModelContext, type ModelSpec, PhaseTime } from "../server/mod.ts";
 import { keyOf, kindOf, type NamedKind } from "./kinds.ts";
 import { type ClientSpec, type ClientStep, type EntrySpec, type ThreadsSpec, VARYING_SHAPE } from "./spec.ts";
 
@@ -33,6 +33,11 @@ function checkSize(entry: ModelSpec, size: number): void {
     }
     for (const step of steps) if (!step.rows && Number.isFinite(step.model.maxRows)) reached.add(step.model);
   }
+}
+
+/** The fields are listed, since a spread object is slow to read in the event loop. */
+function routed({ callee, rate, rows, overlapped, callMs, rowMs }: CallSpec, requestMb: number, replyMb: number) {
+  return { callee, rate, rows, overlapped, callMs, rowMs, requestMb, replyMb };
 }
 
 /** Compiles clients. Those of one simulation share their pipelines' threads, and know each other's shapes. */
@@ -76,7 +81,7 @@ export class ClientCompiler {
   private call(step: Call, shape: number[]): ClientStep {
     const { costs, scenario, warn } = this.context;
     const call = this.models.call(step);
-    if (scenario.sharedMemory) return { work: undefined, call: { ...call, requestMb: 0, replyMb: 0 } };
+    if (scenario.sharedMemory) return { work: undefined, call: routed(call, 0, 0) };
     const { input, output } = call.callee.model.config;
     const cost = lookUp(costs.models, step.model);
     const unsized = input.some(
@@ -89,6 +94,6 @@ export class ClientCompiler {
     }
     const requestMb = (known ?? itemBytes(input, shape)) / 1e6;
     const replyMb = (cost?.outputBytes ?? itemBytes(output, [])) / 1e6;
-    return { work: undefined, call: { ...call, requestMb, replyMb } };
+    return { work: undefined, call: routed(call, requestMb, replyMb) };
   }
 }

@@ -11,8 +11,8 @@ export interface Route {
   replyMb: number;
 }
 
-/** A client's side of a call. */
-export interface RemoteCall {
+/** A client's side of a call. Where no front end stands between, its model answers it directly. */
+export interface RemoteCall extends Caller {
   readonly options: Options;
   readonly id: number;
   /** `execution` is the one that answered, or -1. */
@@ -86,10 +86,8 @@ class Exchange implements Caller {
   private advance(): void {
     const { context, call, stage } = this;
     if (stage === UPLINK) this.handle(DECODE, context.overheads.requestMs, this.rows * this.route.requestMb);
-    else if (stage === DECODE) {
-      const target = endpointOf(this.frontEnd.endpoints, this.route.callee);
-      target.enqueue(context.spares.request(target, this, call.options, target.sizeOf(this.rows), call.id));
-    } else if (stage === ENCODE) {
+    else if (stage === DECODE) this.frontEnd.submit(this, call, this.route, this.rows);
+    else if (stage === ENCODE) {
       this.stage = DOWNLINK;
       context.machine.downlink.carry(this.activity.timer, this.replyMb());
     } else {
@@ -106,17 +104,35 @@ class Exchange implements Caller {
 /** Takes clients' calls. */
 export class FrontEnd {
   private spare: Exchange | undefined = undefined;
+  /** Whether the way in and out takes no time, so that a call needs no exchange. */
+  private readonly isInstant: boolean;
 
   constructor(
     private readonly context: ServerContext,
-    readonly endpoints: readonly Endpoint[],
-  ) {}
+    private readonly endpoints: readonly Endpoint[],
+  ) {
+    const { requestMs, replyMs, megabyteMs } = context.overheads;
+    this.isInstant = requestMs + replyMs + megabyteMs === 0 && context.machine.uplink.gbps === undefined;
+  }
 
-  /** It never replies before it has returned. */
+  /** It never answers before it has returned. */
   send(call: RemoteCall, route: Route, rows: number): void {
+    if (this.isInstant) {
+      const { uplink, downlink } = this.context.machine;
+      uplink.carriedMb += rows * route.requestMb;
+      downlink.carriedMb += rows * route.replyMb;
+      this.submit(call, call, route, rows);
+      return;
+    }
     const exchange = this.spare ?? new Exchange(this, this.context, call, route);
     this.spare = exchange.nextSpare;
     exchange.start(call, route, rows);
+  }
+
+  /** Hands a call to its model, which answers `caller`. */
+  submit(caller: Caller, { options, id }: RemoteCall, { callee }: Route, rows: number): void {
+    const target = endpointOf(this.endpoints, callee);
+    target.enqueue(this.context.spares.request(target, caller, options, target.sizeOf(rows), id));
   }
 
   keep(exchange: Exchange): void {

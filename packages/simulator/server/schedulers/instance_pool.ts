@@ -40,10 +40,12 @@ export class InstancePool implements Scheduler, PayloadSource {
 
   /** `batcher` is the one that builds its payloads, if any does. */
   constructor(model: LoadedModel, limiter: RateLimiter | undefined, batcher?: BatcherSpec) {
-    const { context } = model;
-    const { spec } = model.endpoint;
+    const { context, endpoint, endpoints } = model;
+    const { spec } = endpoint;
     const running = {
-      ...model,
+      context,
+      endpoint,
+      endpoints,
       times: context.stream(`times ${spec.name}`),
       calls: context.stream(`calls ${spec.name}`),
     };
