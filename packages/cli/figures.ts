@@ -1,5 +1,6 @@
 /** How figures are shown, the same in a terminal and on a page. */
-import type { Range } from "@tritonsim/simulator";
+import { formatPercent, type GpuSharing } from "@tritonsim/core";
+import type { GpuUse, Point, Range } from "@tritonsim/simulator";
 
 /** Whether a range is wide enough to be worth showing beside its figure. */
 export function isWide([low, high]: Range): boolean {
@@ -9,4 +10,30 @@ export function isWide([low, high]: Range): boolean {
 /** Whether all the cells of a column start like numbers, or are blank. Such a column is aligned right. */
 export function holdsNumbers(rows: string[][], column: number): boolean {
   return rows.every((row) => /^([-+<>~]?\d|-?$)/.test(row[column] ?? ""));
+}
+
+const SHARINGS: Record<GpuSharing, string> = {
+  turns: "take turns",
+  interleaved: "overlap, each on its own stream",
+  "time-sliced": "are time-sliced, as separate processes",
+  "one-stream": "share one stream",
+};
+
+const ORIGINS = { measured: "measured", fitted: "fitted to the runs", assumed: "assumed, not measured" };
+
+/** How the instances on a GPU share it, and how that is known. */
+export function describeSharing({ gpu, instances, sharing, origin }: GpuUse): string {
+  return `The ${instances} instances on GPU ${gpu} ${SHARINGS[sharing]} (${ORIGINS[origin]}).`;
+}
+
+/** Why an overloaded server delivers less than its ceiling, if work that is wasted says why. */
+export function describeWaste({ wasted = [] }: Point): string[] {
+  const causes = wasted.map(
+    ({ model = "the front end", kind, share }) =>
+      `${model} spends ${formatPercent(share)} of ${kind === "gpu" ? "its GPU" : "the cores"}`,
+  );
+  const fix = "That slows the rest, so more load can give less: drop late frames, or limit the first queue";
+  return causes.length > 0
+    ? [`Overloaded: ${causes.join(" and ")} on requests that only queue further on. ${fix}.`]
+    : [];
 }

@@ -12,6 +12,7 @@ export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["calls", "--call"],
   ["cameraTiming", "--camera-timing"],
   ["cameras", "--cameras"],
+  ["clients", "--client"],
   ["concurrency", "--concurrency-range"],
   ["corePrice", "--core-price"],
   ["costs", "--cost"],

@@ -5,4 +5,12 @@
  * @module
  */
 export * from "./run/mod.ts";
-export { type ExecutionRecord, gpusNeeded, type Observer, type RequestRecord, soleEntry } from "./server/mod.ts";
+export {
+  type ExecutionRecord,
+  type GpuUse,
+  gpusNeeded,
+  type Observer,
+  type RequestRecord,
+  sharingOf,
+  soleEntry,
+} from "./server/mod.ts";

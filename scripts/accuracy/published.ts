@@ -22,7 +22,7 @@ export function readLines(dataSet: string, name = "points.csv"): Line[] {
   const path = join(dataSet, name);
   const table = existsSync(path) ? readTable({ path, text: readFileSync(path, "utf8") }, [["config"]]) : undefined;
   if (!table)
-    throw new InputError("Cannot find this table", "Lay the folder out as in docs/real-gpus.md", { file: path });
+    throw new InputError("Cannot find this table", "Lay the folder out as in docs/accuracy.md", { file: path });
   return table.rows.map((row) => ({
     config: table.text(row, table.column("config")),
     text: (column) => table.text(row, table.column(column)),
@@ -31,11 +31,11 @@ export function readLines(dataSet: string, name = "points.csv"): Line[] {
 }
 
 /** The part of a config that the data sets vary. */
-export function scheduling(line: Line): string {
+export function scheduling(line: Line, maxBatch = line.number("client_batch")): string {
   const preferred = line.text("preferred_batch_size").replaceAll(" ", ", ");
   const delayUs = line.number("max_queue_delay_us") ?? 0;
   return [
-    `max_batch_size: ${line.number("max_batch_size") ?? line.number("client_batch")}`,
+    `max_batch_size: ${line.number("max_batch_size") ?? maxBatch}`,
     `instance_group { count: ${line.number("instances") ?? 1} kind: ${line.text("kind") || "KIND_GPU"} }`,
     line.text("dynamic_batching") === "true"
       ? `dynamic_batching { preferred_batch_size: [${preferred}] max_queue_delay_microseconds: ${delayUs} }`

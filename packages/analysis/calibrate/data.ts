@@ -26,12 +26,13 @@ export function calibrationData(evidence: readonly Evidence[], traffic: Traffic,
   const placements = evidence.flatMap((one) => placementsOf(one, traffic, host.gpus ?? 1));
   const all = evidence.flatMap((one) => one.points.map((point) => ({ evidence: one, point })));
   const kept = (index: number) => Math.floor((index * MAX_POINTS) / all.length);
+  const models = estimateModels(placements, traffic);
   return {
     evidence,
     traffic,
-    host,
+    host: models.some(({ isOnDefaultStream }) => isOnDefaultStream) ? { ...host, gpuSharing: "one-stream" } : host,
     placements,
-    models: estimateModels(placements, traffic),
+    models,
     guesses: firstGuesses(evidence),
     points: all.filter((_, index) => index === 0 || kept(index) > kept(index - 1)),
   };

@@ -1,5 +1,6 @@
 /** Runs as calibration uses them: each with its configs, its entry model and the points that can be trusted. */
 import {
+  applySettings,
   type Costs,
   describeLoad,
   findModel,
@@ -22,6 +23,8 @@ export interface TrustedPoint extends MeasuredPoint {
   isCold?: boolean;
   /** It was worked out from the server's counters, so its latency has no transport in it. */
   isInferred?: boolean;
+  /** The configs to replay it under, where they are not its run's. */
+  replayedUnder?: Repository | undefined;
 }
 
 /** One run, ready to be simulated. */
@@ -99,10 +102,23 @@ function scenarioOf({ settings, totals }: Run, model: string, hints: Hints): Evi
     distribution: settings.distribution,
     sequenceLength: settings.sequenceLength,
     sequenceLengthVariation: settings.sequenceLengthVariation,
+    protocol: settings.protocol,
     sharedMemory: settings.sharedMemory,
     rateLimit: settings.rateLimit,
     rateLimitResources: settings.rateLimitResources,
   };
+}
+
+/**
+ * A closed loop's requests can come back so close together that every batch is full although instances are idle. Whether
+ * they do turns on microseconds, which say nothing of costs. So where the server counted only full batches, the replay
+ * waits for them.
+ */
+function withFullBatches(repository: Repository, { model, batchSize }: Evidence["scenario"], point: MeasuredPoint) {
+  const { max_batch_size: size = 0, dynamic_batching: batcher } = repository.models.get(model)?.config ?? {};
+  const isFull = size > batchSize && point.entry?.meanBatchSize === size && ((point.concurrency ?? Number.NaN) * batchSize) % size === 0;
+  if (!isFull || batcher?.max_queue_delay_microseconds !== 0) return undefined;
+  return applySettings(repository, [`${model}.dynamic_batching.max_queue_delay_microseconds=1000000`]);
 }
 
 /** One run as evidence, with what was set aside or assumed on the way. */
@@ -124,7 +140,7 @@ function weighRun(run: Run, hints: Hints): { evidence: Evidence; setAside: SetAs
     const cold = index === 0 && isCold(point);
     const reason = fault ?? (cold ? "a cold start spoils its means, so only its percentiles are used" : undefined);
     if (reason) setAside.push({ run: run.name, load: describeLoad(point), reason });
-    return fault ? [] : [{ ...point, isCold: cold }];
+    return fault ? [] : [{ ...point, isCold: cold, replayedUnder: withFullBatches(repository, scenario, point) }];
   });
   const inferred = run.points.length === 0 ? inferredPoint(run, model) : [];
   for (const { throughput, concurrency } of inferred) {

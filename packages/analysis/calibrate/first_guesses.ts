@@ -1,5 +1,5 @@
 /** The figures of the runs that show each overhead best. They are where a fit starts. */
-import { clamp, findModel, median, sumOf, tensorBytes } from "@tritonsim/core";
+import { clamp, findModel, median, type Protocol, sumOf, tensorBytes } from "@tritonsim/core";
 import type { Evidence, TrustedPoint } from "./evidence.ts";
 
 /** Percentiles, the steadiest first, and how many standard deviations above the median they lie. */
@@ -12,14 +12,21 @@ const TAILS = [
 /** A longer queue with one request in flight is a batcher's delay, and not a thread that wakes. */
 const LONGEST_WAKE_MS = 0.5;
 
+/** What the runs of one protocol show. */
+export interface TransportGuess {
+  protocol: Protocol | undefined;
+  /** Latency outside the server's core. */
+  outsideMs: number | undefined;
+  turnaroundMs: number | undefined;
+}
+
 /** Each is absent where no run shows it. */
 export interface FirstGuesses {
   /** The largest request with its reply. It is infinite for a client pipeline, whose tensors are not known. */
   requestMb: number;
-  /** Latency outside the server's core. */
-  outsideMs: number | undefined;
+  /** For each protocol that was measured. The first is the profile's own. */
+  transports: [TransportGuess, ...TransportGuess[]];
   dispatchMs: number | undefined;
-  turnaroundMs: number | undefined;
   /** Of execution times. */
   spread: number | undefined;
   /** Whether a client timed any point. */
@@ -53,12 +60,8 @@ function likelySpread(evidence: readonly Evidence[]): number | undefined {
   return spreads.length > 0 ? clamp(Math.min(...spreads), 0.01, 1) : undefined;
 }
 
-/** What the runs show of the overheads. */
-export function firstGuesses(evidence: readonly Evidence[]): FirstGuesses {
+function transportGuess(protocol: Protocol | undefined, evidence: readonly Evidence[]): TransportGuess {
   const points = lightest(evidence);
-  const idleQueues = points
-    .filter(({ concurrency }) => concurrency === 1)
-    .flatMap(({ entry, models }) => (models.size > 0 ? [...models.values()] : [entry]));
   // By Little's law, a closed loop's workers spend what latency leaves of their time between reply and request.
   const gaps = evidence.flatMap(({ points: [point], scenario }) =>
     point?.concurrency && point.latencyMs.mean && !point.isInferred
@@ -66,14 +69,32 @@ export function firstGuesses(evidence: readonly Evidence[]): FirstGuesses {
       : [],
   );
   return {
-    requestMb: Math.max(...evidence.map(requestMb)),
+    protocol,
     outsideMs: median(
       points.map(({ latencyMs, entry }) => (latencyMs.mean ?? Number.NaN) - (entry?.serverMs ?? Number.NaN)),
     ),
+    turnaroundMs: median(gaps),
+  };
+}
+
+/** What the runs show of the overheads. */
+export function firstGuesses(evidence: readonly Evidence[]): FirstGuesses {
+  const points = lightest(evidence);
+  const idleQueues = points
+    .filter(({ concurrency }) => concurrency === 1)
+    .flatMap(({ entry, models }) => (models.size > 0 ? [...models.values()] : [entry]));
+  const [first, ...others] = new Set(evidence.flatMap(({ scenario }) => scenario.protocol ?? []));
+  const over = (protocol: Protocol | undefined) =>
+    transportGuess(
+      protocol,
+      evidence.filter(({ scenario }) => (scenario.protocol ?? first) === protocol),
+    );
+  return {
+    requestMb: Math.max(...evidence.map(requestMb)),
+    transports: [over(first), ...others.map(over)],
     dispatchMs: median(
       idleQueues.map((figures) => figures?.queueMs || undefined).filter((ms = 0) => ms < LONGEST_WAKE_MS),
     ),
-    turnaroundMs: median(gaps),
     spread: likelySpread(evidence),
     hasClientTimes: points.length > 0,
   };

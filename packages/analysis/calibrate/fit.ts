@@ -1,5 +1,5 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
-import { clamp, type Host } from "@tritonsim/core";
+import { clamp, type Host, highest } from "@tritonsim/core";
 import { fitLeastSquares, loss, type Solution } from "./least_squares.ts";
 import { HOST_CHOICES } from "./parameters.ts";
 import { evaluate } from "./replay.ts";
@@ -49,14 +49,13 @@ function chooseValues(parameters: BoundParameter[], start: Hypothesis, lossOf: L
   return { hypothesis, allowed };
 }
 
-/** Takes up the change to the host that fits best, if it fits convincingly better than none. */
+/** Takes up the first change to the host, unless another fits convincingly better. */
 function chooseHost(changes: Host[], start: Hypothesis, lossOf: Loss): Hypothesis {
-  const toBeat = { hypothesis: start, loss: CONVINCING_SHARE * lossOf(start) - CONVINCING };
-  const tried = changes.map((change) => {
+  const tried = changes.map((change, index) => {
     const hypothesis = { ...start, host: { ...start.host, ...change } };
-    return { hypothesis, loss: lossOf(hypothesis) };
+    return { hypothesis, loss: index === 0 ? CONVINCING_SHARE * lossOf(hypothesis) - CONVINCING : lossOf(hypothesis) };
   });
-  return tried.reduce((best, one) => (one.loss < best.loss ? one : best), toBeat).hypothesis;
+  return highest(tried, (one) => -one.loss)?.hypothesis ?? start;
 }
 
 /** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */

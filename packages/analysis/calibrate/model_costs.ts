@@ -22,6 +22,9 @@ const LEAST_RISE = 0.1;
 /** The multiples of the smallest batch at which a profile lists the device's share. */
 const SHARE_SIZES = [1, 2, 4, 8, 32, 256];
 
+/** A batch that takes no more than this many times its launch may be waiting for that alone. */
+const LAUNCH_BOUND = 1.25;
+
 /** Changes to one model's cost. */
 export function ofModel({ model }: Subject<Estimate>, cost: ModelCost): Costs {
   return { models: Object.fromEntries([[model.name, cost]]) };
@@ -54,8 +57,24 @@ export function inferPhase(subject: ValuedModel): Phase {
   return { ms: inferCurve(subject), spread: tidy(subject.value("spread")) };
 }
 
+/**
+ * On the default stream kernels run while the rest are launched, so a batch takes as long as the slower of the two. Its
+ * kernels' time is hidden only in small batches, and is taken to grow in a line up to the first that shows it.
+ */
+function shareWhileLaunching(subject: ValuedModel, at: (size: number) => number): Curve {
+  const launchMs = subject.value("launchMs");
+  const shown = SHARE_SIZES.find((size) => at(size) > LAUNCH_BOUND * launchMs) ?? Math.max(...SHARE_SIZES);
+  const firstMs = (1 - subject.value("launch")) * at(1);
+  const kernelsMs = (size: number) =>
+    size >= shown ? at(size) : firstMs + ((at(shown) - firstMs) * (size - 1)) / (shown - 1);
+  return shown === 1
+    ? 1
+    : tableCurve(SHARE_SIZES.map((size) => ({ size, ms: Math.min(1, kernelsMs(size) / at(size)) })));
+}
+
 export function deviceShare(subject: ValuedModel): Curve {
   const at = curveFunction(inferCurve(subject));
+  if (subject.model.isOnDefaultStream) return shareWhileLaunching(subject, at);
   const [launch, occupancy] = [subject.value("launch"), subject.value("occupancy")];
   const smallest = subject.model.infer[0]?.size ?? 1;
   const share = (size: number) => occupancy * Math.max(0, 1 - (launch * at(smallest)) / Math.max(at(size), 1e-9));

@@ -56,7 +56,7 @@ export function withOrigins(costs: Costs, unknowns: Unknowns, fit: Fit): Costs {
     cores: data.host.cores === undefined ? "fitted" : "measured",
     gpuMemoryMb: "measured",
     baseMemoryMb: "fitted",
-    gpuSharing: "fitted",
+    gpuSharing: data.host.gpuSharing === undefined ? "fitted" : "measured",
     clientOnHost: "measured",
   });
   return {

@@ -55,7 +55,7 @@ export interface QuestionTemplate {
 /** One fitted parameter. */
 export interface Parameter<M> {
   meaning: string;
-  unit: "ms" | "ms/MB" | "share" | "cores" | "factor";
+  unit: "ms" | "ms/MB" | "GB/s" | "share" | "cores" | "factor";
   /** One for each of its numbers, and none where the subject has no such parameter. */
   prior(subject: Subject<M>): Prior | Prior[] | undefined;
   /** Subjects with the same key have one value between them. */
@@ -84,7 +84,7 @@ export type SharedParameter = Parameter<undefined>;
 /** A choice between mechanisms of the host. */
 export interface HostChoice {
   meaning: string;
-  /** What is tried in place of the default, where the runs could tell. */
+  /** What is tried, where the runs could tell. The first stands unless another fits convincingly better. */
   options(data: CalibrationData): Host[];
   /** Whether the numbers must be roughly fitted before the options can be told apart. */
   needsFit: boolean;

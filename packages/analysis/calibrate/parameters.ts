@@ -2,9 +2,21 @@
  * Every parameter that calibration fits, each declared once. The fit, the ranges, the labels and the advice on what to
  * measure next all read this table. A prior is only where a fit starts, and none is set for one recording.
  */
-import { type ClientPipeline, curveFunction, type Overheads, phaseDetail } from "@tritonsim/core";
+
+import {
+  type ClientPipeline,
+  curveFunction,
+  type Host,
+  type Overheads,
+  phaseDetail,
+  sumOf,
+  type Transport,
+  tensorBytes,
+} from "@tritonsim/core";
+import { sharingOf } from "@tritonsim/simulator";
 import { lineCurve } from "./curves.ts";
 import { type CalibrationData, instancesIn, showsGpuSharing } from "./data.ts";
+import type { TransportGuess } from "./first_guesses.ts";
 import { deviceShare, inferPhase, ofModel, usualCores } from "./model_costs.ts";
 import {
   bounded,
@@ -18,7 +30,7 @@ import { tidy } from "./tidy.ts";
 import type { Estimate } from "./timings.ts";
 
 /** What is usual between a client and a Triton on one host. */
-const USUAL = { transportMs: 0.5, megabyteMs: 1, dispatchMs: 0.08, turnaroundMs: 0.05, spread: 0.03 };
+const USUAL = { transportMs: 0.5, handlingMs: 0.3, megabyteMs: 1, dispatchMs: 0.08, turnaroundMs: 0.05, spread: 0.03 };
 
 /** Requests smaller than this, in megabytes, show nothing of the cost of bytes. */
 const LEAST_MB = 0.05;
@@ -34,7 +46,10 @@ const never = () => false;
 
 /** One size of request cannot tell a constant from a cost of bytes. The constant varies far less between hosts. */
 function megabyteMs(data: CalibrationData): number {
-  const { outsideMs, requestMb } = data.guesses;
+  const {
+    transports: [{ outsideMs }],
+    requestMb,
+  } = data.guesses;
   if (!isLarge(data) || outsideMs === undefined || !Number.isFinite(requestMb)) return USUAL.megabyteMs;
   return Math.max(outsideMs - USUAL.transportMs, 0.1 * outsideMs, 0.01) / requestMb;
 }
@@ -44,12 +59,41 @@ function overhead(field: keyof Overheads, name: string = field): Pick<SharedPara
   return { fields: [field], write: ({ value }) => ({ overheads: { [field]: tidy(value(name)) } }) };
 }
 
+/** A parameter with a number for each protocol that was measured. */
+function ofEachProtocol(name: string, fields: (value: number) => Transport): Pick<SharedParameter, "fields" | "write"> {
+  const written = (values: (name: string) => number[], index: number) => fields(values(name)[index] ?? 0);
+  return {
+    fields: Object.keys(fields(0)),
+    write: ({ data, values }) => ({
+      overheads: {
+        ...written(values, 0),
+        ...(data.guesses.transports.length > 1 && { otherProtocol: written(values, 1) }),
+      },
+    }),
+  };
+}
+
+/** The time outside the server's core that does not grow with a request's size. */
+function constantMs(data: CalibrationData, { outsideMs = USUAL.transportMs }: TransportGuess): number {
+  return isLarge(data) ? USUAL.transportMs : Math.max(outsideMs, 0.05);
+}
+
+function handlingMs(data: CalibrationData, transport: TransportGuess): number {
+  return Math.min(USUAL.handlingMs, 0.7 * constantMs(data, transport));
+}
+
 function clientPipelines(data: CalibrationData): [string, ClientPipeline][] {
   return data.evidence.flatMap((one) => Object.entries(one.pipelines ?? {}));
 }
 
 const writeInfer = (subject: Valued<Estimate>) => ofModel(subject, { infer: inferPhase(subject) });
 const largestTimed = ({ infer }: Estimate) => infer.at(-1)?.size ?? 1;
+const isTensorRt = ({ model, onGpu }: Estimate) => onGpu && model.backend === "tensorrt";
+const copiesMuch = ({ onGpu, input, model: { backend, config } }: Estimate) =>
+  onGpu &&
+  backend !== "python" &&
+  input !== 0 &&
+  sumOf(config.input, (tensor) => tensorBytes(tensor) ?? 0) >= 1e6 * LEAST_MB;
 const batches = ({ model }: Estimate) => model.config.max_batch_size > 0;
 
 /** The parameters of each model. */
@@ -139,14 +183,55 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
     ],
     probe: "instances",
   },
+  launchMs: {
+    meaning: "the host's time to launch an execution's kernels, which LibTorch before 22.08 reports as its infer phase",
+    unit: "ms",
+    prior: ({ model }) => (model.launchMs === undefined ? undefined : factor(model.launchMs, 0.1)),
+    pinnedBy: "that report, or trtexec's enqueue time, which is taken as it is",
+    isPinned: never,
+    fields: ["launchMs"],
+    write: (subject) => ofModel(subject, { launchMs: tidy(subject.value("launchMs")) }),
+    origin: () => "measured",
+  },
+  inputScale: {
+    meaning: "TensorRT's input phase over the quickest that it reported, since under load its reports hold waiting",
+    unit: "factor",
+    prior: ({ model }) => (isTensorRt(model) && model.input !== 0 ? factor(1, 0.2, 0.08) : undefined),
+    pinnedBy: "any point",
+    isPinned: hasPoints,
+    fields: ["input"],
+    write(subject) {
+      const at = curveFunction(subject.model.input);
+      return ofModel(subject, { input: lineCurve({ base: 0, perItem: subject.value("inputScale") * at(1) }) });
+    },
+  },
+  inputsConsumed: {
+    meaning: "how far into its infer phase a TensorRT engine has read its inputs, which frees the instance",
+    unit: "share",
+    prior: ({ model }) => (isTensorRt(model) ? bounded(0.25, 0.3) : undefined),
+    pinnedBy: "the queue time of a load that keeps every instance busy",
+    isPinned: hasPoints,
+    fields: ["inputsConsumed"],
+    write: (subject) => ofModel(subject, { inputsConsumed: tidy(subject.value("inputsConsumed")) }),
+  },
+  cold: {
+    meaning: "how much longer the smallest batch takes on an instance that had nothing to do",
+    unit: "share",
+    prior: ({ model }) => (isTensorRt(model) ? undefined : bounded(0, 0.1)),
+    pinnedBy: "a light load beside one that keeps the instances busy",
+    isPinned: ({ data, isTimedAlone }) => !isTimedAlone && data.points.length > 1,
+    fields: ["coldMs"],
+    write: (subject) => ofModel(subject, { coldMs: tidy(subject.value("cold") * (subject.model.infer[0]?.ms ?? 0)) }),
+    isOptional: true,
+  },
   cores: {
     meaning: "the cores that an execution keeps busy",
     unit: "cores",
     prior: (subject) => bounded(usualCores(subject), 0.7 * usualCores(subject), 0, Math.max(2, usualCores(subject))),
     pinnedBy: "a run with more busy instances than the host has cores",
     isPinned: ({ model, value, ranShortOfCores }) => !model.onGpu && value("cores") > 0 && ranShortOfCores(),
-    // None if it only waits, part of one, one, or what its backend would take.
-    choices: (subject) => [...new Set([0, 0.5, 1, usualCores(subject)])],
+    // None if it only waits, a little if it only wakes, part of one, one, or what its backend would take.
+    choices: (subject) => [...new Set([0, 0.1, 0.5, 1, usualCores(subject)])],
     fields: ["cores"],
     write: (subject) => ofModel(subject, { cores: tidy(subject.value("cores")) }),
     origin: ({ value }, isFree) => (!isFree && value("cores") !== 1 ? "fitted" : undefined),
@@ -157,20 +242,24 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
 
 /** The parameters of the server, its host and its clients. */
 export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
-  transportMs: {
-    meaning: "the way to the scheduler and back for a request of no size",
+  handlingMs: {
+    meaning: "the work of the client and the front end for a request of no size, there and back",
+    unit: "ms",
+    prior: ({ data }) => data.guesses.transports.map((one) => factor(handlingMs(data, one), 0.5, 0.3)),
+    pinnedBy: "a load at which the cores or the front end's threads are the limit",
+    isPinned: clientTimed,
+    ...ofEachProtocol("handlingMs", (ms) => ({ requestMs: tidy(ms / 2), replyMs: tidy(ms / 2) })),
+  },
+  networkMs: {
+    meaning: "the rest of that round trip, which is waiting",
     unit: "ms",
     prior: ({ data }) =>
-      isLarge(data)
-        ? factor(USUAL.transportMs, 0.3)
-        : factor(Math.max(data.guesses.outsideMs ?? USUAL.transportMs, 0.05), 1, 0.4),
+      data.guesses.transports.map((one) =>
+        factor(constantMs(data, one) - handlingMs(data, one), isLarge(data) ? 0.6 : 1, 0.4),
+      ),
     pinnedBy: "the client's latency beside the server's",
     isPinned: clientTimed,
-    fields: ["requestMs", "replyMs"],
-    write({ value }) {
-      const halfMs = tidy(value("transportMs") / 2);
-      return { overheads: { requestMs: halfMs, replyMs: halfMs, cores: 1 } };
-    },
+    ...ofEachProtocol("networkMs", (ms) => ({ networkMs: tidy(ms) })),
   },
   linkMs: {
     meaning: "the cost of bytes that one request pays at a time, which spreads a batch's next requests out",
@@ -217,14 +306,19 @@ export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
         [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
       ),
     ...overhead("stepMs"),
+    questions: ({ data }) =>
+      data.evidence.some(({ scenario }) => scenario.rateLimit)
+        ? [{ reason: "whether a step or the one before it gets a freed resource" }]
+        : [],
   },
   turnaroundMs: {
     meaning: "a closed loop's pause between a reply and the next request",
     unit: "ms",
-    prior: ({ data }) => factor(Math.max(data.guesses.turnaroundMs ?? 0, USUAL.turnaroundMs), 0.7),
+    prior: ({ data }) =>
+      data.guesses.transports.map(({ turnaroundMs = 0 }) => factor(Math.max(turnaroundMs, USUAL.turnaroundMs), 0.7)),
     pinnedBy: "a closed loop's throughput beside its mean latency",
     isPinned: clientTimed,
-    ...overhead("turnaroundMs"),
+    ...ofEachProtocol("turnaroundMs", (ms) => ({ turnaroundMs: tidy(ms) })),
   },
   overheadSpread: {
     meaning: "the standard deviation of each overhead over its mean",
@@ -233,6 +327,16 @@ export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
     pinnedBy: "the percentiles of a light load",
     isPinned: clientTimed,
     ...overhead("spread", "overheadSpread"),
+  },
+  copyGBps: {
+    meaning: "the bandwidth between pinned memory and a GPU",
+    unit: "GB/s",
+    // What sixteen lanes of PCIe 3.0 carry. Those of 4.0 carry twice that, and a laptop's eight half.
+    prior: ({ data }) => (data.models.some(copiesMuch) ? factor(12, 0.6, 0.4) : undefined),
+    pinnedBy: "a run with large tensors and two instances on one GPU",
+    isPinned: sharesGpu,
+    fields: ["copyGBps"],
+    write: ({ value }) => ({ host: { copyGBps: tidy(value("copyGBps")) } }),
   },
   gpuSwitchCost: {
     meaning: "what is added to device time when the GPU is already busy",
@@ -286,13 +390,19 @@ export const HOST_CHOICES: HostChoice[] = [
       const mayRunShort = data.points.some(
         ({ evidence }) => instancesIn(data, evidence, ({ onGpu }) => Number(!onGpu)) > 1,
       );
-      return data.host.cores === undefined && mayRunShort ? [1, 2, 3, 4, 6, 8].map((cores) => ({ cores })) : [];
+      return data.host.cores === undefined && mayRunShort
+        ? [{}, ...[1, 2, 3, 4, 6, 8].map((cores) => ({ cores }))]
+        : [];
     },
     needsFit: false,
   },
   {
-    meaning: "whether executions take turns on a GPU or advance together",
-    options: (data) => (showsGpuSharing(data) ? [{ gpuSharing: "interleaved" }] : []),
+    meaning: "how executions share a GPU, in place of what follows from their backends",
+    options(data) {
+      const usual = sharingOf(data.models.filter(({ onGpu }) => onGpu).map(({ model }) => model.backend));
+      const other: Host = { gpuSharing: usual === "turns" ? "interleaved" : "turns" };
+      return showsGpuSharing(data) && data.host.gpuSharing === undefined ? [{ gpuSharing: usual }, other] : [];
+    },
     needsFit: true,
   },
 ];

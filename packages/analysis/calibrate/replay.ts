@@ -33,10 +33,17 @@ export function replay(
   requests?: number,
   trusted = true,
 ): Point | undefined {
-  const { concurrency, requestRate, cameras } = point;
+  const { concurrency, requestRate, cameras, beside } = point;
   const load =
     cameras && requestRate ? { cameras, fps: requestRate / cameras } : concurrency ? { concurrency } : { requestRate };
-  return simulate(repository, costs, { ...scenario, ...load, requests }, { trusted, ranges: false }).points[0];
+  const loads = beside ? { clients: [load, ...beside] } : load;
+  const [simulated] = simulate(
+    point.replayedUnder ?? repository,
+    costs,
+    { ...scenario, ...loads, requests },
+    { trusted, ranges: false },
+  ).points;
+  return simulated && { ...simulated, ...simulated.clients?.[0] };
 }
 
 /**

@@ -12,6 +12,7 @@ import {
   median,
   placeInstances,
   sumOf,
+  tensorBytes,
 } from "@tritonsim/core";
 import { gpusNeeded, usedModels } from "@tritonsim/simulator";
 import { curveThrough, fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
@@ -24,7 +25,11 @@ const FULL_WEIGHT = 400;
 const FEW_EXECUTIONS = 3;
 
 /** Times that lie this share above those of a lone request were not all measured alone. */
-const NOTABLE_WAITING = 0.1;
+const NOTABLE_WAITING = 0.05;
+
+/** The most that copying a megabyte of output takes, and the share of infer above that which is not a copy's. */
+const SLOWEST_COPY_MS = 2;
+const KERNELS_SHOW = 0.2;
 
 /** A model as one run had it. */
 export interface Placement {
@@ -45,6 +50,10 @@ export interface Estimate {
   input: Curve;
   output: Curve;
   infer: Knot[];
+  /** The host's time to launch the kernels, where it was reported. */
+  launchMs: number | undefined;
+  /** Whether its times show that it runs on the GPU's default stream. */
+  isOnDefaultStream: boolean;
   /** The runs that `infer` was taken from, if nothing else used the GPU in them and the model made no call. */
   aloneIn: Evidence[];
 }
@@ -171,6 +180,18 @@ function withoutWaiting(knots: Knot[], waitingMs: number, isExact: boolean): Kno
   }));
 }
 
+/**
+ * Before 22.08, LibTorch ran every instance on the default stream and stopped the infer clock when the last kernel had
+ * been launched, so that the kernels' time shows up under output. Since then each instance has a stream, and events time
+ * it (pytorch_backend's `ProcessRequests`). An output phase far longer than its bytes need is the old rule's.
+ */
+function reportsKernelsAsOutput({ backend, config }: Model, batches: readonly BatchTimes[]): boolean {
+  const mb = sumOf(config.output, (tensor) => tensorBytes(tensor) ?? Number.POSITIVE_INFINITY) / 1e6;
+  const isKernels = ({ batchSize, inferMs, outputMs }: BatchTimes) =>
+    outputMs - SLOWEST_COPY_MS * mb * batchSize > KERNELS_SHOW * inferMs;
+  return backend === "pytorch" && batches.some(isKernels);
+}
+
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
   const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
   const sources = [
@@ -194,8 +215,7 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
   const beyond = runs.flatMap(({ batches }) => batches.filter(({ batchSize }) => batchSize > 1.3 * largest));
   const batches = [...quiet.flatMap((run) => run.batches), ...beyond];
 
-  // LibTorch returns before its kernels end, so their time shows up under output.
-  const outputIsInfer = onGpu && model.backend === "pytorch";
+  const outputIsInfer = onGpu && reportsKernelsAsOutput(model, batches);
   const hasGpuAlone = ({ placement }: (typeof runs)[number]) =>
     sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
   const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
@@ -224,6 +244,10 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     input: copy("inputMs"),
     output: outputIsInfer ? 0 : copy("outputMs"),
     infer: isAlone ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
+    launchMs: outputIsInfer
+      ? Math.min(...batches.map(({ inferMs }) => inferMs))
+      : placements.find(({ evidence }) => evidence.run.engine?.enqueueMs)?.evidence.run.engine?.enqueueMs,
+    isOnDefaultStream: outputIsInfer,
     aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
   };
 }

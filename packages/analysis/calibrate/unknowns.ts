@@ -91,8 +91,10 @@ export class Unknowns {
     const isLeftOut = ({ isOptional, indices }: BoundParameter) =>
       isOptional && indices.every((index) => Math.abs(hypothesis.values[index] ?? 0) < 5e-5);
     const written = this.parameters.filter((one) => !isLeftOut(one)).map(({ write }) => write(hypothesis));
+    const { protocol = "grpc" } = this.data.guesses.transports[0];
     return [...written, { models: traffic }].reduce<Costs>(overrideCosts, {
       host: hypothesis.host,
+      overheads: { protocol, cores: 1 },
       models: Object.fromEntries(copies),
     });
   }

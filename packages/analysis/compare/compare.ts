@@ -1,6 +1,6 @@
 import { describeLoad, formatNumber, formatPercent, InputError } from "@tritonsim/core";
-import type { Point, Prediction } from "@tritonsim/simulator";
-import { simulate, sloMisses } from "@tritonsim/simulator";
+import type { ClientFigures, Point, Prediction } from "@tritonsim/simulator";
+import { clientsAt, hasSlo, simulate, violationsAt } from "@tritonsim/simulator";
 import type { Study } from "../plan/mod.ts";
 import { type Cause, causesOf } from "./causes.ts";
 
@@ -33,12 +33,16 @@ export interface Comparison {
   warnings: string[];
 }
 
-/** The baseline's point under the same load. */
-export function matchingPoint(baseline: Prediction | undefined, point: Point): Point | undefined {
-  return baseline?.points.find((other) => describeLoad(other) === describeLoad(point));
+function loadKey(point: Point): string {
+  return point.clients?.map((client) => `${client.model} ${describeLoad(client)}`).join() ?? describeLoad(point);
 }
 
-function regressions(before: Point, after: Point, allowed: number): string[] {
+/** The baseline's point under the same load. */
+export function matchingPoint(baseline: Prediction | undefined, point: Point): Point | undefined {
+  return baseline?.points.find((other) => loadKey(other) === loadKey(point));
+}
+
+function regressions(before: ClientFigures, after: ClientFigures, allowed: number): string[] {
   if (after.overloaded && !before.overloaded) return ["it is overloaded, and the baseline is not"];
   const moved = (what: string, from: number, to: number, unit: string) =>
     `${what} from ${formatNumber(from)} to ${formatNumber(to)}${unit}, more than ${formatPercent(allowed, 1)}`;
@@ -102,7 +106,7 @@ export function compare(
       if (!isGated) warnings.add(`The baseline cannot be simulated: ${prediction.message}`);
       const failures = isGated ? ["It cannot serve this load"] : [];
       const causes = [{ ...prediction.place, message: `${prediction.reason}. ${prediction.fix}` }];
-      return { label, points: [], memory: [], warnings: [], failures, causes };
+      return { label, points: [], sharedGpus: [], memory: [], warnings: [], failures, causes };
     }
     for (const warning of prediction.warnings) warnings.add(warning);
     if (!isGated) return { label, ...prediction, failures: [], causes: [] };
@@ -110,14 +114,17 @@ export function compare(
       const before = matchingPoint(baseline, point);
       if (!before && baseline) warnings.add(`"${label}" has a load that the baseline has not: ${describeLoad(point)}`);
       isIncomplete ||= !before && maxRegression !== undefined;
-      const misses = [
-        ...(scenario.slo ? sloMisses(point, scenario.slo) : []),
-        ...(before && maxRegression !== undefined ? regressions(before, point, maxRegression) : []),
-      ];
-      return misses.map((miss) => ({ point, text: `With ${describeLoad(point)}, ${miss}` }));
+      const worse = clientsAt(point, scenario).flatMap(({ label: load, figures }, client) =>
+        before && maxRegression !== undefined
+          ? regressions(before.clients?.[client] ?? before, figures, maxRegression).map(
+              (text) => `With ${load}, ${text}`,
+            )
+          : [],
+      );
+      return [...violationsAt(point, scenario), ...worse].map((text) => ({ point, text }));
     });
     const failures = failed.map(({ text }) => text);
-    if (prediction.memory.some(({ fits }) => !fits) && (scenario.slo || maxRegression !== undefined))
+    if (prediction.memory.some(({ fits }) => !fits) && (hasSlo(scenario) || maxRegression !== undefined))
       failures.push("Its models do not fit in GPU memory with the headroom");
     const point = failed[0]?.point ?? prediction.points[0];
     const causes = point && failures.length > 0 ? causesOf(setup, first?.setup, point) : [];

@@ -1,8 +1,8 @@
 /** A comparison as text, and as annotations of a pull request. */
 
 import { type Comparison, matchingPoint, type SetupResult } from "@tritonsim/analysis/compare";
-import { describeLoad, formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
-import { describeLimit, type Point } from "@tritonsim/simulator";
+import { formatNumber, formatPercent, formatPlace } from "@tritonsim/core";
+import { clientsAt, describeLimit } from "@tritonsim/simulator";
 import { inFlags } from "../option_names.ts";
 import { annotation, plain, table } from "../terminal/mod.ts";
 
@@ -15,27 +15,33 @@ function against(value: number, base: number | undefined): string {
 
 /** A row for each set-up at each load. */
 export function comparisonTable({ setups }: Comparison): { header: string[]; rows: string[][] } {
-  const points = setups.flatMap(({ label, points }) => points.map((point) => ({ label, point })));
-  const loads = [...new Set(points.map(({ point }) => describeLoad(point)))];
+  const points = setups.flatMap(({ label, points }) =>
+    points.flatMap((point) => {
+      const base = matchingPoint(setups[0], point);
+      return clientsAt(point, {}).map(({ label: load, figures }, index) => ({
+        load,
+        label,
+        point,
+        figures,
+        base: base?.clients?.[index] ?? base,
+      }));
+    }),
+  );
+  const loads = [...new Set(points.map(({ load }) => load))];
   const drops = (cell: string) => (points.some(({ point }) => point.droppedShare > 0) ? [cell] : []);
-  const row = (label: string, point: Point) => {
-    const base = matchingPoint(setups[0], point);
-    return [
-      describeLoad(point),
-      label,
-      against(point.throughput, base?.throughput),
-      point.throughputRange.map(formatNumber).join("-"),
-      against(point.latencyMs.p50, base?.latencyMs.p50),
-      against(point.latencyMs.p99, base?.latencyMs.p99),
-      ...drops(formatPercent(point.droppedShare, 1)),
-      describeLimit(point.bottleneck) + (point.overloaded ? ": overloaded" : ""),
-    ];
-  };
+  const row = ({ load, label, point, figures, base }: (typeof points)[number]) => [
+    load,
+    label,
+    against(figures.throughput, base?.throughput),
+    figures.throughputRange.map(formatNumber).join("-"),
+    against(figures.latencyMs.p50, base?.latencyMs.p50),
+    against(figures.latencyMs.p99, base?.latencyMs.p99),
+    ...drops(formatPercent(figures.droppedShare, 1)),
+    describeLimit(point.bottleneck) + (figures.overloaded ? ": overloaded" : ""),
+  ];
   return {
     header: ["Load", "Set-up", "Items/s", "90% range", "p50 ms", "p99 ms", ...drops("Dropped"), "Lowest limit"],
-    rows: loads.flatMap((load) =>
-      points.filter(({ point }) => describeLoad(point) === load).map(({ label, point }) => row(label, point)),
-    ),
+    rows: loads.flatMap((load) => points.filter((one) => one.load === load).map(row)),
   };
 }
 

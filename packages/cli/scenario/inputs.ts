@@ -47,13 +47,25 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     cameras,
     fps,
     arrivals,
+    clients,
     ...rest
   } = file ?? {};
-  const hasLoad = [flags.concurrencyRange, flags.requestRateRange, flags.cameras, flags.arrivals].some(Boolean);
-  const load = hasLoad ? { fps: flags.cameras && fps } : { concurrency, requestRate, cameras, fps };
+  const hasLoad = [flags.concurrencyRange, flags.requestRateRange, flags.cameras, flags.arrivals, flags.client].some(
+    Boolean,
+  );
+  const load = hasLoad
+    ? { fps: (flags.cameras ?? flags.client) && fps }
+    : { concurrency, requestRate, cameras, fps, clients };
   const script = hasLoad ? flags.arrivals : arrivals;
   const base: Scenario = { ...rest, ...load };
-  const host = { gpus: flags.gpus, cores: flags.hostCores, gpuMemoryMb: flags.gpuMemoryMb, linkGbps: flags.linkGbps };
+  const host = {
+    gpus: flags.gpus,
+    cores: flags.hostCores,
+    gpuMemoryMb: flags.gpuMemoryMb,
+    linkGbps: flags.linkGbps,
+    grpcThreads: flags.grpcInferThreadCount,
+    httpThreads: flags.httpThreadCount,
+  };
   return over<Scenario>(base, {
     model: flags.model,
     batchSize: flags.batchSize,
@@ -68,6 +80,8 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     lateFrames: flags.lateFrames,
     framesInFlight: flags.framesInFlight,
     arrivals: typeof script === "string" ? readArrivals(script) : script,
+    clients: flags.client,
+    protocol: flags.protocol,
     sequenceLength: flags.sequenceLength,
     sequenceLengthVariation: flags.sequenceLengthVariation,
     sequences: flags.numOfSequences,

@@ -1,8 +1,17 @@
 /** The flags that describe a scenario, in the groups that commands share. */
-import { type Call, SCENARIO_LIMITS as LIMITS, type Load, MAX_GPUS, type Scenario, type Slo } from "@tritonsim/core";
+import {
+  type Call,
+  SCENARIO_LIMITS as LIMITS,
+  type Load,
+  MAX_GPUS,
+  type Protocol,
+  type Scenario,
+  type SideBySideClient,
+  type Slo,
+} from "@tritonsim/core";
 import { type Command, Option } from "commander";
 import { collect, integerFlag, numberFlag, rangeFlag } from "../flags.ts";
-import { callFlag, costFlag, resourceFlag, shapeFlag, sloFlag } from "./values.ts";
+import { callFlag, clientFlag, costFlag, protocolFlag, resourceFlag, shapeFlag, sloFlag } from "./values.ts";
 
 /** What {@link addLoadOptions} gives. */
 export interface LoadFlags
@@ -23,6 +32,7 @@ export interface LoadFlags
   requestDistribution?: Load["distribution"];
   cameras?: number[];
   arrivals?: string;
+  client?: SideBySideClient[];
   numOfSequences?: number;
   shape?: Scenario["shape"];
   sharedMemory?: "none" | "system" | "cuda";
@@ -44,6 +54,9 @@ export interface ScenarioFlags extends LoadFlags {
   hostCores?: number;
   gpuMemoryMb?: number;
   linkGbps?: number;
+  protocol?: Protocol;
+  grpcInferThreadCount?: number;
+  httpThreadCount?: number;
   seed?: number;
   requests?: number;
   slo?: Slo;
@@ -95,6 +108,11 @@ export function addLoadOptions(command: Command): Command {
       integerFlag(1, 10_000),
     )
     .option("--arrivals <file>", "a CSV file of requests, with the column arrival_ms")
+    .option(
+      "--client <model:load>",
+      "one of several clients, in place of -m and a load: concurrency=N, rate=R or cameras=N,fps=F, with any of distribution=, timing=, late=, batch=, priority=, shape= and limits such as p99=150; repeatable",
+      clientFlag,
+    )
     .option("--sequence-length <n>", "requests in a sequence (default: 20)", integerFlag(1, 1_000_000))
     .option("--sequence-length-variation <percent>", "either way (default: 20)", numberFlag(0, 100))
     .option(
@@ -119,6 +137,9 @@ export function addScenarioOptions(command: Command): Command {
     .optionsGroup("The server and its host:")
     .addOption(choice("--rate-limit <mode>", "the server's rate limiter (default: off)", ["off", "execution_count"]))
     .option("--rate-limit-resource <name:count[:gpu]>", "the size of a resource pool; repeatable", resourceFlag)
+    .option("-i, --protocol <name>", "grpc or http (default: the profile's)", protocolFlag)
+    .option("--grpc-infer-thread-count <n>", "threads of the gRPC front end (default: 2)", integerFlag(1, 4096))
+    .option("--http-thread-count <n>", "threads of the HTTP front end (default: 8)", integerFlag(1, 4096))
     .option("--model-config-name <name>", "use configs/NAME.pbtxt where a model has one")
     .option("--disable-auto-complete-config", "backends add nothing to the configs")
     .option("--cache-hit-rate <share>", "of models that enable the response cache", numberFlag(0, 1))

@@ -1,7 +1,19 @@
 /** Parsers for the flags whose values have a grammar of their own. */
-import { type Call, parseLine, parseResourcePool, parseShape, type Scenario, type Slo } from "@tritonsim/core";
+import {
+  type Call,
+  PROTOCOLS,
+  type Protocol,
+  parseLine,
+  parseResourcePool,
+  parseShape,
+  SCENARIO_LIMITS,
+  type Scenario,
+  type SideBySideClient,
+  type Slo,
+  suggestName,
+} from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
-import { numberFlag } from "../flags.ts";
+import { integerFlag, numberFlag } from "../flags.ts";
 
 function nameAndValue(text: string, at: number, form: string): [name: string, value: string] {
   if (at < 1 || at === text.length - 1) throw new InvalidArgumentError(`Write it as in ${form}.`);
@@ -71,4 +83,56 @@ export function sloFlag(text: string, earlier: Slo = {}): Slo {
     slo[field] = numberFlag(0, isShare ? 100 : 1e9)(number) / (unit === "%" ? 100 : 1);
   }
   return slo;
+}
+
+function oneOf<T extends string>(...choices: T[]) {
+  return (text: string): T => {
+    const found = choices.find((choice) => choice === text);
+    if (found === undefined) throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
+    return found;
+  };
+}
+
+const count = integerFlag(1, SCENARIO_LIMITS.concurrency);
+
+/** What each key of `--client` sets. */
+const CLIENT_KEYS = new Map<string, (value: string) => SideBySideClient>([
+  ["concurrency", (value) => ({ concurrency: count(value) })],
+  ["rate", (value) => ({ requestRate: numberFlag(0.001, SCENARIO_LIMITS.requestRate)(value) })],
+  ["cameras", (value) => ({ cameras: count(value) })],
+  ["fps", (value) => ({ fps: numberFlag(0.001, 10_000)(value) })],
+  ["distribution", (value) => ({ distribution: oneOf("constant", "poisson", "bursty")(value) })],
+  ["timing", (value) => ({ cameraTiming: oneOf("staggered", "synchronized", "drifting")(value) })],
+  ["late", (value) => ({ lateFrames: oneOf("queue", "drop")(value) })],
+  ["batch", (value) => ({ batchSize: integerFlag(1, SCENARIO_LIMITS.batchSize)(value) })],
+  ["priority", (value) => ({ priority: integerFlag(0)(value) })],
+  ["shape", (value) => ({ shape: shapeFlag(value) })],
+]);
+
+/** `--client MODEL:concurrency=4,batch=2,p99=150`, repeated. */
+export function clientFlag(text: string, earlier: SideBySideClient[] = []): SideBySideClient[] {
+  const form = "detector:concurrency=4, detector:rate=50,distribution=poisson or detector:cameras=8,fps=10,p99=150";
+  const [model, settings] = nameAndValue(text, text.lastIndexOf(":"), form);
+  const client: SideBySideClient = { model };
+  const given = new Set<string>();
+  for (const part of settings.split(",")) {
+    const [, key = "", value = ""] = /^\s*(\w*)\s*=?\s*(.*)$/.exec(part) ?? [];
+    const parse = CLIENT_KEYS.get(key);
+    if (given.has(key)) throw new InvalidArgumentError(`Give ${key} once.`);
+    given.add(key);
+    if (parse) Object.assign(client, parse(value));
+    else if (SLO_FIELDS.has(key)) client.slo = sloFlag(part, client.slo);
+    else
+      throw new InvalidArgumentError(
+        `"${key}" is not a key. ${suggestName(key, [...CLIENT_KEYS.keys(), ...SLO_FIELDS.keys()])}`,
+      );
+  }
+  if (["concurrency", "rate", "cameras"].filter((key) => given.has(key)).length !== 1)
+    throw new InvalidArgumentError(`Give it one load, as in ${form}.`);
+  return [...earlier, client];
+}
+
+/** `-i`, in any case, as perf_analyzer takes it. */
+export function protocolFlag(text: string): Protocol {
+  return oneOf(...PROTOCOLS)(text.toLowerCase());
 }

@@ -1,6 +1,5 @@
-import { describeLoad } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
-import { recordTimeline, simulate, sloMisses, traceEvents } from "@tritonsim/simulator";
+import { hasSlo, recordTimeline, simulate, traceEvents, violationsAt } from "@tritonsim/simulator";
 import type { Command } from "commander";
 import { addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, print, printJson, warn } from "../terminal/mod.ts";
@@ -16,10 +15,8 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const inputs = readInputs(paths, flags);
   const { repository, profile, scenario } = inputs;
   const prediction = simulate(repository, profile, scenario);
-  const { slo } = scenario;
-  const misses = prediction.points.flatMap((point) =>
-    slo ? sloMisses(point, slo).map((miss) => `With ${describeLoad(point)}, ${miss}`) : [],
-  );
+  const slo = hasSlo(scenario) || undefined;
+  const misses = prediction.points.flatMap((point) => violationsAt(point, scenario));
   for (const warning of prediction.warnings) warn(warning);
   if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
   else {

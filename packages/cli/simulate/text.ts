@@ -1,7 +1,16 @@
 /** A prediction as text for a terminal. */
 import { describeLoad, formatNumber, formatPercent, type Profile } from "@tritonsim/core";
-import { describeLimit, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
-import { isWide } from "../figures.ts";
+import {
+  type ClientFigures,
+  clientsAt,
+  describeLimit,
+  type GpuMemory,
+  LATENCY_FIGURES,
+  type Point,
+  type Prediction,
+  type Range,
+} from "@tritonsim/simulator";
+import { describeSharing, describeWaste, isWide } from "../figures.ts";
 import { plain, table } from "../terminal/mod.ts";
 
 /** An open question is mentioned once it could move throughput by this share. */
@@ -18,35 +27,46 @@ function loadColumn(point: Point): [title: string, value: string] {
     : ["Requests/s", String(point.requestRate)];
 }
 
-function limitText({ bottleneck, overloaded }: Point): string {
+function limitText({ bottleneck }: Point, { overloaded }: ClientFigures): string {
   const state = overloaded ? ": overloaded" : bottleneck.reached ? "" : ", not reached";
   return `${describeLimit(bottleneck)} (${formatNumber(bottleneck.ceiling)}/s${state})`;
 }
 
-/** A row for each load level. */
+/** A row for each load level, or for each client. */
 function pointsTable(points: Point[]): string {
-  const hasRange = points.some(({ throughputRange }) => isWide(throughputRange));
-  const hasDrops = points.some(({ droppedShare }) => droppedShare > 0);
-  const titles = [...new Set(points.map((point) => loadColumn(point)[0]))];
-  const rows = points.map((point) => [
-    loadColumn(point)[1],
-    formatNumber(point.throughput),
-    ...(hasRange ? [point.throughputRange.map(formatNumber).join("-")] : []),
-    ...Object.values(point.latencyMs).map(formatNumber),
-    ...(hasDrops ? [formatPercent(point.droppedShare, 1)] : []),
-    limitText(point),
-  ]);
-  const latency = ["Mean ms", "p50", "p90", "p95", "p99"];
+  const rows = points.flatMap((point) =>
+    clientsAt(point, {}).map(({ label, figures }) => ({
+      point,
+      figures,
+      load: point.clients ? ["Client", label] : loadColumn(point),
+    })),
+  );
+  type Row = (typeof rows)[number];
+  const range = (ends: Range) => (ends.every(Number.isFinite) ? ends.map(formatNumber).join("-") : "-");
+  const column = (title: string, cell: (row: Row) => string, isShown = true) => (isShown ? [{ title, cell }] : []);
+  const hasRange = rows.some(({ figures }) => isWide(figures.throughputRange) || isWide(figures.latencyRangeMs.p99));
+  const columns = [
+    column(rows[0]?.load[0] ?? "", ({ load }) => load[1] ?? ""),
+    column("Items/s", ({ figures }) => formatNumber(figures.throughput)),
+    column(
+      "90% range",
+      ({ figures }) => range(figures.throughputRange),
+      rows.some(({ figures }) => isWide(figures.throughputRange)),
+    ),
+    ...LATENCY_FIGURES.map((key) =>
+      column(key === "mean" ? "Mean ms" : key, ({ figures }) => formatNumber(figures.latencyMs[key])),
+    ),
+    column("p99 range", ({ figures }) => range(figures.latencyRangeMs.p99), hasRange),
+    column(
+      "Dropped",
+      ({ figures }) => formatPercent(figures.droppedShare, 1),
+      points.some(({ droppedShare }) => droppedShare > 0),
+    ),
+    column("Bottleneck", ({ point, figures }) => limitText(point, figures)),
+  ].flat();
   return table(
-    [
-      titles.join(),
-      "Items/s",
-      ...(hasRange ? ["90% range"] : []),
-      ...latency,
-      ...(hasDrops ? ["Dropped"] : []),
-      "Bottleneck",
-    ],
-    rows,
+    columns.map(({ title }) => title),
+    rows.map((row) => columns.map(({ cell }) => cell(row))),
   );
 }
 
@@ -119,10 +139,17 @@ function notes(point: Point, profile: Profile): string[] {
 }
 
 /** Every level in a table, then the last one in detail. */
-export function predictionText({ points, memory }: Prediction, profile: Profile): string {
+export function predictionText({ points, memory, sharedGpus }: Prediction, profile: Profile): string {
   const last = points.at(-1);
   if (!last) return "";
-  const lines = plain([...usageLine(last, memory), ...notes(last, profile)].join("\n"));
+  const lines = plain(
+    [
+      ...usageLine(last, memory),
+      ...sharedGpus.map(describeSharing),
+      ...describeWaste(last),
+      ...notes(last, profile),
+    ].join("\n"),
+  );
   const details = `With ${describeLoad(last)}:\n${modelsTable(last)}`;
   return [pointsTable(points), ...requestsTable(last), details, ...kindsTable(last), lines]
     .filter(Boolean)

@@ -1,5 +1,6 @@
 import type { ClientPipeline } from "../profile/mod.ts";
 import type { Repository } from "../repository/mod.ts";
+import type { SideBySideClient } from "../scenario/mod.ts";
 
 /** End-to-end latency in milliseconds. A prediction has every figure; a measurement has those its source gives. */
 export interface Latency {
@@ -60,6 +61,8 @@ export interface MeasuredPoint {
   requestRate?: number;
   /** The cameras that made up that rate. */
   cameras?: number;
+  /** The other clients that loaded the server meanwhile. */
+  beside?: SideBySideClient[];
   /** Items per second. */
   throughput: number;
   /** The measurement's own 95% confidence interval, where it has one. */

@@ -1,8 +1,10 @@
 /** `run.json`: everything that `measure` knows about a run and that perf_analyzer's CSV cannot hold. */
+
 import * as z from "zod/mini";
 import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { pipelineSchema } from "../profile/mod.ts";
+import { clientSchema } from "../scenario/mod.ts";
 import type { TextFile } from "../tables/mod.ts";
 import { checkJson, findJson } from "./json.ts";
 import { makeRun, type Reading } from "./reading.ts";
@@ -49,6 +51,7 @@ function runSchema() {
     concurrency: figure,
     requestRate: figure,
     cameras: figure,
+    beside: z.optional(z.array(clientSchema())),
     throughput: amount,
     throughputRange: z.optional(z.tuple([z.number(), z.number()])),
     latencyMs: z.object({ mean: figure, p50: figure, p90: figure, p95: figure, p99: figure }),

@@ -6,10 +6,14 @@ export function overrideCosts<T extends Costs>(base: T, changes: Costs = {}): T 
   const models = Object.entries(changes.models ?? {}).map(
     ([name, cost]) => [name, { ...lookUp(base.models, name), ...cost }] as const,
   );
+  const other = changes.overheads?.otherProtocol && {
+    ...base.overheads?.otherProtocol,
+    ...changes.overheads.otherProtocol,
+  };
   return {
     ...base,
     host: { ...base.host, ...changes.host },
-    overheads: { ...base.overheads, ...changes.overheads },
+    overheads: { ...base.overheads, ...changes.overheads, ...(other && { otherProtocol: other }) },
     models: { ...base.models, ...Object.fromEntries(models) },
     pipelines: { ...base.pipelines, ...changes.pipelines },
   };

@@ -48,6 +48,10 @@ export interface ModelCost {
   output?: Phase;
   /** The part of the infer phase that occupies a GPU instance's device. Default 1; for Python, 0. */
   deviceShare?: Curve;
+  /** How long launching the kernels takes the host, as part of the infer phase. They run meanwhile. Default 0. */
+  launchMs?: number;
+  /** Added to the infer phase of an instance that had nothing to do: its caches and clocks are cold. Default 0. */
+  coldMs?: number;
   /** The cores that the rest of an execution keeps busy: 0 for waiting, 4 for four threads. Default 1. */
   cores?: number;
   /** The time to hand over one response, in place of the server's. */
@@ -74,15 +78,31 @@ export interface ModelCost {
   origin?: Record<string, Origin>;
 }
 
-/** Time spent around the models. Every default is 0. */
-export interface Overheads {
+/** How clients talk to the server. */
+export const PROTOCOLS = ["grpc", "http"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+/** The overheads that depend on the protocol. */
+export interface Transport {
   /** From the client's send to the scheduler. */
   requestMs?: number;
   /** From the model's answer to the client. */
   replyMs?: number;
   /** Added in either direction for each megabyte (10^6 bytes) that is not in shared memory. */
   megabyteMs?: number;
-  /** The share of those three that keeps a host core busy. */
+  /** Added to each round trip, and keeps nothing busy. */
+  networkMs?: number;
+  /** A closed loop's pause between reply and request, outside latency. With `clientOnHost`, it takes a core. */
+  turnaroundMs?: number;
+}
+
+/** Time spent around the models. Every default is 0. */
+export interface Overheads extends Transport {
+  /** The protocol that these were measured with, which predictions use unless told. Default `grpc`. */
+  protocol?: Protocol;
+  /** Laid over these for the other protocol. */
+  otherProtocol?: Transport;
+  /** The share of `requestMs`, `replyMs` and `megabyteMs` that keeps a host core busy, and on the way in a thread. */
   cores?: number;
   /** For an idle instance to wake. */
   dispatchMs?: number;
@@ -90,8 +110,6 @@ export interface Overheads {
   responseMs?: number;
   /** From one ensemble step's response to the next step's scheduler. */
   stepMs?: number;
-  /** A closed loop's pause between reply and request, outside latency. With `clientOnHost`, it takes a core. */
-  turnaroundMs?: number;
   /** The standard deviation of each of these over its mean. */
   spread?: number;
   origin?: Record<string, Origin>;
@@ -99,6 +117,14 @@ export interface Overheads {
 
 /** The share of GPU memory that is kept free, unless a host says otherwise. */
 export const DEFAULT_HEADROOM = 0.15;
+
+/**
+ * How executions share a GPU. `interleaved`: each has a stream, and they advance together. `time-sliced`: so do
+ * separate processes, by turns too short to see. `one-stream`: kernels and copies run in the order of their launch.
+ * `turns`: whole infer phases do.
+ */
+export const GPU_SHARINGS = ["turns", "interleaved", "time-sliced", "one-stream"] as const;
+export type GpuSharing = (typeof GPU_SHARINGS)[number];
 
 /** The machine that the server runs on. */
 export interface Host {
@@ -113,12 +139,17 @@ export interface Host {
   baseMemoryMb?: number;
   /** The share of GPU memory to keep free. Default 0.15. */
   memoryHeadroom?: number;
-  /** Whether executions take turns on a GPU (the default), or advance together at a shared speed. */
-  gpuSharing?: "turns" | "interleaved";
+  /** Default: what follows from the backends on each GPU. */
+  gpuSharing?: GpuSharing;
+  /** Gigabytes a second between the host's pinned memory and a GPU, each way. Default: no limit. */
+  copyGBps?: number;
   /** The share that is added to device time when the GPU is already busy. Default 0. */
   gpuSwitchCost?: number;
   /** The bandwidth between clients and server, each way. Default: no limit. */
   linkGbps?: number;
+  /** The server's `--grpc-infer-thread-count` and `--http-thread-count`. Defaults 2 and 8. */
+  grpcThreads?: number;
+  httpThreads?: number;
   /** Whether the client's own work draws on the host's cores. Default false. */
   clientOnHost?: boolean;
   origin?: Record<string, Origin>;

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { between, described, field, fields, whole } from "../document/mod.ts";
 import { MAX_COST_MS, parseLine } from "./curve.ts";
-import { PROFILE_VERSION, type Profile } from "./profile.ts";
+import { GPU_SHARINGS, PROFILE_VERSION, PROTOCOLS, type Profile } from "./profile.ts";
 
 /** The most rows that one item may give rise to. */
 const MAX_ITEM_ROWS = 100_000;
@@ -35,9 +35,12 @@ export function hostSchema() {
     gpuMemoryMb: field("Memory of one GPU", between(1, 1e7)),
     baseMemoryMb: field("GPU memory in use before any model is loaded (0)", between(0, 1e7)),
     memoryHeadroom: field("The share of GPU memory to keep free (0.15)", between(0, 0.99)),
-    gpuSharing: field("How executions share a GPU (turns)", z.enum(["turns", "interleaved"])),
+    gpuSharing: field("How executions share a GPU (as their backends do)", z.enum(GPU_SHARINGS)),
+    copyGBps: field("Gigabytes a second between pinned memory and a GPU, each way (no limit)", between(1e-3, 1e6)),
     gpuSwitchCost: field("The share added to device time when the GPU is already busy (0)", between(0, 10)),
     linkGbps: field("Bandwidth between clients and server, each way (no limit)", between(1e-6, 1e6)),
+    grpcThreads: field("The threads of the gRPC front end (2)", whole(1, 4096)),
+    httpThreads: field("The threads of the HTTP front end (8)", whole(1, 4096)),
     clientOnHost: field("Whether the client's work draws on the host's cores (false)", z.boolean()),
     origin: origins(),
   });
@@ -109,6 +112,8 @@ export function costFields() {
     infer: field("Running the model, in ms for n items, without any waiting", phase),
     output: field("Copying outputs, in ms for n items (0)", phase),
     deviceShare: field("The part of infer that occupies the GPU (1; Python 0)", z.union(curveForms(1))),
+    launchMs: ms("The part of infer in which the host launches kernels, which run meanwhile (0)"),
+    coldMs: ms("Added to infer on an instance that had nothing to do (0)"),
     cores: field("Cores that the rest of an execution keeps busy (1)", between(0, 4096)),
     responseMs: ms("Handing over one response (the overheads' value)"),
     inputsConsumed: share("TensorRT: how far into infer the instance is freed (0.25)"),
@@ -126,15 +131,21 @@ export function costFields() {
     outputBytes: field("Bytes of one item of a response (from the dims)", between(0, 1e12)),
     origin: origins(),
   });
-  const overheads = fields({
+  const transport = {
     requestMs: ms("From the client's send to the scheduler (0)"),
     replyMs: ms("From the model's answer to the client (0)"),
     megabyteMs: ms("Added for each megabyte outside shared memory (0)"),
-    cores: share("The share of those three that keeps a host core busy (0)"),
+    turnaroundMs: ms("A closed-loop client's pause between reply and request (0)"),
+    networkMs: ms("Added to each round trip, keeping nothing busy (0)"),
+  };
+  const overheads = fields({
+    ...transport,
+    protocol: field("The protocol that these were measured with (grpc)", z.enum(PROTOCOLS)),
+    otherProtocol: field("Laid over these for the other protocol", fields(transport)),
+    cores: share("The share of requestMs, replyMs and megabyteMs that keeps a host core busy (0)"),
     dispatchMs: ms("For an idle instance to wake (0)"),
     responseMs: ms("For an instance to hand over one response (0)"),
     stepMs: ms("From one ensemble step to the next (0)"),
-    turnaroundMs: ms("A closed-loop client's pause between reply and request (0)"),
     spread: field("Standard deviation of each overhead over its mean (0)", between(0, 10)),
     origin: origins(),
   });

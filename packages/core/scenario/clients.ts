@@ -9,7 +9,7 @@ export function clientsOf(scenario: Scenario): ClientLoad[] {
   const own = (["concurrency", "requestRate", "cameras", "arrivals"] as const).find(
     (key) => scenario[key] !== undefined,
   );
-  if (own) throw new InputError(`Cannot use a list of clients and \`${own}\` at once`, "Give each client its own load");
+  if (own) throw new InputError(`Cannot use \`clients\` and \`${own}\` at once`, "Give each client its own load");
   return clients.map((client) => ({
     ...shared,
     fps: client.cameras && shared.fps,

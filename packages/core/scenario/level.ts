@@ -1,4 +1,5 @@
 import { InputError } from "../errors.ts";
+import { counted } from "../format.ts";
 import type { Load } from "./scenario.ts";
 
 /** One level of a load. Each gives one point of a prediction. */
@@ -44,11 +45,14 @@ export function describeLoad({
   concurrency,
   requestRate,
   cameras,
+  clients,
 }: {
+  clients?: unknown[];
   concurrency?: number;
   requestRate?: number;
   cameras?: number;
 }): string {
+  if (clients) return counted(clients.length, "client");
   if (cameras !== undefined) return `${cameras} camera${cameras === 1 ? "" : "s"}`;
   if (concurrency !== undefined) return `concurrency ${concurrency}`;
   return requestRate === undefined ? "the scripted arrivals" : `${requestRate} requests/s`;

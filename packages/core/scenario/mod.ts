@@ -5,4 +5,5 @@ export { describeLoad, type Level, levelsOf, type RepeatingLevel } from "./level
 export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";
 export { parseResourcePool } from "./resource.ts";
 export * from "./scenario.ts";
+export { clientSchema } from "./schema.ts";
 export { parseShape } from "./shape.ts";

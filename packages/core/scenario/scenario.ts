@@ -1,4 +1,4 @@
-import type { Call, Costs, Host } from "../profile/mod.ts";
+import type { Call, Costs, Host, Protocol } from "../profile/mod.ts";
 
 /** What a request asks for. Fields that are left out take the scenario's values. */
 export interface RequestKind {
@@ -94,6 +94,8 @@ export interface Scenario extends ClientLoad {
   rateLimitResources?: string[];
   /** For every model whose config enables the response cache, in place of the profile's. */
   cacheHitRate?: number;
+  /** Default: the one that the profile was measured with. */
+  protocol?: Protocol;
   /** Whether tensors travel through shared memory. Default false. */
   sharedMemory?: boolean;
   /** Default 1. */

@@ -1,14 +1,20 @@
 import * as z from "zod/mini";
 import { between, described, field, fields, whole } from "../document/mod.ts";
-import { callSchema, costFields, hostSchema, MAX_COST_MS, parseLine } from "../profile/mod.ts";
+import { callSchema, costFields, hostSchema, MAX_COST_MS, PROTOCOLS, parseLine } from "../profile/mod.ts";
 import { RESOURCE_POOL } from "./resource.ts";
-import { SCENARIO_LIMITS as LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
+import {
+  SCENARIO_LIMITS as LIMITS,
+  SCENARIO_VERSION,
+  type Scenario,
+  type ScenarioFile,
+  type SideBySideClient,
+} from "./scenario.ts";
 
 function levels<T extends z.ZodMiniType>(level: T) {
   return z.union([level, z.array(level).check(z.minLength(1), z.maxLength(LIMITS.levels))]);
 }
 
-function scenarioFields() {
+function loadFields() {
   const varying = z.literal("varying", 'Give a list of sizes, as in [640, 480, 3], or "varying"');
   const kind = {
     model: field("The entry model or client pipeline (the model that nothing calls)", z.string()),
@@ -18,10 +24,6 @@ function scenarioFields() {
     shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), varying])),
   };
   const limitMs = field("The highest latency allowed", between(0, 1e9));
-  const line = z
-    .string()
-    .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
-  const resource = z.string().check(z.regex(RESOURCE_POOL, "Write name:count or name:count:gpu"));
   const arrival = fields({ ...kind, arrivalMs: between(0, LIMITS.arrivalMs), sequenceId: z.optional(z.string()) });
   const concurrency = whole(1, LIMITS.concurrency);
   const requestRate = between(0.001, LIMITS.requestRate);
@@ -59,6 +61,20 @@ function scenarioFields() {
     requestRate: z.optional(requestRate),
     cameras: z.optional(concurrency),
   });
+  return { ofAnyClient, client, arrival, concurrency, requestRate };
+}
+
+/** The schema of one of several clients, which a run file may also hold. */
+export function clientSchema(): z.ZodMiniType<SideBySideClient> {
+  return loadFields().client;
+}
+
+function scenarioFields() {
+  const { ofAnyClient, client, arrival, concurrency, requestRate } = loadFields();
+  const line = z
+    .string()
+    .check(z.refine((text) => parseLine(text) !== undefined, "Write ms for n items, as in 12+1.5n"));
+  const resource = z.string().check(z.regex(RESOURCE_POOL, "Write name:count or name:count:gpu"));
   return {
     ...ofAnyClient,
     concurrency: field("Closed loop: requests in flight (1)", levels(concurrency)),
@@ -76,6 +92,7 @@ function scenarioFields() {
     rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),
     rateLimitResources: field("The server's --rate-limit-resource values", z.array(resource)),
     cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
+    protocol: field("How clients talk to the server (the profile's)", z.enum(PROTOCOLS)),
     sharedMemory: field("Whether tensors travel through shared memory (false)", z.boolean()),
     seed: field("The same seed gives the same prediction (1)", whole(0, 2 ** 32 - 1)),
     requests: field("Requests to measure (until the sampling error is small)", whole(1, LIMITS.requests)),

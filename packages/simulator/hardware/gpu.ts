@@ -1,22 +1,32 @@
-import type { Host } from "@tritonsim/core";
-import { type Engine, type Meter, type Resource, SharedPool, type Timer, TurnQueue } from "../engine/mod.ts";
+import type { GpuSharing } from "@tritonsim/core";
+import { type Engine, type Meter, type Resource, SharedPool, TurnQueue } from "../engine/mod.ts";
+import { SharedStream } from "./stream.ts";
 
-/** One card, whose compute all executions on it share. */
+/** One card: compute that all executions on it share, and a copy engine each way that carries one copy at a time. */
 export class Gpu implements Meter {
-  private readonly compute: Resource;
-  private readonly switchCost: number;
+  readonly compute: Resource;
+  readonly upload: Resource;
+  readonly download: Resource;
+  /** Where all its work is on one stream, the three above are this. */
+  readonly stream: SharedStream | undefined;
 
-  constructor(engine: Engine, { gpuSharing, gpuSwitchCost = 0 }: Host) {
-    this.compute = gpuSharing === "interleaved" ? new SharedPool(engine, 1) : new TurnQueue(engine);
-    this.switchCost = gpuSwitchCost;
+  constructor(
+    engine: Engine,
+    sharing: GpuSharing,
+    private readonly switchCost: number,
+  ) {
+    this.stream = sharing === "one-stream" ? new SharedStream(engine) : undefined;
+    this.compute = this.stream ?? (sharing === "turns" ? new TurnQueue(engine) : new SharedPool(engine, 1));
+    this.upload = this.stream ?? new TurnQueue(engine);
+    this.download = this.stream ?? new TurnQueue(engine);
   }
 
   get busyMs(): number {
     return this.compute.busyMs;
   }
 
-  /** Fires `done` once kernels that would take `ms` alone have run. */
-  run(done: Timer, ms: number): void {
-    this.compute.use(done, this.compute.isBusy ? ms * (1 + this.switchCost) : ms);
+  /** The device time that kernels need if they start now, where they would take `ms` alone. */
+  kernelsMs(ms: number): number {
+    return this.switchCost > 0 && this.compute.isBusy ? ms * (1 + this.switchCost) : ms;
   }
 }

@@ -1,11 +1,15 @@
-import type { Host } from "@tritonsim/core";
+import type { GpuSharing, Host } from "@tritonsim/core";
 import type { Engine } from "../engine/mod.ts";
 import { Cores } from "./cores.ts";
 import { Gpu } from "./gpu.ts";
 import { Link } from "./link.ts";
 
-/** A host whose number of GPUs is settled. */
-export type MachineSpec = Host & { gpus: number };
+/** A host whose GPUs are settled. */
+export interface MachineSpec extends Host {
+  gpus: number;
+  /** By GPU. */
+  sharings: GpuSharing[];
+}
 
 /** The hardware of one host. */
 export class Machine {
@@ -17,7 +21,7 @@ export class Machine {
 
   constructor(engine: Engine, host: MachineSpec) {
     this.cores = new Cores(engine, host.cores);
-    this.gpus = Array.from({ length: host.gpus }, () => new Gpu(engine, host));
+    this.gpus = host.sharings.map((sharing) => new Gpu(engine, sharing, host.gpuSwitchCost ?? 0));
     this.uplink = new Link(engine, host.linkGbps);
     this.downlink = new Link(engine, host.linkGbps);
   }

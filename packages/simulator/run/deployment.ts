@@ -2,7 +2,9 @@ import {
   type Costs,
   clientsOf,
   findModel,
+  type Host,
   InputError,
+  lookUp,
   MAX_GPUS,
   type Model,
   placeInstances,
@@ -13,7 +15,9 @@ import {
 } from "@tritonsim/core";
 import {
   directlyUsed,
+  type GpuUse,
   gpusNeeded,
+  gpuUses,
   LimiterPools,
   ModelCompiler,
   reachedModels,
@@ -28,6 +32,7 @@ export interface Deployment extends ServerSpec {
   clients: ClientSpec[];
   /** Whether the scenario lists its clients, so that each gets figures of its own. */
   listsClients: boolean;
+  gpuUses: GpuUse[];
   warnings: string[];
 }
 
@@ -76,6 +81,48 @@ function limiterFor(repository: Repository, scenario: Scenario, gpus: number): L
   return limiter;
 }
 
+/** The overheads under the scenario's protocol. */
+function overheadsFor(
+  { overheads = {} }: Costs,
+  scenario: Scenario,
+  warn: (text: string) => void,
+): ServerSpec["overheads"] {
+  const { protocol: measured = "grpc", otherProtocol } = overheads;
+  const { protocol = measured } = scenario;
+  const own = protocol === measured ? overheads : { ...overheads, ...otherProtocol };
+  if (protocol !== measured && !otherProtocol && overheads.protocol)
+    warn(`The profile's transport was timed over ${measured}, and those times are used for ${protocol}: measure it`);
+  return {
+    protocol,
+    requestMs: own.requestMs ?? 0,
+    replyMs: own.replyMs ?? 0,
+    megabyteMs: own.megabyteMs ?? 0,
+    networkMs: own.networkMs ?? 0,
+    turnaroundMs: own.turnaroundMs ?? 0,
+    cores: own.cores ?? 0,
+    dispatchMs: own.dispatchMs ?? 0,
+    responseMs: own.responseMs ?? 0,
+    stepMs: own.stepMs ?? 0,
+    spread: own.spread ?? 0,
+  };
+}
+
+/**
+ * A calibration that names no protocol did not tell the front end's work from waiting for the network. Two threads could
+ * then cap a throughput that was measured, so only the cores do.
+ */
+function threadsOfOldProfile({ overheads, host }: Costs): Host {
+  if (!overheads?.origin || overheads.protocol) return {};
+  const threads = Math.ceil(host?.cores ?? Number.POSITIVE_INFINITY);
+  return { grpcThreads: threads, httpThreads: threads };
+}
+
+/** A name that matches nothing would leave its change unmade, and a gate would then pass on the old costs. */
+function requireKnownNames(repository: Repository, profile: Costs, { overrides }: Scenario): void {
+  for (const name of Object.keys(overrides?.models ?? {}))
+    if (!lookUp(profile.models, name)) findModel(repository, name);
+}
+
 /**
  * Holds a repository, costs and a scenario against each other, and compiles them for the event loop. With `trusted`,
  * the repository is taken to load.
@@ -83,6 +130,7 @@ function limiterFor(repository: Repository, scenario: Scenario, gpus: number): L
 export function compile(repository: Repository, profile: Costs, scenario: Scenario, trusted = false): Deployment {
   const warnings = new Set<string>();
   const warn = (text: string) => void warnings.add(text);
+  requireKnownNames(repository, profile, scenario);
   for (const name of [...Object.keys(scenario.costs ?? {}), ...Object.keys(scenario.calls ?? {})]) {
     if (findModel(repository, name).backend === "ensemble") warn(`"${name}" is an ensemble: only its steps have costs`);
   }
@@ -95,23 +143,15 @@ export function compile(repository: Repository, profile: Costs, scenario: Scenar
   const models = new ModelCompiler(context);
   const compiler = new ClientCompiler(context, models);
   const clients = loads.map((one) => compiler.compile(one.load, one.kinds));
-  const { overheads = {} } = costs;
+  const host = { ...threadsOfOldProfile(costs), ...costs.host };
+  const uses = gpuUses(models.models, host, gpus);
   return {
     models: models.models,
     clients,
     listsClients: scenario.clients !== undefined,
-    host: { ...costs.host, gpus },
-    overheads: {
-      requestMs: overheads.requestMs ?? 0,
-      replyMs: overheads.replyMs ?? 0,
-      megabyteMs: overheads.megabyteMs ?? 0,
-      cores: overheads.cores ?? 0,
-      dispatchMs: overheads.dispatchMs ?? 0,
-      responseMs: overheads.responseMs ?? 0,
-      stepMs: overheads.stepMs ?? 0,
-      turnaroundMs: overheads.turnaroundMs ?? 0,
-      spread: overheads.spread ?? 0,
-    },
+    host: { ...host, gpus, sharings: uses.map(({ sharing }) => sharing) },
+    gpuUses: uses,
+    overheads: overheadsFor(costs, scenario, warn),
     limiterPools: context.limiter?.pools,
     warnings: [...warnings],
   };

@@ -1,6 +1,6 @@
 /** Upper bounds on throughput, from the work that each request asks of each resource. No simulation is needed. */
 import { sumOf } from "@tritonsim/core";
-import { type ModelSpec, modelDemand, modelFlows, type ServerSpec } from "../server/mod.ts";
+import { frontEndThreads, type ModelSpec, modelDemand, modelFlows, type ServerSpec } from "../server/mod.ts";
 import { type ClientShare, clientDemand } from "../workload/mod.ts";
 import type { Limit } from "./prediction.ts";
 
@@ -39,16 +39,31 @@ export function limitsOf(server: ServerSpec, shares: readonly ClientShare[], hel
     .map(([spec, flow]) => ({
       spec,
       gpus: [...new Set(spec.instances.map(({ gpu }) => gpu))].sort((a, b) => a - b),
-      ...modelDemand(spec, flow, limiterPools !== undefined, heldByCalls?.(spec)),
+      ...modelDemand(spec, flow, server.overheads.cores, heldByCalls?.(spec)),
     }));
   const limits: Limit[] = [];
 
   // A model can spread its work over its GPUs in any way, so only the models that are confined to a set load it for sure.
   for (const gpus of new Map(models.map(({ gpus }) => [gpus.join(), gpus])).values()) {
     const confined = models.filter((model) => model.gpus.every((gpu) => gpus.includes(gpu)));
-    const demand = confined.reduce((sum, { spec, gpuMs }) => sum.add(spec.name, gpuMs), new Demand());
-    if (!gpus.includes(-1))
-      limits.push({ kind: "gpu", model: demand.heaviest, gpus, ceiling: ceiling(gpus.length, demand.totalMs) });
+    if (gpus.includes(-1)) continue;
+    const limit = (ms: (model: (typeof models)[number]) => number, part?: Limit["part"]) => {
+      const demand = confined.reduce((sum, model) => sum.add(model.spec.name, ms(model)), new Demand());
+      limits.push({
+        kind: "gpu",
+        model: demand.heaviest,
+        gpus,
+        ...(part && { part }),
+        ceiling: ceiling(gpus.length, demand.totalMs),
+      });
+    };
+    if (gpus.every((gpu) => host.sharings[gpu] === "one-stream")) {
+      limit(({ computeMs, uploadMs, downloadMs }) => computeMs + uploadMs + downloadMs);
+    } else {
+      limit(({ computeMs }) => computeMs);
+      limit(({ uploadMs }) => uploadMs, "upload");
+      limit(({ downloadMs }) => downloadMs, "download");
+    }
   }
   const cores = models.reduce(
     (sum, { spec, coreMs }) => sum.add(spec.name, coreMs),
@@ -59,6 +74,7 @@ export function limitsOf(server: ServerSpec, shares: readonly ClientShare[], hel
     model: cores.heaviest,
     ceiling: ceiling(host.cores ?? Number.POSITIVE_INFINITY, cores.totalMs),
   });
+  limits.push({ kind: "cpu", part: "front-end", ceiling: ceiling(frontEndThreads(server), client.threadMs) });
   limits.push({
     kind: "link",
     ceiling: ceiling(1, Math.max(client.uplinkMs, client.downlinkMs)),

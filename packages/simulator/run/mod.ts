@@ -5,6 +5,6 @@ export { gpuMemory } from "./memory.ts";
 export type * from "./prediction.ts";
 export { effectiveCosts, scenarioKinds, usedModels } from "./resolve.ts";
 export { capacityLimits, type ProfileLike, type SimulateOptions, simulate } from "./simulate.ts";
-export { LATENCY_FIGURES, sloMisses } from "./slo.ts";
+export { clientsAt, hasSlo, LATENCY_FIGURES, sloMisses, violationsAt } from "./slo.ts";
 export { recordTimeline, type Timeline } from "./timeline.ts";
 export { type TraceEvent, traceEvents } from "./trace_events.ts";

@@ -1,5 +1,5 @@
 import type { BatchTimes, Latency } from "@tritonsim/core";
-import type { RequestRecord } from "../server/mod.ts";
+import type { GpuUse, RequestRecord } from "../server/mod.ts";
 
 /** A low and a high value that should hold the measured one 9 times in 10. */
 export type Range = [low: number, high: number];
@@ -11,6 +11,8 @@ export interface Limit {
   model?: string;
   /** For `gpu`: the devices. */
   gpus?: number[];
+  /** For `gpu`, a copy engine and not its compute. For `cpu`, the front end's threads and not all the cores. */
+  part?: "upload" | "download" | "front-end";
   /** For `instances` that the rate limiter holds back: the resource that they share. */
   resource?: string;
   /** The throughput, in items per second, at which it is used up even with its best batches. */
@@ -90,6 +92,8 @@ export interface ClientFigures {
   /** Requests per second that are offered. */
   requestRate?: number;
   cameras?: number;
+  /** The items per second in those requests. */
+  offered?: number;
   /** Items per second that are answered without an error. */
   throughput: number;
   throughputRange: Range;
@@ -111,6 +115,15 @@ export interface ClientPrediction extends ClientFigures {
   model: string;
 }
 
+/** Work that is done for requests which then wait further on, and which slows that part down. */
+export interface WastedWork {
+  /** Absent for the front end. */
+  model?: string;
+  kind: "gpu" | "cpu";
+  /** Of the cores, or of the model's GPUs. */
+  share: number;
+}
+
 /** The prediction for one load level. */
 export interface Point extends ClientFigures {
   /** Mean time in transport, and in a client pipeline's own work, for each request. */
@@ -121,6 +134,8 @@ export interface Point extends ClientFigures {
   bottleneck: Bottleneck;
   /** Every limit, the bottleneck first, then by rising ceiling. */
   limits: Limit[];
+  /** If it is overloaded: why it may deliver less than a lighter load would, the largest cause first. */
+  wasted?: WastedWork[];
   /** With clients side by side: each, in their order. The point's own figures are then those of all their requests. */
   clients?: ClientPrediction[];
   /** With a mix: each kind of request. */
@@ -143,6 +158,8 @@ export interface GpuMemory {
 export interface Prediction {
   /** One for each load level, in order. */
   points: Point[];
+  /** The GPUs on which several instances compute. */
+  sharedGpus: GpuUse[];
   /** Empty where the profile has no footprints. */
   memory: GpuMemory[];
   /** What was assumed or left out. */

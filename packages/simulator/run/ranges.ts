@@ -66,7 +66,7 @@ function widenFigures<T extends ClientFigures>(
   const ofThroughput = spreadsByReason(variations, (figures) => figures.throughput);
   const ofTail = spreadsByReason(variations, (figures) => figures.latencyMs.p95);
   // Below capacity, an open loop's throughput is its rate. It is in doubt only as far as the ceiling is.
-  const isGiven = point.requestRate !== undefined && !point.overloaded;
+  const isGiven = point.offered !== undefined && !point.overloaded;
   const ranges = rangesAround(
     point,
     combined(ofThroughput, sampled(point.throughput, point.throughputRange), isGiven ? 0 : throughput),
@@ -80,6 +80,7 @@ function widenFigures<T extends ClientFigures>(
   const [low, high] = ranges.throughputRange;
   const lowCeiling = ceiling * Math.exp(-Z90 * throughput);
   if (isGiven) ranges.throughputRange = [Math.min(low, lowCeiling), point.droppedShare > 0 ? high : point.throughput];
+  ranges.throughputRange[1] = Math.min(ranges.throughputRange[1], Math.max(point.throughput, point.offered ?? high));
   const size = ({ down = 0, up = 0 }: Partial<Spread> = {}) => Math.expm1(Math.max(down, up));
   const doubts = [...ofThroughput]
     .map(([reason, spread]) => ({ reason, throughput: size(spread), latency: size(ofTail.get(reason)) }))

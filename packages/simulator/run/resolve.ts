@@ -16,6 +16,8 @@ const EXACT: ModelCost = {
   input: 0,
   output: 0,
   deviceShare: 0,
+  launchMs: 0,
+  coldMs: 0,
   cores: 0,
   responseMs: 0,
   inputsConsumed: 1,

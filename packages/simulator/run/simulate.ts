@@ -98,7 +98,8 @@ export function simulate(
         `GPU ${gpu} would hold ${formatNumber(usedMb)} MB, above the ${formatNumber(limitMb)} MB that leave its headroom`,
     );
   const idle = trusted ? [] : idleSettings(deployment, scenario, memory);
-  return { points: points.map(predict), memory, warnings: [...deployment.warnings, ...idle, ...warnings] };
+  const sharedGpus = deployment.gpuUses.filter(({ instances }) => instances > 1);
+  return { points: points.map(predict), sharedGpus, memory, warnings: [...deployment.warnings, ...idle, ...warnings] };
 }
 
 /** The ceilings that no load can pass, the lowest first. They take no simulation, so a search can prune with them. */

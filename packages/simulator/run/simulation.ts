@@ -66,6 +66,7 @@ export class Simulation {
         entries.length > 1 && entries.length <= MAX_KINDS_REPORTED ? entries.map(() => new Tally()) : [];
     }
     for (const endpoint of server.endpoints) endpoint.counters = new Counters();
+    server.frontEnd.decoded = 0;
     for (const link of [uplink, downlink]) link.carriedMb = 0;
     const meters = [
       ...server.endpoints.map(({ busy }) => busy),

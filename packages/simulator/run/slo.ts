@@ -1,5 +1,5 @@
-import { formatNumber, formatPercent, type Slo } from "@tritonsim/core";
-import type { Point } from "./prediction.ts";
+import { clientsOf, describeLoad, formatNumber, formatPercent, type Scenario, type Slo } from "@tritonsim/core";
+import type { ClientFigures, Point } from "./prediction.ts";
 
 /** The figures of latency that a point has, and that an SLO can limit. */
 export const LATENCY_FIGURES = ["mean", "p50", "p90", "p95", "p99"] as const;
@@ -25,4 +25,36 @@ export function sloMisses(
     );
   }
   return misses;
+}
+
+/** One client of a point, or the point itself where the scenario lists no clients. */
+export interface JudgedClient {
+  /** As in `concurrency 8`, or `reid at concurrency 8`. */
+  label: string;
+  figures: ClientFigures;
+  slo: Slo | undefined;
+}
+
+/** Each client of a point, with its SLO. */
+export function clientsAt(point: Point, scenario: Scenario): JudgedClient[] {
+  const loads = clientsOf(scenario);
+  return (
+    point.clients?.map((figures, index) => ({
+      label: `${figures.model} at ${describeLoad(figures)}`,
+      figures,
+      slo: loads[index]?.slo,
+    })) ?? [{ label: describeLoad(point), figures: point, slo: scenario.slo }]
+  );
+}
+
+/** Whether any client of a scenario has an SLO. */
+export function hasSlo(scenario: Scenario): boolean {
+  return clientsOf(scenario).some(({ slo }) => slo);
+}
+
+/** The ways in which a point's clients miss their SLOs, each as a sentence. */
+export function violationsAt(point: Point, scenario: Scenario): string[] {
+  return clientsAt(point, scenario).flatMap(({ label, figures, slo }) =>
+    (slo ? sloMisses(figures, slo) : []).map((text) => `With ${label}, ${text}`),
+  );
 }

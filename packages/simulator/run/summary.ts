@@ -1,4 +1,5 @@
 /** Turns what a simulation counted into the figures of a point. */
+
 import { type Latency, type Level, sumOf } from "@tritonsim/core";
 import type { Endpoint } from "../server/mod.ts";
 import { type Client, itemsPerRequest, Tally } from "../workload/mod.ts";
@@ -7,6 +8,7 @@ import type { ClientFigures, KindPrediction, ModelPrediction, Point, Usage } fro
 import { rangesAround } from "./ranges.ts";
 import type { Sampling } from "./sampling.ts";
 import type { LoadedClient, Simulation } from "./simulation.ts";
+import { wastedWork } from "./wasted.ts";
 
 /** A limit counts as reached from this share of its ceiling. */
 const REACHED = 0.9;
@@ -140,11 +142,14 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
     if (!level || !sampling) return [];
     const { kind: _, ...load } = level;
     const figures = figuresOf(loaded.client.tally, throughputOf(loaded, windowMs, sampling.overloaded), sampling);
-    return { ...loaded, figures: { ...load, ...figures } };
+    const { requestRate } = loaded.generator;
+    const offered = requestRate && requestRate * itemsPerRequest(loaded.client.spec);
+    return { ...loaded, figures: { ...load, offered, ...figures } };
   });
   const alone = clients.length === 1 ? clients[0] : undefined;
   const tally = alone?.client.tally ?? clients.reduce((all, { client }) => all.merge(client.tally), new Tally());
   const worst = (error: "throughputError" | "latencyError") => Math.max(...samplings.map((one) => one[error]));
+  const isOpen = clients.every(({ figures }) => figures.offered);
   const whole =
     alone?.figures ??
     figuresOf(
@@ -173,6 +178,7 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
   const kinds = clients.flatMap(({ client, figures }) => kindsOf(client, figures));
   return {
     ...whole,
+    offered: isOpen ? sumOf(clients, ({ figures }) => figures.offered ?? 0) : undefined,
     transportMs: share(tally.transportMs, tally.latency.count),
     clientMs: workload.threads.size > 0 ? share(tally.clientMs, tally.latency.count) : 0,
     models: Object.fromEntries(
@@ -181,6 +187,7 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
     usage: usageOf(simulation),
     bottleneck: { ...lowest, reached: whole.overloaded || whole.throughput >= REACHED * lowest.ceiling },
     limits,
+    wasted: whole.overloaded ? wastedWork(simulation, shares, tally.latency.count) : undefined,
     clients: deployment.listsClients
       ? clients.map(({ client, figures }) => ({ model: client.spec.entries[0]?.name ?? "", ...figures }))
       : undefined,

@@ -1,7 +1,6 @@
 import {
   type Call,
   type Costs,
-  curveFunction,
   findModel,
   InputError,
   lookUp,
@@ -13,14 +12,16 @@ import {
   type Repository,
   type Scenario,
   shellWord,
+  suggestName,
 } from "@tritonsim/core";
 import { backendOf } from "./backends/mod.ts";
-import { bendsOf, type Phases, PhaseWork, RowCount } from "./costs.ts";
+import { bendsOf, RowCount } from "./costs.ts";
+import { DEFAULT_CORES, phasesOf } from "./phases.ts";
 import { type LimiterPools, schedulingOf } from "./schedulers/mod.ts";
 import type { CallSpec, InstanceSpec, ModelSpec, StepSpec } from "./spec.ts";
 
-/** The defaults of a model's cost that are not 0. */
-const COST_DEFAULTS = { cores: 1, beforeCalls: 0.5 } as const;
+/** The part of a caller's own work that comes before its calls, unless its cost says. */
+const BEFORE_CALLS = 0.5;
 
 /** What compiling a model needs to know. */
 export interface ModelContext {
@@ -30,15 +31,6 @@ export interface ModelContext {
   gpus: number;
   limiter: LimiterPools | undefined;
   warn: (text: string) => void;
-}
-
-/** A copy runs on one thread, however many the model computes on. */
-function phasesOf({ input, infer, output }: ModelCost, cores: number, deviceShare?: (n: number) => number): Phases {
-  return {
-    input: new PhaseWork(input, Math.min(1, cores)),
-    infer: new PhaseWork(infer, cores, deviceShare),
-    output: new PhaseWork(output, Math.min(1, cores)),
-  };
 }
 
 /** Compiles each model that is asked for, once, after the models that it uses. */
@@ -73,8 +65,10 @@ export class ModelCompiler {
       backend: backendOf(model, cost),
       steps,
       calls,
-      beforeCalls: cost.beforeCalls ?? COST_DEFAULTS.beforeCalls,
-      cores: cost.cores ?? COST_DEFAULTS.cores,
+      beforeCalls: cost.beforeCalls ?? BEFORE_CALLS,
+      cores: cost.cores ?? DEFAULT_CORES,
+      launchMs: cost.launchMs ?? 0,
+      coldMs: cost.coldMs ?? 0,
       responseMs: cost.responseMs ?? this.context.costs.overheads?.responseMs ?? 0,
       hitRate: this.hitRate(model, cost),
       hitMs: cost.cache?.hitMs ?? 0,
@@ -90,6 +84,12 @@ export class ModelCompiler {
   }
 
   private steps(config: ModelConfig, cost: ModelCost): StepSpec[] {
+    const names = config.ensemble_scheduling?.step.map((step) => step.model_name) ?? [];
+    const stray = Object.keys(cost.stepRows ?? {}).find((name) => !names.includes(name));
+    if (stray !== undefined) {
+      const reason = `Cannot use the stepRows of "${config.name}": it has no step that runs "${stray}"`;
+      throw new InputError(reason, suggestName(stray, names));
+    }
     const writers = new Map<string, StepSpec>();
     const steps = (config.ensemble_scheduling?.step ?? []).map((step, index) => {
       const rows = lookUp(cost.stepRows, step.model_name);
@@ -112,16 +112,16 @@ export class ModelCompiler {
   }
 
   private instances(model: Model, cost: ModelCost): InstanceSpec[] {
-    const { gpus, limiter, warn } = this.context;
+    const { costs, gpus, limiter, warn } = this.context;
     const placed = placeInstances(model, gpus);
     if (placed.length === 0) {
       const reason = `Cannot simulate "${model.name}": all of its instances are passive, so nothing would run`;
       throw new InputError(reason, "Add an instance group that is not passive", placeOf(model, ["instance_group"]));
     }
-    const { cores = COST_DEFAULTS.cores } = cost;
-    const share = curveFunction(cost.deviceShare ?? (model.backend === "python" ? 0 : 1));
-    const onGpu = phasesOf(cost, cores, (n) => Math.min(1, share(n)));
-    const onCpu = phasesOf(cost.onCpu ?? cost, cores);
+    const [onGpu, onCpu] = [
+      phasesOf(model, cost, costs.host ?? {}, true),
+      phasesOf(model, cost, costs.host ?? {}, false),
+    ];
     return placed.map((instance) => {
       const kind = instance.kind === "KIND_CPU" ? "cpu" : "gpu";
       const ownPhases = kind === "cpu" && cost.onCpu;

@@ -54,14 +54,14 @@ export class PhaseWork extends PhaseTime {
     phase: Phase | undefined,
     /** The cores that its part on the host keeps busy. */
     readonly cores: number,
-    /** The part of its time for n items that is spent on the GPU. */
-    readonly deviceShare: (n: number) => number = () => 0,
+    /** Of a time that it takes for n items, the part on the GPU: in a copy engine, or for infer in kernels. */
+    readonly deviceMs: (ms: number, n: number) => number = () => 0,
   ) {
     super(phase);
   }
 
   meanDeviceMs(n: number): number {
-    return this.meanMs(n) * this.deviceShare(n);
+    return this.deviceMs(this.meanMs(n), n);
   }
 
   meanCoreMs(n: number): number {
@@ -70,9 +70,12 @@ export class PhaseWork extends PhaseTime {
 }
 
 /** The phases of an execution, in order. */
-export const PHASES = ["input", "infer", "output"] as const;
-export type PhaseName = (typeof PHASES)[number];
-export type Phases = Record<PhaseName, PhaseWork>;
+export type Phases = Record<"input" | "infer" | "output", PhaseWork>;
+
+/** The mean time of all three for n items. */
+export function wholeMs({ input, infer, output }: Phases, n: number): number {
+  return input.meanMs(n) + infer.meanMs(n) + output.meanMs(n);
+}
 
 /** The number of rows that items give rise to, ready to be drawn in the event loop. */
 export class RowCount {

@@ -3,21 +3,13 @@
  * up the phases that the simulation runs, as the backend says that they hold its threads and instances.
  */
 import { sumOf } from "@tritonsim/core";
-import { PHASES, type PhaseName, type Phases, type PhaseWork } from "./costs.ts";
+import { type Phases, wholeMs } from "./costs.ts";
 import { callFlow, type Flow } from "./flows.ts";
 import { threadGroups } from "./schedulers/mod.ts";
 import type { ModelSpec, StepSpec } from "./spec.ts";
 
 type BatchMs = (n: number) => number;
-
-/** A figure of each of some phases, added up. By default that is their time. */
-function total(
-  phases: Phases,
-  names: readonly PhaseName[],
-  figure = (work: PhaseWork, n: number) => work.meanMs(n),
-): BatchMs {
-  return (n) => sumOf(names, (name) => figure(phases[name], n));
-}
+type PhasesMs = (phases: Phases, n: number) => number;
 
 /** The least mean time of executions whose sizes vary around a mean: the lowest chord of the curve over that mean. */
 function leastAtMean({ bends, maxBatch }: ModelSpec, mean: number, batchMs: BatchMs): number {
@@ -61,7 +53,7 @@ function leastLatencyMs(spec: ModelSpec, size: number, known: Map<string, number
     return end;
   };
   const ownMs = [...new Set(spec.instances.map(({ phases }) => phases))].map((phases) =>
-    leastAtMean(spec, n, total(phases, PHASES)),
+    leastAtMean(spec, n, (items) => wholeMs(phases, items)),
   );
   const ms = (1 - spec.hitRate) * (spec.steps.length > 0 ? Math.max(...spec.steps.map(endMs)) : Math.min(...ownMs));
   known.set(`${spec.index} ${n}`, ms);
@@ -81,30 +73,37 @@ function callCosts(spec: ModelSpec, flow: Flow): { ownMs: number; heldMs: number
   return costs;
 }
 
-/** What one model asks of its instances, the GPUs, the cores and the rate limiter, for an average request. */
-export function modelDemand(spec: ModelSpec, flow: Flow, isLimited: boolean, observedHeldMs: number | undefined) {
+/**
+ * What one model asks of its instances, the GPUs, the cores and the rate limiter, for an average request. `cores` is the
+ * share of a core that handing over a response takes.
+ */
+export function modelDemand(spec: ModelSpec, flow: Flow, cores: number, observedHeldMs: number | undefined) {
   const { backend } = spec;
   const { ownMs, heldMs } = callCosts(spec, flow);
   const least = (batchMs: BatchMs) => flow.items * leastPerItem(spec, flow, batchMs);
   const aroundMs = flow.requests * spec.responseMs + flow.items * (ownMs + (observedHeldMs ?? heldMs));
   const kinds = [...new Set(spec.instances.map(({ phases }) => phases))];
-  const heldFor = (names: readonly PhaseName[]) =>
-    new Map(kinds.map((phases) => [phases, (backend.isBlocking ? aroundMs : 0) + least(total(phases, names))]));
-  const instanceMs = heldFor(backend.instancePhases);
-  const threadMs = backend.isBlocking ? instanceMs : heldFor(backend.threadPhases);
-  const perMs = sumOf(threadGroups(spec, isLimited), (group) =>
+  const heldFor = (ms: PhasesMs) =>
+    new Map(kinds.map((phases) => [phases, (backend.isBlocking ? aroundMs : 0) + least((n) => ms(phases, n))]));
+  const instanceMs = heldFor(backend.instanceMs);
+  const threadMs = backend.isBlocking ? instanceMs : heldFor(backend.threadMs);
+  const perMs = sumOf(threadGroups(spec), (group) =>
     Math.min(
       sumOf(group, ({ instance }) => 1 / (instanceMs.get(instance.phases) ?? 0)),
       1 / (threadMs.get(group[0].instance.phases) ?? 0),
     ),
   );
-  const cheapest = (figure: (work: PhaseWork, n: number) => number) =>
-    Math.min(...kinds.map((phases) => least(total(phases, PHASES, figure))));
+  const cheapest = (ms: PhasesMs) => Math.min(...kinds.map((phases) => least((n) => ms(phases, n))));
   return {
     instancesMs: 1 / perMs,
     // The rate limiter gets its resources back when the backend's call returns.
-    resourceMs: backend.isBlocking ? Math.min(...threadMs.values()) : 0,
-    gpuMs: cheapest((work, n) => work.meanDeviceMs(n)),
-    coreMs: cheapest((work, n) => work.meanCoreMs(n)) + flow.items * ownMs * spec.cores,
+    resourceMs: Math.min(...threadMs.values()),
+    computeMs: cheapest(({ infer }, n) => infer.meanDeviceMs(n)),
+    uploadMs: cheapest(({ input }, n) => input.meanDeviceMs(n)),
+    downloadMs: cheapest(({ output }, n) => output.meanDeviceMs(n)),
+    coreMs:
+      cheapest(({ input, infer, output }, n) => input.meanCoreMs(n) + infer.meanCoreMs(n) + output.meanCoreMs(n)) +
+      flow.items * ownMs * spec.cores +
+      flow.requests * spec.responseMs * cores,
   };
 }

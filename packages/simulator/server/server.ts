@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/mod.ts";
 import { ServerContext, type Streams } from "./context.ts";
 import { Endpoint } from "./endpoint.ts";
-import { FrontEnd } from "./front_end/mod.ts";
+import { FrontEnd, frontEndThreads } from "./front_end/mod.ts";
 import type { Observer } from "./observer.ts";
 import { RateLimiter } from "./schedulers/mod.ts";
 import type { ServerSpec } from "./spec.ts";
@@ -25,6 +25,6 @@ export class Server {
     }
     this.context = context;
     this.limiter = limiter;
-    this.frontEnd = new FrontEnd(context, endpoints);
+    this.frontEnd = new FrontEnd(context, endpoints, frontEndThreads(spec));
   }
 }

@@ -64,6 +64,8 @@ export interface ModelSpec {
   calls: CallSpec[];
   beforeCalls: number;
   cores: number;
+  launchMs: number;
+  coldMs: number;
   responseMs: number;
   hitRate: number;
   hitMs: number;
@@ -74,7 +76,7 @@ export interface ServerSpec {
   /** Callees come before their callers. */
   models: ModelSpec[];
   host: MachineSpec;
-  overheads: Required<Omit<Overheads, "origin">>;
+  overheads: Required<Omit<Overheads, "origin" | "otherProtocol">>;
   /** Absent when the rate limiter is off. */
   limiterPools: LimiterPool[] | undefined;
 }

@@ -72,9 +72,9 @@ export class Client {
     if (this.sequenceLength !== undefined) {
       options.startsSequence = sender.left === 0;
       if (options.startsSequence) {
+        sender.left = this.sequenceLength(sender);
         sender.sequence = this.workload.sequences++;
         sender.entry = entry;
-        sender.left = this.sequenceLength(sender);
       }
       options.sequence = sender.sequence;
       options.endsSequence = --sender.left === 0;

@@ -20,7 +20,15 @@ export function itemsPerRequest({ entries }: ClientSpec): number {
 export function clientDemand(server: ServerSpec, shares: readonly ClientShare[]) {
   const ownCores = server.host.clientOnHost ? 1 : 0;
   const sent: [ModelSpec, Flow][] = [];
-  const demand = { sent, items: 0, uplinkMs: 0, downlinkMs: 0, coreMs: 0, threads: new Map<ThreadsSpec, number>() };
+  const demand = {
+    sent,
+    items: 0,
+    uplinkMs: 0,
+    downlinkMs: 0,
+    coreMs: 0,
+    threadMs: 0,
+    threads: new Map<ThreadsSpec, number>(),
+  };
   for (const { client, share, isClosed } of shares) {
     const total = sumOf(client.entries, ({ weight }) => weight);
     demand.items += share * itemsPerRequest(client);
@@ -35,7 +43,7 @@ export function clientDemand(server: ServerSpec, shares: readonly ClientShare[])
           const transport = transportDemand(server, call, calls.requests, calls.rows);
           sent.push([call.callee, calls]);
           ownMs += calls.requests * call.callMs + calls.rows * call.rowMs;
-          for (const key of ["coreMs", "uplinkMs", "downlinkMs"] as const) demand[key] += transport[key];
+          for (const key of ["coreMs", "threadMs", "uplinkMs", "downlinkMs"] as const) demand[key] += transport[key];
         }
         demand.coreMs += ownCores * ownMs;
         if (threads) demand.threads.set(threads, (demand.threads.get(threads) ?? 0) + ownMs);

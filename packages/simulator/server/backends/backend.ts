@@ -1,5 +1,5 @@
 import type { Model, ModelCost, Random } from "@tritonsim/core";
-import type { PhaseName } from "../costs.ts";
+import type { Phases } from "../costs.ts";
 import type { LoadedModel } from "../endpoint.ts";
 import type { Payload } from "../payload.ts";
 import type { InstanceSpec } from "../spec.ts";
@@ -27,9 +27,9 @@ export interface Backend {
   readonly isDeviceBlocking: boolean;
   /** Whether its call returns only when the last response has been handed over. */
   readonly isBlocking: boolean;
-  /** The phases for which a batch has its thread to itself, and its instance. */
-  readonly threadPhases: readonly PhaseName[];
-  readonly instancePhases: readonly PhaseName[];
+  /** The least time for which a batch of n items has its thread to itself, and its instance. */
+  threadMs(phases: Phases, n: number): number;
+  instanceMs(phases: Phases, n: number): number;
   createExecutor(model: RunningModel, instances: [PlacedInstance, ...PlacedInstance[]], returned: () => void): Executor;
 }
 

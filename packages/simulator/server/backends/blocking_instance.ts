@@ -1,4 +1,4 @@
-import { PHASES } from "../costs.ts";
+import { wholeMs } from "../costs.ts";
 import type { Payload } from "../payload.ts";
 import type { InstanceSpec } from "../spec.ts";
 import type { Backend, Executor, RunningModel } from "./backend.ts";
@@ -7,6 +7,8 @@ import { Execution, type Runner } from "./execution.ts";
 /** An instance that does one thing at a time, and is held until its last response has been handed over. */
 class BlockingInstance implements Executor, Runner {
   private readonly execution: Execution;
+  private freedAt = Number.NaN;
+  private isCold = true;
 
   constructor(
     private readonly model: RunningModel,
@@ -18,12 +20,13 @@ class BlockingInstance implements Executor, Runner {
   }
 
   execute(payload: Payload): void {
+    this.isCold = this.model.context.engine.now !== this.freedAt;
     this.model.endpoint.busy.change(1);
     this.execution.input(payload);
   }
 
   inputDone(execution: Execution): void {
-    execution.infer();
+    execution.infer(this.isCold);
   }
 
   inferDone(execution: Execution): void {
@@ -34,6 +37,7 @@ class BlockingInstance implements Executor, Runner {
 
   responsesDone(): void {
     this.model.endpoint.busy.change(-1);
+    this.freedAt = this.model.context.engine.now;
     this.returned();
   }
 }
@@ -42,7 +46,7 @@ class BlockingInstance implements Executor, Runner {
 export const BLOCKING: Backend = {
   isDeviceBlocking: false,
   isBlocking: true,
-  threadPhases: PHASES,
-  instancePhases: PHASES,
+  threadMs: wholeMs,
+  instanceMs: wholeMs,
   createExecutor: (model, [{ instance, index }], returned) => new BlockingInstance(model, instance, index, returned),
 };

@@ -1,7 +1,6 @@
 import { Fifo } from "../../engine/mod.ts";
 import { Activity, type Gpu } from "../../hardware/mod.ts";
 import type { ServerContext } from "../context.ts";
-import type { PhaseWork } from "../costs.ts";
 import { BatchTotals } from "../counters.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ExecutionRecord } from "../observer.ts";
@@ -15,17 +14,23 @@ import { CallLoop } from "./calls.ts";
 export interface Runner {
   readonly instance: InstanceSpec;
   readonly index: number;
+  /** The input has left the host's hands, and waits for a copy engine. */
+  staged?(): void;
   inputDone(execution: Execution): void;
   inferDone(execution: Execution): void;
   outputDone(execution: Execution): void;
   responsesDone(execution: Execution): void;
 }
 
-const INPUT = 0;
-const HOST = 1;
-const DEVICE = 2;
-const OUTPUT = 3;
-const RESPONSE = 4;
+/** What an execution is waiting for, in order. */
+const STAGING = 0;
+const UPLOAD = 1;
+const HOST = 2;
+const LAUNCH = 3;
+const KERNELS = 4;
+const DOWNLOAD = 5;
+const SCATTER = 6;
+const RESPONSE = 7;
 
 /** One batch on its way through input, infer, output and the handing over of its responses. It is reused. */
 export class Execution {
@@ -38,7 +43,11 @@ export class Execution {
   private readonly callLoop: CallLoop | undefined;
   private readonly gpu: Gpu | undefined;
   private readonly holders = new Fifo<Holder>();
-  private stage = INPUT;
+  private stage = STAGING;
+  /** Of the current copy: the part that is still to come. */
+  private restMs = Number.NaN;
+  private launchMs = Number.NaN;
+  private launchRate = Number.NaN;
   private id = 0;
   private deviceMs = Number.NaN;
   private startAt = Number.NaN;
@@ -63,45 +72,71 @@ export class Execution {
   }
 
   input(payload: Payload): void {
+    const { input } = this.runner.instance.phases;
     this.payload = payload;
     this.id = this.context.executions++;
     this.startAt = this.context.engine.now;
-    if (!this.copy(INPUT, this.runner.instance.phases.input)) this.endInput();
+    if (input.isFree) this.endInput();
+    else {
+      const ms = input.drawMs(payload.size, this.model.times);
+      this.restMs = input.deviceMs(ms, payload.size);
+      this.stage = STAGING;
+      this.activity.run(ms - this.restMs, input.cores);
+    }
   }
 
   /** The host's part comes first: launching kernels, or a Python model's own code and calls. Then the device's. */
-  infer(): void {
+  infer(isCold: boolean): void {
     const { payload } = this;
     const { infer } = this.runner.instance.phases;
+    const { spec } = this.endpoint;
+    const ms = infer.drawMs(payload.size, this.model.times);
     this.inferStartAt = this.context.engine.now;
-    this.inferMs = infer.drawMs(payload.size, this.model.times);
-    this.deviceMs = this.inferMs * infer.deviceShare(payload.size);
-    const hostMs = this.inferMs - this.deviceMs;
+    this.inferMs = isCold ? ms + spec.coldMs : ms;
+    this.deviceMs = infer.deviceMs(ms, payload.size);
+    // Only on a shared stream does it matter to others that kernels run while the rest are being launched.
+    this.launchMs = this.gpu?.stream === undefined ? 0 : Math.min(ms, spec.launchMs);
+    const hostMs = this.inferMs - Math.max(this.deviceMs, this.launchMs);
     this.stage = HOST;
     if (this.callLoop !== undefined) this.callLoop.start(payload, hostMs);
     else if (hostMs > 0 || this.deviceMs === 0) this.activity.run(hostMs, infer.cores);
-    else this.useDevice();
+    else this.launch();
   }
 
   output(): void {
-    if (!this.copy(OUTPUT, this.runner.instance.phases.output)) this.endOutput();
-  }
-
-  /** Starts a copy. It gives false if there is none. */
-  private copy(stage: number, phase: PhaseWork): boolean {
-    if (phase.isFree) return false;
-    this.stage = stage;
-    this.activity.run(phase.drawMs(this.payload.size, this.model.times), phase.cores);
-    return true;
+    const { output } = this.runner.instance.phases;
+    if (output.isFree) this.endOutput();
+    else {
+      const ms = output.drawMs(this.payload.size, this.model.times);
+      const deviceMs = output.deviceMs(ms, this.payload.size);
+      this.restMs = ms - deviceMs;
+      this.stage = DOWNLOAD;
+      if (deviceMs > 0 && this.gpu !== undefined) this.gpu.download.use(this.activity.timer, deviceMs);
+      else this.scatter();
+    }
   }
 
   private advance(): void {
     const { stage } = this;
-    if (stage === HOST) this.useDevice();
+    if (stage === HOST) this.launch();
     else if (stage === RESPONSE) this.respond();
-    else if (stage === DEVICE) this.endInfer();
-    else if (stage === INPUT) this.endInput();
-    else this.endOutput();
+    else if (stage === KERNELS) this.endInfer();
+    else if (stage === STAGING) this.upload();
+    else if (stage === SCATTER) this.endOutput();
+    else if (stage === UPLOAD) this.endInput();
+    else if (stage === DOWNLOAD) this.scatter();
+    else this.endLaunch();
+  }
+
+  /** On a shared stream, even a copy of no length waits for the kernels before it. */
+  private upload(): void {
+    const { gpu } = this;
+    this.stage = UPLOAD;
+    if (gpu === undefined || (this.restMs === 0 && gpu.stream === undefined)) this.endInput();
+    else {
+      gpu.upload.use(this.activity.timer, this.restMs);
+      this.runner.staged?.();
+    }
   }
 
   private endInput(): void {
@@ -109,12 +144,34 @@ export class Execution {
     this.runner.inputDone(this);
   }
 
-  private useDevice(): void {
-    const { gpu, context } = this;
-    this.stage = DEVICE;
-    this.deviceStartAt = context.engine.now;
-    if (gpu === undefined || this.deviceMs === 0) this.endInfer();
-    else gpu.run(this.activity.timer, this.deviceMs);
+  private launch(): void {
+    const { gpu } = this;
+    this.deviceStartAt = this.context.engine.now;
+    this.stage = KERNELS;
+    if (gpu === undefined || (this.deviceMs === 0 && this.launchMs === 0)) this.endInfer();
+    else if (this.launchMs === 0) gpu.compute.use(this.activity.timer, gpu.kernelsMs(this.deviceMs));
+    else {
+      this.stage = LAUNCH;
+      this.launchRate = gpu.kernelsMs(this.deviceMs) / this.launchMs;
+      gpu.stream?.beginLaunch(this.launchRate);
+      this.activity.run(this.launchMs, this.runner.instance.phases.infer.cores);
+    }
+  }
+
+  /** A launch that had to wait for a core has fed the stream for too long, which is taken back. */
+  private endLaunch(): void {
+    const stream = this.gpu?.stream;
+    this.stage = KERNELS;
+    stream?.endLaunch(this.launchRate);
+    stream?.use(
+      this.activity.timer,
+      this.launchRate * (this.launchMs - (this.context.engine.now - this.deviceStartAt)),
+    );
+  }
+
+  private scatter(): void {
+    this.stage = SCATTER;
+    this.activity.run(this.restMs, this.runner.instance.phases.output.cores);
   }
 
   private endInfer(): void {
@@ -126,24 +183,27 @@ export class Execution {
     this.count();
     this.stage = RESPONSE;
     this.runner.outputDone(this);
-    if (this.endpoint.spec.responseMs > 0) this.awaitResponse();
+    if (this.endpoint.spec.responseMs > 0) this.handOver(0.5);
     else this.respond();
   }
 
   /**
    * Responses leave one at a time, and what each sets off happens before the next even if they take no time. An idle
-   * instance downstream therefore starts on the first before the others arrive, as it does in Triton.
+   * instance downstream therefore starts on the first before the others arrive, as it does in Triton. Each leaves in
+   * the middle of its time, since the backend then still reports and releases it. Under the rate limiter, the next step
+   * races that for the resource.
    */
   private respond(): void {
     const { payload, record, context } = this;
+    const { responseMs } = this.endpoint.spec;
     for (let request = payload.first; request !== undefined; request = payload.first) {
       payload.first = request.next;
       request.execution = this.id;
       if (request.holder !== undefined) this.holders.push(request.holder);
       request.holder = undefined;
       this.endpoint.answer(request);
-      if (payload.first !== undefined && (this.endpoint.spec.responseMs > 0 || !context.engine.isQuiet)) {
-        this.awaitResponse();
+      if (responseMs > 0 || (payload.first !== undefined && !context.engine.isQuiet)) {
+        this.handOver(payload.first === undefined ? 0.5 : 1);
         return;
       }
     }
@@ -154,8 +214,9 @@ export class Execution {
     while (this.holders.length > 0) this.holders.shift()?.released();
   }
 
-  private awaitResponse(): void {
-    this.context.engine.after(this.activity.timer, this.context.overheadMs(this.endpoint.spec.responseMs));
+  private handOver(responses: number): void {
+    const { context } = this;
+    this.activity.run(responses * context.overheadMs(this.endpoint.spec.responseMs), context.overheads.cores);
   }
 
   private count(): void {
@@ -175,7 +236,8 @@ export class Execution {
     counters.inputMs += requests * inputMs;
     counters.inferMs += requests * inferMs;
     counters.outputMs += requests * outputMs;
-    if (this.gpu !== undefined) counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - this.deviceMs);
+    if (this.gpu !== undefined)
+      counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - Math.max(this.deviceMs, this.launchMs));
     if (this.callLoop !== undefined) {
       counters.callWaitMs += requests * this.callLoop.waitedMs;
       counters.heldByCallsMs += this.callLoop.waitedMs;

@@ -23,6 +23,7 @@ interface EarlyRelease {
 class Stream implements Runner {
   /** Batches that were issued and whose inputs are not yet consumed. */
   private unconsumed = 0;
+  private uploading = 0;
   private unfinished = 0;
   private isComputing = false;
   private isReadingInputs = false;
@@ -48,10 +49,16 @@ class Stream implements Runner {
     (this.spare.pop() ?? new Execution(this.model, this)).input(payload);
   }
 
+  staged(): void {
+    this.uploading++;
+    this.rotation.staged();
+  }
+
   inputDone(execution: Execution): void {
     this.ready.push(execution);
     if (!this.isComputing) this.computeNext();
-    this.rotation.issued();
+    if (this.uploading > 0) this.uploading--;
+    else this.rotation.staged();
   }
 
   inferDone(execution: Execution): void {
@@ -75,7 +82,7 @@ class Stream implements Runner {
     this.isComputing = execution !== undefined;
     if (execution === undefined) return;
     const share = this.release.inputsConsumed(execution.payload.size);
-    execution.infer();
+    execution.infer(false);
     this.isReadingInputs = true;
     if (share < 1) this.model.context.engine.after(this.consuming, share * execution.inferMs);
   }
@@ -88,13 +95,14 @@ class Stream implements Runner {
 }
 
 /**
- * The instances of one model on one GPU, which share a backend thread. It uses them in strict rotation: having copied
- * a batch in, it waits for the next instance to accept input, even if another is free.
+ * The instances of one model on one GPU, which share a backend thread. It uses them in strict rotation: having issued
+ * a batch, it waits for the next instance to accept input, even if another is free.
  */
 class TensorRtRotation implements Executor {
   private readonly streams: Stream[];
   private turn = 0;
   private isWaiting = false;
+  private readonly launching = new Timer(() => this.issued());
   private readonly returning: Timer;
 
   constructor(
@@ -113,7 +121,14 @@ class TensorRtRotation implements Executor {
     stream?.issue(payload);
   }
 
-  issued(): void {
+  /** The thread does not wait for the copy to the GPU: it queues that and the kernels behind it. */
+  staged(): void {
+    const { launchMs } = this.model.endpoint.spec;
+    if (launchMs > 0) this.model.context.engine.after(this.launching, launchMs);
+    else this.issued();
+  }
+
+  private issued(): void {
     this.isWaiting = true;
     this.proceed();
   }
@@ -147,8 +162,8 @@ export const tensorRt: BackendKind = ({ backend, config }, cost) => {
   return {
     isDeviceBlocking: !config.sequence_batching,
     isBlocking: false,
-    threadPhases: ["input"],
-    instancePhases: release.ownCopyStream ? ["infer"] : ["infer", "output"],
+    threadMs: ({ input }, n) => input.meanMs(n) - input.meanDeviceMs(n) + (cost.launchMs ?? 0),
+    instanceMs: ({ infer, output }, n) => infer.meanMs(n) + (release.ownCopyStream ? 0 : output.meanMs(n)),
     createExecutor: (model, instances, returned) => new TensorRtRotation(model, release, instances, returned),
   };
 };

@@ -1,15 +1,9 @@
-import { Activity, transferMs } from "../../hardware/mod.ts";
+import { Semaphore, Timer } from "../../engine/mod.ts";
+import { Activity } from "../../hardware/mod.ts";
 import type { ServerContext } from "../context.ts";
 import { type Endpoint, endpointOf } from "../endpoint.ts";
 import type { Caller, Options, Request } from "../request.ts";
-import type { ModelSpec, ServerSpec } from "../spec.ts";
-
-/** A model that clients call, and the megabytes that travel for one row. */
-export interface Route {
-  callee: ModelSpec;
-  requestMb: number;
-  replyMb: number;
-}
+import { handlingMs, type Route } from "./transport.ts";
 
 /** A client's side of a call. Where no front end stands between, its model answers it directly. */
 export interface RemoteCall extends Caller {
@@ -19,33 +13,20 @@ export interface RemoteCall extends Caller {
   replied(ok: boolean, execution: number, serverMs: number): void;
 }
 
-/** The front end's time for one direction of a call. Waking threads takes a varying time; copying bytes does not. */
-function handlingMs({ megabyteMs }: ServerSpec["overheads"], constantMs: number, mb: number): number {
-  return constantMs + mb * megabyteMs;
-}
-
-/** What so many calls, of so many rows in all, ask of the cores and of each direction of the link. */
-export function transportDemand({ overheads, host }: ServerSpec, route: Route, calls: number, rows: number) {
-  const [sentMb, receivedMb] = [rows * route.requestMb, rows * route.replyMb];
-  const ms = handlingMs(overheads, calls * (overheads.requestMs + overheads.replyMs), sentMb + receivedMb);
-  return {
-    coreMs: overheads.cores * ms,
-    uplinkMs: transferMs(sentMb, host.linkGbps),
-    downlinkMs: transferMs(receivedMb, host.linkGbps),
-  };
-}
-
-/** A call goes through these in order, with the model between the middle two. */
-const UPLINK = 0;
-const DECODE = 1;
-const ENCODE = 2;
-const DOWNLINK = 3;
+/** What a call is waiting for, in order, with its model before `ENCODE`. */
+const NETWORK = 0;
+const UPLINK = 1;
+const DECODE = 2;
+const ENCODE = 3;
+const DOWNLINK = 4;
 
 /** One call on its way through the link and the front end. It is reused. */
 class Exchange implements Caller {
   nextSpare: Exchange | undefined = undefined;
   private readonly activity: Activity;
-  private stage = UPLINK;
+  private readonly granted = new Timer(() => this.activity.run(this.decodeMs, 1));
+  private stage = NETWORK;
+  private decodeMs = Number.NaN;
   private rows = 0;
   private ok = true;
   private execution = -1;
@@ -64,34 +45,38 @@ class Exchange implements Caller {
     this.call = call;
     this.route = route;
     this.rows = rows;
-    this.stage = UPLINK;
-    this.context.machine.uplink.carry(this.activity.timer, rows * route.requestMb);
+    const { engine, overheads } = this.context;
+    const ms = handlingMs(overheads, this.context.overheadMs(overheads.requestMs), rows * route.requestMb);
+    const waitMs = this.context.overheadMs(overheads.networkMs) + ms * (1 - overheads.cores);
+    this.decodeMs = ms * overheads.cores;
+    this.stage = NETWORK;
+    if (waitMs > 0) engine.after(this.activity.timer, waitMs);
+    else this.advance();
   }
 
   answered(request: Request): void {
+    const { context } = this;
     this.ok = request.ok;
     this.execution = request.execution;
-    this.serverMs = this.context.engine.now - request.enteredAt;
-    this.handle(ENCODE, this.context.overheads.replyMs, this.replyMb());
-  }
-
-  private handle(stage: number, constantMs: number, mb: number): void {
-    const { context } = this;
-    const ms = handlingMs(context.overheads, context.overheadMs(constantMs), mb);
-    this.stage = stage;
+    this.serverMs = context.engine.now - request.enteredAt;
+    const ms = handlingMs(context.overheads, context.overheadMs(context.overheads.replyMs), this.replyMb());
+    this.stage = ENCODE;
     if (ms > 0) this.activity.run(ms, context.overheads.cores);
     else this.advance();
   }
 
   private advance(): void {
-    const { context, call, stage } = this;
-    if (stage === UPLINK) this.handle(DECODE, context.overheads.requestMs, this.rows * this.route.requestMb);
-    else if (stage === DECODE) this.frontEnd.submit(this, call, this.route, this.rows);
-    else if (stage === ENCODE) {
-      this.stage = DOWNLINK;
-      context.machine.downlink.carry(this.activity.timer, this.replyMb());
-    } else {
-      this.frontEnd.keep(this);
+    const { context, call, frontEnd } = this;
+    const stage = this.stage++;
+    if (stage === NETWORK) context.machine.uplink.carry(this.activity.timer, this.rows * this.route.requestMb);
+    else if (stage === UPLINK && this.decodeMs > 0) frontEnd.threads.acquire(this.granted);
+    else if (stage <= DECODE) {
+      if (stage === DECODE) frontEnd.threads.release();
+      frontEnd.decoded++;
+      frontEnd.submit(this, call, this.route, this.rows);
+    } else if (stage === ENCODE) context.machine.downlink.carry(this.activity.timer, this.replyMb());
+    else if (stage === DOWNLINK) {
+      frontEnd.keep(this);
       call.replied(this.ok, this.execution, this.serverMs);
     }
   }
@@ -101,8 +86,11 @@ class Exchange implements Caller {
   }
 }
 
-/** Takes clients' calls. */
+/** Takes clients' calls on a bounded number of threads, so that too many fill a queue and not the host's cores. */
 export class FrontEnd {
+  readonly threads: Semaphore;
+  /** The calls that have been through them. */
+  decoded = 0;
   private spare: Exchange | undefined = undefined;
   /** Whether the way in and out takes no time, so that a call needs no exchange. */
   private readonly isInstant: boolean;
@@ -110,9 +98,11 @@ export class FrontEnd {
   constructor(
     private readonly context: ServerContext,
     private readonly endpoints: readonly Endpoint[],
+    threads: number,
   ) {
-    const { requestMs, replyMs, megabyteMs } = context.overheads;
-    this.isInstant = requestMs + replyMs + megabyteMs === 0 && context.machine.uplink.gbps === undefined;
+    this.threads = new Semaphore(context.engine, threads);
+    const { requestMs, replyMs, megabyteMs, networkMs } = context.overheads;
+    this.isInstant = requestMs + replyMs + megabyteMs + networkMs === 0 && context.machine.uplink.gbps === undefined;
   }
 
   /** It never answers before it has returned. */

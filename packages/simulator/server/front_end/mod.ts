@@ -1,2 +1,3 @@
 /** The way from a client to a model's scheduler, and back. */
-export { FrontEnd, type RemoteCall, type Route, transportDemand } from "./front_end.ts";
+export { FrontEnd, type RemoteCall } from "./front_end.ts";
+export { frontEndThreads, type Route, transportDemand } from "./transport.ts";

@@ -11,7 +11,7 @@ export interface PayloadSource {
 
 /** A thread that takes one payload at a time and calls the backend with it. */
 export class BackendThread {
-  /** Payloads addressed to this thread's instance. */
+  /** Payloads addressed to this thread's instances. */
   readonly own = new Fifo<Payload>();
   readonly waking: Timer;
   readonly executor: Executor;
@@ -23,7 +23,7 @@ export class BackendThread {
     source: PayloadSource,
     /** Its place among its model's threads. */
     readonly index: number,
-    readonly instance: InstanceSpec,
+    readonly instances: readonly InstanceSpec[],
     makeExecutor: (returned: () => void) => Executor,
   ) {
     this.waking = new Timer(() => source.woke(this));

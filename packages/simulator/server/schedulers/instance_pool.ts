@@ -11,11 +11,10 @@ import type { BatcherSpec } from "./batcher_spec.ts";
 import { LimitedModel, type RateLimiter } from "./rate_limiter.ts";
 
 /** The instances that each backend thread serves. */
-export function threadGroups(spec: ModelSpec, isLimited: boolean): [PlacedInstance, ...PlacedInstance[]][] {
-  const shares = spec.backend.isDeviceBlocking && !isLimited;
+export function threadGroups(spec: ModelSpec): [PlacedInstance, ...PlacedInstance[]][] {
   const groups = new Map<number, [PlacedInstance, ...PlacedInstance[]]>();
   for (const [index, instance] of spec.instances.entries()) {
-    const key = shares && instance.gpu >= 0 ? -1 - instance.gpu : index;
+    const key = spec.backend.isDeviceBlocking && instance.gpu >= 0 ? -1 - instance.gpu : index;
     const group = groups.get(key);
     if (group) group.push({ instance, index });
     else groups.set(key, [{ instance, index }]);
@@ -51,9 +50,12 @@ export class InstancePool implements Scheduler, PayloadSource {
     };
     this.context = context;
     this.spec = spec;
-    for (const group of threadGroups(spec, limiter !== undefined)) {
-      const thread = new BackendThread(this, this.threads.length, group[0].instance, (returned) =>
-        spec.backend.createExecutor(running, group, returned),
+    for (const group of threadGroups(spec)) {
+      const thread = new BackendThread(
+        this,
+        this.threads.length,
+        group.map(({ instance }) => instance),
+        (returned) => spec.backend.createExecutor(running, group, returned),
       );
       this.threads.push(thread);
       this.idle.push(thread);
@@ -62,7 +64,7 @@ export class InstancePool implements Scheduler, PayloadSource {
     this.isAddressed = limiter !== undefined || spec.scheduling.keepsSequences === true;
     this.limited =
       limiter && new LimitedModel(limiter, this.threads, (thread, payload) => this.deliver(thread, payload));
-    this.mergeDelayMs = spec.maxBatch > 1 ? (batcher?.delayMs ?? 0) : 0;
+    this.mergeDelayMs = spec.maxBatch > 1 && limiter === undefined ? (batcher?.delayMs ?? 0) : 0;
     this.checksShapes = batcher?.checksShapes ?? false;
   }
 

@@ -1,7 +1,7 @@
 /** `--rate-limit=execution_count`, after core's `rate_limiter.cc`. */
 import { type Engine, Fifo, Occupancy } from "../../engine/mod.ts";
 import type { Payload } from "../payload.ts";
-import type { LimiterPool } from "../spec.ts";
+import type { InstanceSpec, LimiterPool } from "../spec.ts";
 import type { BackendThread } from "./backend_thread.ts";
 
 /** An instance's count starts at 2, because loading it and warming it up count as executions. */
@@ -20,9 +20,10 @@ class Turn {
 
   constructor(
     readonly thread: BackendThread,
-    readonly deliver: Deliver,
+    readonly instance: InstanceSpec,
+    readonly deliver: (turn: Turn, payload: Payload) => void,
   ) {
-    this.score = FIRST_COUNT * thread.instance.priority;
+    this.score = FIRST_COUNT * instance.priority;
   }
 }
 
@@ -54,16 +55,16 @@ export class RateLimiter {
   attempt(): void {
     const turn = lowest(this.staged, false);
     if (turn?.payload === undefined) return;
-    for (const { pool, count } of turn.thread.instance.needs) {
+    for (const { pool, count } of turn.instance.needs) {
       if ((this.inUse[pool.index]?.level ?? 0) + count > pool.capacity) return;
     }
     this.hold(turn, 1);
     this.staged.splice(this.staged.indexOf(turn), 1);
-    turn.deliver(turn.thread, turn.payload);
+    turn.deliver(turn, turn.payload);
   }
 
   hold(turn: Turn, sign: 1 | -1): void {
-    for (const { pool, count } of turn.thread.instance.needs) this.inUse[pool.index]?.change(sign * count);
+    for (const { pool, count } of turn.instance.needs) this.inUse[pool.index]?.change(sign * count);
   }
 }
 
@@ -71,15 +72,23 @@ export class RateLimiter {
 export class LimitedModel {
   private readonly waiting = new Fifo<Payload>();
   private readonly turns: Turn[];
+  /** By thread: the instances whose payloads it has been given, in order. TensorRT's share one. */
+  private readonly running: Fifo<Turn>[];
 
   constructor(
     private readonly limiter: RateLimiter,
     threads: readonly BackendThread[],
     deliver: Deliver,
   ) {
-    this.turns = threads.map((thread) => new Turn(thread, deliver));
+    this.running = threads.map(() => new Fifo());
+    const start = (turn: Turn, payload: Payload) => {
+      this.running[turn.thread.index]?.push(turn);
+      deliver(turn.thread, payload);
+    };
+    this.turns = threads.flatMap((thread) => thread.instances.map((instance) => new Turn(thread, instance, start)));
   }
 
+  /** Only sequence batchers name a thread, and theirs each serve one instance. */
   defer(payload: Payload, thread: BackendThread | undefined): void {
     const turn = thread === undefined ? lowest(this.turns, true) : this.turns[thread.index];
     if (turn === undefined) this.waiting.push(payload);
@@ -88,9 +97,9 @@ export class LimitedModel {
   }
 
   release(thread: BackendThread): void {
-    const turn = this.turns[thread.index];
+    const turn = this.running[thread.index]?.shift();
     if (turn === undefined) return;
-    turn.score += thread.instance.priority;
+    turn.score += turn.instance.priority;
     turn.payload = undefined;
     this.limiter.hold(turn, -1);
     const next = turn.own.shift() ?? this.waiting.shift();
