@@ -10,25 +10,19 @@ import {
   type Profile,
   type Run,
   suggestName,
-  sumOf,
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
-import { type CalibrationData, calibrationData } from "./data.ts";
+import { JUDGED_LATENCY } from "./cross_validation.ts";
+import { type CalibrationData, calibrationData, costForms } from "./data.ts";
 import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
-import { fit } from "./fit.ts";
+import { fit, isConvincing } from "./fit.ts";
 import { measuredHost, memoryCosts } from "./host.ts";
 import { bestNextRun, type NextRun } from "./next_run.ts";
 import { asAlternatives, openQuestions } from "./open_questions.ts";
 import { withOrigins } from "./origins.ts";
 import { replay } from "./replay.ts";
-import { tidy } from "./tidy.ts";
 import { findTraffic } from "./traffic.ts";
 import { Unknowns } from "./unknowns.ts";
-
-/** Even a perfect model misses a new measurement by about this much, since two measurements differ. */
-const LEAST_ERROR = { throughput: 0.015, latency: 0.04 };
-/** The error that is taken where no point could be held against the simulation. */
-const UNCHECKED_ERROR = 0.1;
 
 /** What the runs' files may not tell. */
 export interface CalibrateOptions {
@@ -75,7 +69,7 @@ function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] 
     const predicted = replay(evidence, point, costs);
     if (!predicted) return [];
     const { concurrency, requestRate, throughput, latencyMs } = point;
-    const latencyFigure = (["p95", "p99", "p90", "mean", "p50"] as const).find((figure) => latencyMs[figure]);
+    const latencyFigure = JUDGED_LATENCY.find((figure) => latencyMs[figure]);
     return {
       run: evidence.run.name,
       concurrency,
@@ -87,17 +81,6 @@ function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] 
       latencyError: latencyFigure && predicted.latencyMs[latencyFigure] / (latencyMs[latencyFigure] ?? 0) - 1,
     };
   });
-}
-
-/**
- * What the fit leaves unexplained. Each point holds about two figures of its own, and a fit hides the share of their
- * residuals that its unknowns can take up. The fewer the points, the less their small residuals prove.
- */
-function standardError(errors: (number | undefined)[], unknowns: number, least: number): number {
-  const known = errors.flatMap((error) => (error === undefined ? [] : Math.min(1, Math.abs(Math.log1p(error)))));
-  if (known.length === 0) return UNCHECKED_ERROR;
-  const variance = sumOf(known, (error) => error ** 2) / Math.max(known.length / 3, known.length - unknowns / 2);
-  return tidy(Math.hypot(least, Math.sqrt(variance), UNCHECKED_ERROR / known.length ** 1.5));
 }
 
 function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs): CalibrationRun {
@@ -131,28 +114,24 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
   }
   const { traffic, assumptions: ofTraffic } = findTraffic(evidence, Object.fromEntries(given));
   const host = measuredHost(evidence, { cores: options.hostCores, gpus: options.gpus });
-  const data = calibrationData(evidence, traffic, host);
-  const unknowns = new Unknowns(data);
-  const solution = fit(unknowns, options.onProgress);
+  const forms = costForms(calibrationData(evidence, traffic, host));
+  const { unknowns, solution } = forms
+    .map((form, index) => {
+      const own = new Unknowns(form);
+      return { unknowns: own, solution: fit(own, (share) => options.onProgress?.((index + share) / forms.length)) };
+    })
+    .reduce((best, other) => (isConvincing(other.solution.unseen.loss, best.solution.unseen.loss) ? other : best));
+  const { data } = unknowns;
   const costs = withOrigins(overrideCosts(unknowns.costs(solution), memoryCosts(data)), unknowns, solution);
 
   const points = fittedPoints(data, costs);
   const questions = openQuestions(unknowns, solution);
-  const closed = points.filter(({ concurrency }) => concurrency);
   const profile: Profile = {
     version: PROFILE_VERSION,
     ...costs,
     uncertainty: {
-      throughput: standardError(
-        closed.map((point) => point.throughputError),
-        solution.free.size,
-        LEAST_ERROR.throughput,
-      ),
-      latency: standardError(
-        points.map((point) => point.latencyError),
-        solution.free.size,
-        LEAST_ERROR.latency,
-      ),
+      throughput: solution.unseen.throughput,
+      latency: solution.unseen.latency,
       alternatives: asAlternatives(questions),
     },
     runs: evidence.map((one) => recordOf(one, costs)),

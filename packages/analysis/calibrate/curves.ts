@@ -106,3 +106,10 @@ export function curveThrough(knots: readonly Knot[], fixedShare: number): Curve 
   const slope = Math.max(0, (last.ms - middle.ms) / (last.size - middle.size));
   return tableCurve([...knots, { size: 2 * last.size, ms: last.ms + slope * last.size }]);
 }
+
+/** The two ends of the line that is nearest to some knots. */
+export function lineThrough(knots: readonly Knot[]): Knot[] {
+  const { base, perItem } = fitLine(knots.map((knot) => ({ ...knot, weight: 1 })));
+  const ends = knots.filter((_, index) => index === 0 || index === knots.length - 1);
+  return ends.map(({ size }) => ({ size, ms: Math.max(1e-4, base + perItem * size) }));
+}

@@ -1,5 +1,7 @@
 /** All that one calibration knows before it fits anything. It never changes. */
+
 import { type Host, sumOf } from "@tritonsim/core";
+import { lineThrough } from "./curves.ts";
 import type { Evidence, TrustedPoint } from "./evidence.ts";
 import { type FirstGuesses, firstGuesses } from "./first_guesses.ts";
 import { type Estimate, estimateModels, type Placement, placementsOf } from "./timings.ts";
@@ -54,4 +56,16 @@ export function showsGpuSharing(data: CalibrationData): boolean {
   return data.points.some(
     ({ evidence }) => instancesIn(data, evidence, ({ onGpu }) => Number(onGpu)) > (data.host.gpus ?? 1),
   );
+}
+
+/**
+ * The forms that the cost curves may take: a knot in each octave, and where only a fit can say, a line. A line cannot
+ * follow real steps, and knots follow the noise.
+ */
+export function costForms(data: CalibrationData): CalibrationData[] {
+  const mayBeLine = ({ basis, infer }: Estimate) => basis !== "batches" && infer.length > 2;
+  const asLine = (model: Estimate) => (mayBeLine(model) ? { ...model, infer: lineThrough(model.infer) } : model);
+  return data.models.some(mayBeLine) && data.points.length > 0
+    ? [data, { ...data, models: data.models.map(asLine) }]
+    : [data];
 }

@@ -116,7 +116,10 @@ function scenarioOf({ settings, totals }: Run, model: string, hints: Hints): Evi
  */
 function withFullBatches(repository: Repository, { model, batchSize }: Evidence["scenario"], point: MeasuredPoint) {
   const { max_batch_size: size = 0, dynamic_batching: batcher } = repository.models.get(model)?.config ?? {};
-  const isFull = size > batchSize && point.entry?.meanBatchSize === size && ((point.concurrency ?? Number.NaN) * batchSize) % size === 0;
+  const isFull =
+    size > batchSize &&
+    point.entry?.meanBatchSize === size &&
+    ((point.concurrency ?? Number.NaN) * batchSize) % size === 0;
   if (!isFull || batcher?.max_queue_delay_microseconds !== 0) return undefined;
   return applySettings(repository, [`${model}.dynamic_batching.max_queue_delay_microseconds=1000000`]);
 }

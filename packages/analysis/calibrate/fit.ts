@@ -1,8 +1,10 @@
 /** The order of a fit: the choices between mechanisms first, then the numbers, within a fixed amount of simulation. */
+
 import { clamp, type Host, highest } from "@tritonsim/core";
+import { type CrossValidation, crossValidate } from "./cross_validation.ts";
 import { fitLeastSquares, loss, type Solution } from "./least_squares.ts";
 import { HOST_CHOICES } from "./parameters.ts";
-import { evaluate } from "./replay.ts";
+import { type Evaluation, evaluate } from "./replay.ts";
 import type { Estimate } from "./timings.ts";
 import type { BoundParameter, Hypothesis, Unknowns } from "./unknowns.ts";
 
@@ -12,7 +14,7 @@ const MAX_ITERATIONS = 10;
 /** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
 const CONVINCING = 4;
 
-/** A change to the host must also leave no more than this share of the loss. */
+/** Another form must also leave no more than this share of the loss. */
 const CONVINCING_SHARE = 0.9;
 /** The share of the work that goes into the rough fit before a choice. */
 const ROUGH_SHARE = 0.4;
@@ -21,6 +23,7 @@ const ROUGH_SHARE = 0.4;
 export interface Fit extends Hypothesis, Omit<Solution, "values"> {
   /** The unknowns that were fitted. */
   free: ReadonlySet<number>;
+  unseen: CrossValidation;
   /** For parameters that were chosen by trial: the other choices that the runs allow. */
   allowed: ReadonlyMap<BoundParameter, number[]>;
 }
@@ -49,13 +52,19 @@ function chooseValues(parameters: BoundParameter[], start: Hypothesis, lossOf: L
   return { hypothesis, allowed };
 }
 
+/** Whether a loss is so far below the usual form's that another form is taken up. */
+export function isConvincing(other: number, usual: number): boolean {
+  return other < CONVINCING_SHARE * usual - CONVINCING;
+}
+
 /** Takes up the first change to the host, unless another fits convincingly better. */
 function chooseHost(changes: Host[], start: Hypothesis, lossOf: Loss): Hypothesis {
-  const tried = changes.map((change, index) => {
+  const tried = changes.map((change) => {
     const hypothesis = { ...start, host: { ...start.host, ...change } };
-    return { hypothesis, loss: index === 0 ? CONVINCING_SHARE * lossOf(hypothesis) - CONVINCING : lossOf(hypothesis) };
+    return { hypothesis, loss: lossOf(hypothesis) };
   });
-  return highest(tried, (one) => -one.loss)?.hypothesis ?? start;
+  const [first, best] = [tried[0], highest(tried, (one) => -one.loss)];
+  return (first && best && isConvincing(best.loss, first.loss) ? best : first)?.hypothesis ?? start;
 }
 
 /** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */
@@ -69,9 +78,11 @@ function waitedForNothing(unknowns: Unknowns, hypothesis: Hypothesis, model: Est
 export function fit(unknowns: Unknowns, onProgress?: (share: number) => void): Fit {
   const { data, priors, parameters } = unknowns;
   let work = 0;
+  let rows: Evaluation["rows"] = [];
   const residualsOf = (tried: Hypothesis) => {
     const evaluation = evaluate(unknowns, tried, work > 0);
     work += evaluation.work;
+    rows = evaluation.rows;
     onProgress?.(Math.min(1, work / WORK_BUDGET));
     return evaluation.residuals;
   };
@@ -106,5 +117,5 @@ export function fit(unknowns: Unknowns, onProgress?: (share: number) => void): F
   const solution = improved(hypothesis, 1);
   // By Little's law a closed loop's throughput and latency say the same thing, so the fit has counted it twice.
   const sigmas = solution.sigmas.map((sigma, index) => Math.min(Math.SQRT2 * sigma, priors[index]?.sigma ?? sigma));
-  return { ...solution, sigmas, free, allowed: chosen?.allowed ?? new Map() };
+  return { ...solution, sigmas, free, unseen: crossValidate(solution, rows), allowed: chosen?.allowed ?? new Map() };
 }

@@ -53,10 +53,13 @@ export function loss(unknowns: readonly Unknown[], values: readonly number[], re
 /** The values that fit best, and how well each is known. */
 export interface Solution {
   values: number[];
+  residuals: number[];
   /** The standard deviation of each unknown, given the residuals. One that was not free keeps its prior's. */
   sigmas: number[];
   /** The correlation between two unknowns, by their indices. */
   correlation: (a: number, b: number) => number;
+  /** The residuals in these rows as they would be if the fit had not seen them. It follows from the slopes alone. */
+  leftOut: (rows: readonly number[]) => number[];
 }
 
 /** Fits the unknowns whose indices are `free`. Each iteration takes three evaluations, and one for each of them. */
@@ -72,6 +75,7 @@ export function fitLeastSquares(
   let residuals = evaluate(values);
   let slopes: Matrix = [];
   let curvature: Matrix = [];
+  let weighted: Matrix = [];
   for (let iteration = 0; iteration < iterations; iteration++) {
     // Slopes are taken to alternate sides, so that their average is a central difference.
     const side = iteration % 2 === 0 ? 1 : -1;
@@ -83,7 +87,7 @@ export function fitLeastSquares(
         return (slope + (slopes[column]?.[row] ?? slope)) / 2;
       });
     });
-    const weighted = slopes.map((column) =>
+    weighted = slopes.map((column) =>
       column.map((slope, row) => slope / Math.hypot(1, (residuals[row] ?? 0) / OUTLIER)),
     );
     const pulls = moving.map(
@@ -115,8 +119,24 @@ export function fitLeastSquares(
   const excess = Math.max(1, loss([], [], residuals) / Math.max(1, residuals.length));
   const place = (index: number) => moving.findIndex((unknown) => unknown.index === index);
   const between = (a: number, b: number) => covariance[place(a)]?.[place(b)];
+  const leftOut = (rows: readonly number[]) => {
+    const of = (column: readonly number[] = []) => rows.map((row) => column[row] ?? 0);
+    const without = curvature.map((row, i) => row.map((value, j) => value - dot(of(weighted[i]), of(slopes[j]))));
+    const pulls = weighted.map((column) => dot(of(column), of(residuals)));
+    const moves = inverse(without).map((row) => dot(row, pulls));
+    return rows.map(
+      (row) =>
+        (residuals[row] ?? 0) +
+        dot(
+          slopes.map((column) => column[row] ?? 0),
+          moves,
+        ),
+    );
+  };
   return {
     values,
+    residuals,
+    leftOut,
     sigmas: unknowns.map(({ sigma }, index) =>
       Math.min(sigma, Math.sqrt(excess * (between(index, index) ?? sigma ** 2))),
     ),

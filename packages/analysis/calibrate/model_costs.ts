@@ -54,7 +54,8 @@ function inferCurve(subject: ValuedModel): Curve {
 }
 
 export function inferPhase(subject: ValuedModel): Phase {
-  return { ms: inferCurve(subject), spread: tidy(subject.value("spread")) };
+  const spreadMs = tidy(subject.value("spreadMs"));
+  return { ms: inferCurve(subject), spread: tidy(subject.value("spread")), ...(spreadMs > 0 && { spreadMs }) };
 }
 
 /**

@@ -27,7 +27,7 @@ import {
   type Valued,
 } from "./parameter.ts";
 import { tidy } from "./tidy.ts";
-import type { Estimate } from "./timings.ts";
+import { type Estimate, usualLaunchShare } from "./timings.ts";
 
 /** What is usual between a client and a Triton on one host. */
 const USUAL = { transportMs: 0.5, handlingMs: 0.3, megabyteMs: 1, dispatchMs: 0.08, turnaroundMs: 0.05, spread: 0.03 };
@@ -42,6 +42,7 @@ const hasPoints = ({ data }: { data: CalibrationData }) => data.points.length > 
 const clientTimed = ({ data }: { data: CalibrationData }) => data.points.length > 0 && data.guesses.hasClientTimes;
 const sharesGpu = ({ data }: { data: CalibrationData }) => showsGpuSharing(data);
 const isLarge = ({ guesses }: CalibrationData) => guesses.requestMb >= LEAST_MB;
+const lightSpread = ({ guesses }: CalibrationData) => guesses.spread ?? USUAL.spread;
 const never = () => false;
 
 /** One size of request cannot tell a constant from a cost of bytes. The constant varies far less between hosts. */
@@ -101,10 +102,21 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   spread: {
     meaning: "the standard deviation of the infer phase over its mean",
     unit: "share",
-    prior: ({ data }) => factor(data.guesses.spread ?? USUAL.spread, 0.5, 0.3),
-    // Runs cannot tell more than these two apart.
-    sharedBy: ({ model }) => (model.model.backend === "python" ? "python" : "compiled"),
+    prior: ({ data, model }) =>
+      model.onGpu ? factor(0.4 * lightSpread(data), 0.8, 0.4) : factor(lightSpread(data), 0.5, 0.3),
+    // Runs cannot tell more than these apart.
+    sharedBy: ({ model }) => `${model.model.backend === "python"} ${model.onGpu}`,
     pinnedBy: "the percentiles of any point",
+    isPinned: hasPoints,
+    fields: [],
+  },
+  spreadMs: {
+    meaning:
+      "a standard deviation that does not grow with the batch: kernels keep their pace, and the host that launches them does not",
+    unit: "ms",
+    prior: ({ data, model }) =>
+      model.onGpu ? factor(0.9 * lightSpread(data) * (model.infer[0]?.ms ?? 0), 0.7, 0.3) : undefined,
+    pinnedBy: "the percentiles at small batches beside those at large ones",
     isPinned: hasPoints,
     fields: [],
   },
@@ -158,8 +170,8 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   launch: {
     meaning: "the share of the smallest batch's time that is launching, which any batch spends off the device",
     unit: "share",
-    // A second instance on a GPU is known to add between nothing and a half. This and the next put that in the middle.
-    prior: ({ model }) => (model.onGpu ? bounded(model.model.backend === "python" ? 0.4 : 0.2, 0.25) : undefined),
+    prior: ({ model }) =>
+      model.onGpu ? bounded(usualLaunchShare(model.model, model.infer[0]?.ms ?? 0), 0.2) : undefined,
     pinnedBy: "a run with two instances on one GPU",
     isPinned: sharesGpu,
     fields: ["deviceShare"],
@@ -186,17 +198,18 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   launchMs: {
     meaning: "the host's time to launch an execution's kernels, which LibTorch before 22.08 reports as its infer phase",
     unit: "ms",
-    prior: ({ model }) => (model.launchMs === undefined ? undefined : factor(model.launchMs, 0.1)),
-    pinnedBy: "that report, or trtexec's enqueue time, which is taken as it is",
-    isPinned: never,
+    prior: ({ model }) => (model.launchMs === undefined ? undefined : factor(model.launchMs, 0.2, 0.1)),
+    pinnedBy: "that report or trtexec's enqueue time, taken as it is; but where instances contended, every point",
+    isPinned: ({ model }) => model.isOnDefaultStream && model.placements.every(({ instances }) => instances > 1),
     fields: ["launchMs"],
     write: (subject) => ofModel(subject, { launchMs: tidy(subject.value("launchMs")) }),
-    origin: () => "measured",
+    origin: (_, isFree) => (isFree ? undefined : "measured"),
   },
   inputScale: {
-    meaning: "TensorRT's input phase over the quickest that it reported, since under load its reports hold waiting",
+    meaning:
+      "the input phase over the quickest that was reported, where the reports hold waiting, as TensorRT's do under load",
     unit: "factor",
-    prior: ({ model }) => (isTensorRt(model) && model.input !== 0 ? factor(1, 0.2, 0.08) : undefined),
+    prior: ({ model }) => (model.copiesWaited && model.input !== 0 ? factor(1, 0.2, 0.08) : undefined),
     pinnedBy: "any point",
     isPinned: hasPoints,
     fields: ["input"],

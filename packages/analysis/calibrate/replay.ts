@@ -4,7 +4,7 @@ import { type Point, simulate } from "@tritonsim/simulator";
 import type { CalibrationData } from "./data.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { shapeResiduals } from "./model_costs.ts";
-import { batchResiduals, gaugeResiduals, pointResiduals } from "./residuals.ts";
+import { batchResiduals, gaugeResiduals, type PointResidual, pointResiduals } from "./residuals.ts";
 import { batchTimes } from "./timings.ts";
 import type { Hypothesis, Unknowns } from "./unknowns.ts";
 
@@ -61,12 +61,18 @@ function hasUnknownBatches({ placements }: CalibrationData, evidence: Evidence, 
   });
 }
 
-/** A hypothesis's residuals, and the work that they took. The first evaluation must not be `trusted`. */
-export function evaluate(
-  unknowns: Unknowns,
-  hypothesis: Hypothesis,
-  trusted: boolean,
-): { residuals: number[]; work: number } {
+/** A hypothesis held against the runs. */
+export interface Evaluation {
+  /** In standard errors. */
+  residuals: number[];
+  /** What the first of them stand for. */
+  rows: (PointResidual & { point: TrustedPoint })[];
+  /** Requests to models that were simulated: a measure of time that needs no clock. */
+  work: number;
+}
+
+/** Evaluates a hypothesis. The first evaluation must not be `trusted`. */
+export function evaluate(unknowns: Unknowns, hypothesis: Hypothesis, trusted: boolean): Evaluation {
   const { data } = unknowns;
   const costs = unknowns.costs(hypothesis);
   const replayed = data.points.flatMap(({ evidence, point }) => {
@@ -92,13 +98,14 @@ export function evaluate(
       });
       return [...ofRuns, ...shapeResiduals(unknowns.valued(hypothesis, model))];
     });
+  const ofPoints = replayed.flatMap(({ evidence, point, simulated }) => {
+    const slack = hasUnknownBatches(data, evidence, point) ? UNKNOWN_BATCHES : 1;
+    return pointResiduals(evidence, point, simulated).map((row) => ({ ...row, point, error: slack * row.error }));
+  });
   const residuals = [
-    ...replayed.flatMap(({ evidence, point, simulated }) => {
-      const slack = hasUnknownBatches(data, evidence, point) ? UNKNOWN_BATCHES : 1;
-      return pointResiduals(evidence, point, simulated).map((residual) => residual / slack);
-    }),
+    ...ofPoints.map(({ logRatio, error }) => logRatio / error),
     ...ofCurves,
     ...replayed.flatMap(({ evidence, point, simulated }) => gaugeResiduals(evidence, point, simulated)),
   ];
-  return { residuals, work: 1 + sumOf(replayed, ({ simulated }) => workOf(simulated)) };
+  return { residuals, rows: ofPoints, work: 1 + sumOf(replayed, ({ simulated }) => workOf(simulated)) };
 }

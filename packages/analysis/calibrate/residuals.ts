@@ -21,35 +21,48 @@ const ERROR = {
   batch: 0.06,
   gauge: 0.1,
 };
+/** The mean time of an octave of batch sizes: what no number of executions removes, and the error of a single one. */
+const OCTAVE_ERROR = { drift: 0.02, ofOne: 0.2 };
+const FEW_EXECUTIONS = 10;
 /** A residual of more than this factor, an overloaded simulation included, counts as this factor. */
 const WORST_RATIO = 20;
 
-function residual(simulated: number, measured: number, error: number): number {
-  return Math.log(clamp(simulated / measured || 0, 1 / WORST_RATIO, WORST_RATIO)) / error;
+function logRatioOf(simulated: number, measured: number): number {
+  return Math.log(clamp(simulated / measured || 0, 1 / WORST_RATIO, WORST_RATIO));
 }
 
+/** One figure of a point: the simulation's over the measurement's, and its standard error. */
+export interface PointResidual {
+  figure: keyof typeof ERROR;
+  logRatio: number;
+  error: number;
+}
+
+/** A model's time is only worth matching to within this share of the whole latency. */
+const TIME_FLOOR = 0.05;
+/** How much less a throughput counts that was worked out from counters, and a model's time after a cold start. */
+const SLACK = { inferred: 3, cold: 1.5 };
+
 /** The residuals of one point: the client's figures, and each model's. */
-export function pointResiduals(evidence: Evidence, measured: TrustedPoint, simulated: Point): number[] {
+export function pointResiduals(evidence: Evidence, measured: TrustedPoint, simulated: Point): PointResidual[] {
   const { isCold, isInferred, latencyMs } = measured;
-  const residuals: number[] = [];
-  if (!isCold)
-    residuals.push(residual(simulated.throughput, measured.throughput, ERROR.throughput * (isInferred ? 3 : 1)));
+  const residuals: PointResidual[] = [];
+  const add = (figure: keyof typeof ERROR, own: number, real: number, slack = 1) =>
+    residuals.push({ figure, logRatio: logRatioOf(own, real), error: slack * ERROR[figure] });
+  if (!isCold) add("throughput", simulated.throughput, measured.throughput, isInferred ? SLACK.inferred : 1);
   for (const figure of LATENCY_FIGURES) {
     const ms = latencyMs[figure];
     if (!ms || (isCold && figure === "mean")) continue;
-    residuals.push(residual(simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms, ERROR[figure]));
+    add(figure, simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms);
   }
   for (const [name, model] of Object.entries(simulated.models)) {
     const figures = model.instances > 0 ? figuresOf(evidence, name, measured) : undefined;
     if (!figures) continue;
-    // A time is only worth matching to within a small share of the whole latency.
-    const floorMs = 0.05 * (latencyMs.mean ?? latencyMs.p50 ?? latencyMs.p95 ?? latencyMs.p99 ?? 1);
-    const slack = isCold ? 1.5 : 1;
-    if (figures.computeMs)
-      residuals.push(residual(model.computeMs + floorMs, figures.computeMs + floorMs, slack * ERROR.compute));
-    if (figures.queueMs !== undefined)
-      residuals.push(residual(model.queueMs + floorMs, figures.queueMs + floorMs, slack * ERROR.queue));
-    if (figures.meanBatchSize) residuals.push(residual(model.meanBatchSize, figures.meanBatchSize, ERROR.batch));
+    const floorMs = TIME_FLOOR * (latencyMs.mean ?? latencyMs.p50 ?? latencyMs.p95 ?? latencyMs.p99 ?? 1);
+    const slack = isCold ? SLACK.cold : 1;
+    if (figures.computeMs) add("compute", model.computeMs + floorMs, figures.computeMs + floorMs, slack);
+    if (figures.queueMs !== undefined) add("queue", model.queueMs + floorMs, figures.queueMs + floorMs, slack);
+    if (figures.meanBatchSize) add("batch", model.meanBatchSize, figures.meanBatchSize);
   }
   return residuals;
 }
@@ -77,12 +90,9 @@ export function batchResiduals(
     );
     if (!real || !own) return 0;
     // An octave that the simulation seldom ran takes the waiting of the others.
-    const waitedMs = (sum(own, waitMs) + 10 * meanWaitMs) / (count(own) + 10);
-    return residual(
-      sum(real, costMs) / count(real) + waitedMs,
-      sum(real, totalMs) / count(real),
-      0.02 + 0.2 / Math.sqrt(count(real)),
-    );
+    const waitedMs = (sum(own, waitMs) + FEW_EXECUTIONS * meanWaitMs) / (count(own) + FEW_EXECUTIONS);
+    const logRatio = logRatioOf(sum(real, costMs) / count(real) + waitedMs, sum(real, totalMs) / count(real));
+    return logRatio / (OCTAVE_ERROR.drift + OCTAVE_ERROR.ofOne / Math.sqrt(count(real)));
   });
 }
 

@@ -31,6 +31,9 @@ const NOTABLE_WAITING = 0.05;
 const SLOWEST_COPY_MS = 2;
 const KERNELS_SHOW = 0.2;
 
+/** What launching a network's kernels usually takes. */
+const USUAL_LAUNCH_MS = 3;
+
 /** A model as one run had it. */
 export interface Placement {
   evidence: Evidence;
@@ -52,6 +55,8 @@ export interface Estimate {
   infer: Knot[];
   /** The host's time to launch the kernels, where it was reported. */
   launchMs: number | undefined;
+  /** Whether its copies were timed only with waiting in them, so that `input` and `output` are the quickest seen. */
+  copiesWaited: boolean;
   /** Whether its times show that it runs on the GPU's default stream. */
   isOnDefaultStream: boolean;
   /** The runs that `infer` was taken from, if nothing else used the GPU in them and the model made no call. */
@@ -120,6 +125,27 @@ export function batchTimes(placement: Placement, traffic: Traffic): BatchTimes[]
   return (often.length > 0 ? often : batches).map((batch) => withoutCalls(batch, callWaitMs(placement, traffic)));
 }
 
+/**
+ * The share of a short infer phase that is launching. A network has some hundreds of kernels, whatever their size, and
+ * a second instance is known to add between nothing and a half. A Python model has code of its own around them too.
+ */
+export function usualLaunchShare({ backend }: Model, inferMs: number): number {
+  return backend === "python" ? 0.4 : clamp(USUAL_LAUNCH_MS / inferMs, 0.05, 0.3);
+}
+
+/** Instances that share a GPU wait for it. One batch then takes it for no longer than the time between two batches' ends. */
+function withoutGpuWait(
+  batch: BatchTimes,
+  { model, instances, onGpu, evidence }: Placement,
+  point: MeasuredPoint | undefined,
+): BatchTimes {
+  if (!onGpu || instances <= 1 || !point || model.name !== evidence.scenario.model) return batch;
+  const gpus = new Set(point.gpus?.map(({ id }) => id)).size || 1;
+  const deviceMs = (1000 * gpus * batch.batchSize) / point.throughput;
+  const scale = Math.min(1, deviceMs / (1 - usualLaunchShare(model, deviceMs)) / (batch.inferMs + batch.outputMs));
+  return { ...batch, inferMs: scale * batch.inferMs, outputMs: scale * batch.outputMs };
+}
+
 function asBatch(figures: ModelMeasurement, batchSize: number): BatchTimes {
   const { inputMs = 0, outputMs = 0, computeMs = 0, inferMs = computeMs, executions = FULL_WEIGHT } = figures;
   return { batchSize, executions, inputMs, inferMs, outputMs };
@@ -132,7 +158,8 @@ function meanTimes(placement: Placement, traffic: Traffic): BatchTimes[] {
     if (!figures?.computeMs) return [];
     const size =
       figures.meanBatchSize ?? (point ? likelyBatch(placement, point, figures.computeMs) : evidence.scenario.batchSize);
-    return withoutCalls(asBatch(figures, Math.max(1, size)), callWaitMs(placement, traffic, point));
+    const batch = withoutCalls(asBatch(figures, Math.max(1, size)), callWaitMs(placement, traffic, point));
+    return withoutGpuWait(batch, placement, point);
   });
 }
 
@@ -144,7 +171,7 @@ function clientTimes(placement: Placement, peers: number): BatchTimes[] {
     const busyMs =
       (1000 * size * Math.min(placement.instances, point.concurrency ?? placement.instances)) / point.throughput;
     const latencyMs = point.entry?.computeMs ?? mean ?? p50 ?? p90 ?? p95 ?? p99 ?? busyMs;
-    return asBatch({ computeMs: Math.min(busyMs, latencyMs / peers) }, size);
+    return withoutGpuWait(asBatch({ computeMs: Math.min(busyMs, latencyMs / peers) }, size), placement, point);
   });
 }
 
@@ -192,6 +219,10 @@ function reportsKernelsAsOutput({ backend, config }: Model, batches: readonly Ba
   return backend === "pytorch" && batches.some(isKernels);
 }
 
+function reportedInferMs(evidence: Evidence, name: string): number[] {
+  return [undefined, ...evidence.points].flatMap((point) => figuresOf(evidence, name, point)?.inferMs || []);
+}
+
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
   const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
   const sources = [
@@ -225,15 +256,20 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
   const waitingMs = outputIsInfer ? 0 : waitingIn(knots, lone);
   const showsWaiting = source.basis === "batches" && waitingMs > NOTABLE_WAITING * (knots[0]?.ms ?? 0);
   const isAlone = !showsWaiting && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
-  // TensorRT books the wait for a stream under its copies, so only the quickest copy is a cost.
+  const alone = runs
+    .filter((run) => !onGpu || hasGpuAlone(run))
+    .flatMap((run) => run.batches.filter((batch) => batches.includes(batch)));
+  const uncontended = showsWaiting || alone.length === 0 ? lone : alone;
+  // TensorRT books the wait for a stream under its copies, and so does any backend that waits for a GPU that is shared.
+  const copiesWaited = onGpu && (model.backend === "tensorrt" || uncontended.length === 0);
   const copy = (phase: "inputMs" | "outputMs") =>
     lineCurve(
-      model.backend === "tensorrt"
+      copiesWaited
         ? {
             base: 0,
             perItem: Math.min(...runs.flatMap((run) => run.batches.map((batch) => batch[phase] / batch.batchSize))),
           }
-        : fitLine(timingsOf(showsWaiting ? lone : batches, (batch) => batch[phase])),
+        : fitLine(timingsOf(uncontended, (batch) => batch[phase])),
     );
   return {
     name: model.name,
@@ -245,8 +281,9 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     output: outputIsInfer ? 0 : copy("outputMs"),
     infer: isAlone ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
     launchMs: outputIsInfer
-      ? Math.min(...batches.map(({ inferMs }) => inferMs))
+      ? Math.min(...placements.flatMap(({ evidence }) => reportedInferMs(evidence, model.name)))
       : placements.find(({ evidence }) => evidence.run.engine?.enqueueMs)?.evidence.run.engine?.enqueueMs,
+    copiesWaited,
     isOnDefaultStream: outputIsInfer,
     aloneIn: isAlone ? used.map(({ placement }) => placement.evidence) : [],
   };

@@ -11,6 +11,8 @@ export interface PhaseDetail {
   ms: Curve;
   /** The standard deviation over the mean. Default 0. */
   spread?: number;
+  /** A standard deviation that does not grow with the batch, on top of that. Default 0. */
+  spreadMs?: number;
   /** Default `lognormal`. An exponential time has a spread of 1. */
   distribution?: "lognormal" | "exponential";
   /** Whether a batch costs as much as the next size in the table, as on an engine that pads. Default false. */

@@ -88,6 +88,7 @@ function phaseSchema(curve = curveForms(MAX_COST_MS)) {
     fields({
       ms: described("Milliseconds for n items", z.union(curve)),
       spread: field("Standard deviation over the mean (0)", between(0, 10)),
+      spreadMs: ms("A standard deviation on top of that, the same for any batch (0)"),
       distribution: field("The shape of that spread (lognormal)", z.enum(["lognormal", "exponential"])),
       steps: field("Whether a batch costs as much as the table's next size (false)", z.boolean()),
     }),

@@ -9,6 +9,8 @@ export class Gpu implements Meter {
   readonly download: Resource;
   /** Where all its work is on one stream, the three above are this. */
   readonly stream: SharedStream | undefined;
+  /** Where each execution has a stream, its compute is this: kernels that leave room let others run beside them. */
+  readonly streams: SharedPool | undefined;
 
   constructor(
     engine: Engine,
@@ -16,7 +18,9 @@ export class Gpu implements Meter {
     private readonly switchCost: number,
   ) {
     this.stream = sharing === "one-stream" ? new SharedStream(engine) : undefined;
-    this.compute = this.stream ?? (sharing === "turns" ? new TurnQueue(engine) : new SharedPool(engine, 1));
+    this.streams = sharing === "interleaved" ? new SharedPool(engine, 1) : undefined;
+    this.compute =
+      this.stream ?? this.streams ?? (sharing === "turns" ? new TurnQueue(engine) : new SharedPool(engine, 1));
     this.upload = this.stream ?? new TurnQueue(engine);
     this.download = this.stream ?? new TurnQueue(engine);
   }

@@ -24,27 +24,32 @@ export function bendsOf({ input, infer, output, deviceShare, onCpu }: ModelCost)
 export class PhaseTime {
   readonly isFree: boolean;
   readonly meanMs: (n: number) => number;
+  /** By batch size, as far as any has been drawn: the mean, then the sigma of the logarithm. */
   private readonly kept: number[] = [];
-  private readonly sigma: number;
+  private readonly sigmaOf: (meanMs: number) => number;
   private readonly exponential: boolean;
 
   constructor(phase: Phase | undefined) {
-    const { ms, steps, spread = 0, distribution } = phaseDetail(phase);
+    const { ms, steps, spread = 0, spreadMs = 0, distribution } = phaseDetail(phase);
     this.meanMs = curveFunction(ms, steps);
     this.isFree = ms === 0;
-    this.sigma = lognormalSigma(spread);
+    this.sigmaOf = (meanMs) => lognormalSigma(Math.hypot(spread, meanMs > 0 ? spreadMs / meanMs : 0));
     this.exponential = distribution === "exponential";
   }
 
   drawMs(n: number, random: Random): number {
-    const meanMs = n < this.kept.length ? (this.kept[n] ?? 0) : this.keep(n);
+    const { kept } = this;
+    if (2 * n >= kept.length) this.keep(n);
+    const meanMs = n <= KEPT_SIZES ? (kept[2 * n] ?? 0) : this.meanMs(n);
     if (this.exponential) return meanMs * random.exponential();
-    return this.sigma === 0 ? meanMs : meanMs * random.lognormal(this.sigma);
+    return meanMs * random.lognormal(n <= KEPT_SIZES ? (kept[2 * n + 1] ?? 0) : this.sigmaOf(meanMs));
   }
 
-  private keep(n: number): number {
-    while (n <= KEPT_SIZES && this.kept.length <= n) this.kept.push(this.meanMs(this.kept.length));
-    return this.meanMs(n);
+  private keep(n: number): void {
+    for (let size = this.kept.length / 2; size <= n && n <= KEPT_SIZES; size++) {
+      const meanMs = this.meanMs(size);
+      this.kept.push(meanMs, this.sigmaOf(meanMs));
+    }
   }
 }
 

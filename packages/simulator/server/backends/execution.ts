@@ -1,4 +1,4 @@
-import { Fifo } from "../../engine/mod.ts";
+import { Fifo, type SharedPool, Timer } from "../../engine/mod.ts";
 import { Activity, type Gpu } from "../../hardware/mod.ts";
 import type { ServerContext } from "../context.ts";
 import { BatchTotals } from "../counters.ts";
@@ -48,6 +48,9 @@ export class Execution {
   private restMs = Number.NaN;
   private launchMs = Number.NaN;
   private launchRate = Number.NaN;
+  /** The parts of the infer phase that run side by side, and have not ended. */
+  private unfinished = 1;
+  private readonly kernels = new Timer(() => this.endPart());
   private id = 0;
   private deviceMs = Number.NaN;
   private startAt = Number.NaN;
@@ -99,6 +102,7 @@ export class Execution {
     const hostMs = this.inferMs - Math.max(this.deviceMs, this.launchMs);
     this.stage = HOST;
     if (this.callLoop !== undefined) this.callLoop.start(payload, hostMs);
+    else if (this.gpu?.streams !== undefined && this.deviceMs > 0) this.overlap(this.gpu, this.gpu.streams, hostMs);
     else if (hostMs > 0 || this.deviceMs === 0) this.activity.run(hostMs, infer.cores);
     else this.launch();
   }
@@ -120,7 +124,7 @@ export class Execution {
     const { stage } = this;
     if (stage === HOST) this.launch();
     else if (stage === RESPONSE) this.respond();
-    else if (stage === KERNELS) this.endInfer();
+    else if (stage === KERNELS) this.endPart();
     else if (stage === STAGING) this.upload();
     else if (stage === SCATTER) this.endOutput();
     else if (stage === UPLOAD) this.endInput();
@@ -158,6 +162,17 @@ export class Execution {
     }
   }
 
+  /** On a stream of its own, its kernels fill their share of the device for the whole phase, while the host launches. */
+  private overlap(gpu: Gpu, streams: SharedPool, hostMs: number): void {
+    const { cores } = this.runner.instance.phases.infer;
+    this.deviceStartAt = this.inferStartAt;
+    this.launchMs = this.inferMs;
+    this.stage = KERNELS;
+    this.unfinished = hostMs > 0 && cores > 0 ? 2 : 1;
+    streams.use(this.kernels, this.inferMs, gpu.kernelsMs(this.deviceMs) / this.inferMs);
+    if (this.unfinished > 1) this.activity.run(hostMs, cores);
+  }
+
   /** A launch that had to wait for a core has fed the stream for too long, which is taken back. */
   private endLaunch(): void {
     const stream = this.gpu?.stream;
@@ -172,6 +187,11 @@ export class Execution {
   private scatter(): void {
     this.stage = SCATTER;
     this.activity.run(this.restMs, this.runner.instance.phases.output.cores);
+  }
+
+  private endPart(): void {
+    if (this.unfinished > 1) this.unfinished--;
+    else this.endInfer();
   }
 
   private endInfer(): void {
