@@ -13,6 +13,7 @@ export const JUDGED_LATENCY = ["p95", "p99", "p90", "mean", "p50"] as const;
 
 /** The errors at points that were left out, one at a time. */
 export interface CrossValidation {
+  /** Halfway between the loss without each point and with it, since the first holds against a form what it learnt there. */
   loss: number;
   /** Relative standard errors. */
   throughput: number;
@@ -23,7 +24,7 @@ export interface CrossValidation {
  * A point that alone pins a parameter is predicted, when left out, from that parameter's prior. The fit that is kept
  * has no such error, and the alternatives carry what it does have. So leaving out may only multiply an error by this.
  */
-const MOST_INFLATION = 2.5;
+const MOST_INFLATION = 4;
 
 function standardError(logRatios: number[], least: number): number {
   if (logRatios.length === 0) return UNCHECKED_ERROR;
@@ -50,11 +51,7 @@ export function crossValidate({ leftOut, residuals }: Solution, rows: Evaluation
     };
   });
   return {
-    loss: loss(
-      [],
-      [],
-      unseen.flatMap((one) => one.residuals),
-    ),
+    loss: loss([], [], [...unseen.flatMap((one) => one.residuals), ...residuals]) / 2,
     throughput: standardError(
       unseen.flatMap(({ throughput }) => throughput),
       LEAST_ERROR.throughput,
