@@ -12,10 +12,14 @@ function editDistance(a: string, b: string): number {
 }
 
 /** The known name that a mistyped one most likely means, if any is close. */
-export function nearestName(name: string, known: Iterable<string>): string | undefined {
+export function nearestName(
+  name: string,
+  known: Iterable<string>,
+  edits = Math.max(2, name.length / 3),
+): string | undefined {
   if (name.length > 200) return undefined;
   let best: string | undefined;
-  let bestDistance = Math.max(2, name.length / 3) + 0.01;
+  let bestDistance = edits + 0.01;
   for (const candidate of known) {
     if (Math.abs(candidate.length - name.length) > bestDistance) continue;
     const distance = editDistance(name.toLowerCase(), candidate.toLowerCase());

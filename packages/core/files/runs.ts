@@ -53,7 +53,20 @@ function isRepository(folder: string): boolean {
   return names.some((name) => !name.startsWith(".") && existsSync(join(folder, name, "config.pbtxt")));
 }
 
-function runsInFolder(folder: string, defaults: Defaults, depth = 0): Run[] {
+/** The runs in a folder and below it, and the files that they were read from. */
+interface Found {
+  runs: Run[];
+  texts: TextFile[];
+}
+
+/** Whether runs are the parts of one, as when scrapes and traces are kept in folders beside the printout. */
+function areParts(runs: Run[], { repository }: Defaults): boolean {
+  const holds = (run: Run) => [run.points.length > 0, run.totals.size > 0 && !run.traces, run.traces, run.engine];
+  const kinds = runs.flatMap((run) => holds(run).flatMap((held, kind) => (held ? kind : [])));
+  return runs.length > 1 && new Set(kinds).size === kinds.length && runs.every((run) => run.repository === repository);
+}
+
+function readFolder(folder: string, defaults: Defaults, depth = 0): Found {
   const { files, folders } = list(folder);
   const repositories = folders.filter((path) => !basename(path).startsWith("output_") && isRepository(path));
   const named = repositories.find((path) => basename(path) === "model_repository");
@@ -61,11 +74,24 @@ function runsInFolder(folder: string, defaults: Defaults, depth = 0): Run[] {
   const context = { ...defaults, repository: own === undefined ? defaults.repository : readRepository(own) };
   const analyzer = folders.filter((path) => ANALYZER_FOLDERS.includes(basename(path)));
   const texts = [...files, ...analyzer.flatMap((path) => list(path).files)].map(readText);
-  const runs = parseRuns(texts, { ...context, folder });
-  if (runs.length > 0 || depth === MAX_DEPTH) return runs;
-  return folders
-    .filter((path) => !repositories.includes(path))
-    .flatMap((path) => runsInFolder(path, context, depth + 1));
+  const here = { runs: parseRuns(texts, { ...context, folder }), texts };
+  const [first] = here.runs;
+  const rest = folders.filter((path) => !repositories.includes(path) && !(first && analyzer.includes(path)));
+  const below = (depth === MAX_DEPTH ? [] : rest).flatMap((path) => {
+    try {
+      return readFolder(path, context, depth + 1);
+    } catch (error) {
+      // Beside a measurement, a folder is as likely to hold its inputs.
+      if (!first || !(error instanceof InputError)) throw error;
+      first.warnings.push(`${path} was skipped. ${error.message}`);
+      return [];
+    }
+  });
+  const parts = [here, ...below].filter(({ runs }) => runs.length > 0);
+  const all = { runs: parts.flatMap(({ runs }) => runs), texts: parts.flatMap((part) => part.texts) };
+  return parts.length > 1 && areParts(all.runs, context)
+    ? { ...all, runs: parseRuns(all.texts, { ...context, folder }) }
+    : all;
 }
 
 /**
@@ -86,7 +112,7 @@ export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
   const runs = folders
     .filter((folder) => !repositories.includes(folder))
     .flatMap((folder) => {
-      const found = runsInFolder(folder, shared);
+      const found = readFolder(folder, shared).runs;
       if (found.length === 0) throw new InputError("This folder holds no measurement", KINDS, { file: folder });
       return found;
     });

@@ -4,7 +4,7 @@ import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import { describe, expect, test } from "vitest";
 import { SHARED, scratch, sharedTest } from "../../../tests/support/mod.ts";
-import { CSV, PRINTOUT, statistics } from "../measurements/testdata/samples.ts";
+import { CSV, metrics, PRINTOUT, statistics, traceRecords } from "../measurements/testdata/samples.ts";
 import { MAX_FOLDER_ENTRIES, MAX_MEASUREMENT_BYTES, readRuns } from "./runs.ts";
 
 const config = (size) => `backend: "python" max_batch_size: ${size}`;
@@ -75,6 +75,14 @@ test("a folder is read up to its limit, and refused past it", () => {
 test("a large folder of inputs beside the measurements is passed over", () => {
   const pictures = Array.from({ length: MAX_FOLDER_ENTRIES + 1 }, (_, n) => [`images/${n}.jpg`, ""]);
   expect(readRuns([scratch({ "p.csv": CSV, ...Object.fromEntries(pictures) })])).toHaveLength(1);
+});
+
+test("scrapes and traces in subfolders join the run, and another sweep there is a run of its own", () => {
+  const trace = JSON.stringify(traceRecords({ id: 1, model: "net", start: 0, infer: 4 }));
+  const parts = { "p.csv": CSV, "scrapes/1": metrics(10), "scrapes/2": metrics(30), "traces/t.json.0": trace };
+  const [run, ...others] = readRuns([scratch(parts)]);
+  expect([run.points.length, run.totals.get("net").requests, run.traces.length, others]).toEqual([3, 20, 1, []]);
+  expect(readRuns([scratch({ "p.csv": CSV, "old/p.csv": CSV.replace("79.375", "60") })])).toHaveLength(2);
 });
 
 test("run folders are looked for two folders down, and no further", () => {

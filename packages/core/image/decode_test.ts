@@ -1,11 +1,11 @@
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
-import { assertTensorClose, images, patternImage } from "../../e2e/testing/mod.ts";
 import fc from "fast-check";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { pixelsOf, python, pythonTest } from "../../../tests/pipeline/python.ts";
 import { scratch } from "../../../tests/support/mod.ts";
+import { assertTensorClose, images, patternImage } from "../../e2e/testing/mod.ts";
 import { InputError } from "../errors.ts";
 import { toColourOrder } from "../vision/mod.ts";
 import { decodeImage, readImage } from "./mod.ts";

@@ -4,8 +4,8 @@ import { definedFields, groupBy } from "../collections.ts";
 import type { TextFile } from "../tables/mod.ts";
 import { ensembleVariant, modelOfVariant, variantLabel } from "./analyzer_csv.ts";
 import { perfAnalyzerSettings } from "./command_line.ts";
-import { checkJson, findJson } from "./json.ts";
-import { completeModel, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
+import { checkJson, type Found, readEach } from "./json.ts";
+import { completeModel, loadName, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
 
 function checkpointSchema() {
@@ -66,18 +66,22 @@ function gpusOf(data: Record<string, Records>): GpuMeasurement[] | undefined {
   return gpus.length > 0 ? gpus : undefined;
 }
 
-function levelOf(command: string, measurement: Measurement, index: number) {
+function levelOf(command: string, measurement: Measurement, index: number, leaveOut: (load: string) => void) {
   const own = measurement._model_config_measurements[index];
   const figures = figuresOf(own?._non_gpu_data ?? []);
+  const parameter = (name: "batch-size" | "concurrency-range" | "request-rate-range") =>
+    Number(own?._model_specific_pa_params[name]) || undefined;
+  const requestRate = parameter("request-rate-range");
+  const load = requestRate ? { requestRate } : { concurrency: parameter("concurrency-range") };
   const throughput = figures.get("perf_throughput");
-  if (!own || throughput === undefined) return [];
-  const parameter = (name: keyof typeof own._model_specific_pa_params) =>
-    Number(own._model_specific_pa_params[name]) || undefined;
+  if (throughput === undefined) {
+    leaveOut(loadName(load));
+    return [];
+  }
   const latency = (name: string) => figures.get(`perf_latency_${name}`);
   const server = (name: string) => figures.get(`perf_server_${name}`);
-  const requestRate = parameter("request-rate-range");
   const point: MeasuredPoint = {
-    ...(requestRate ? { requestRate } : { concurrency: parameter("concurrency-range") }),
+    ...load,
     throughput,
     latencyMs: definedFields({ mean: latency("avg"), p90: latency("p90"), p95: latency("p95"), p99: latency("p99") }),
     entry: completeModel({
@@ -104,7 +108,7 @@ function variantsOf(model: Model): { name: string; model: string; config: object
   );
 }
 
-function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: Result): Sweep[] {
+function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: Result, warnings: string[]): Sweep[] {
   const variants = models.map(variantsOf);
   const configs = new Map(variants.flat().map(({ model, config }) => [model, config]));
   const names = variants.map(([own, ...steps]) =>
@@ -116,7 +120,9 @@ function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: 
   return models.flatMap(({ _model_name: model }, index) => {
     const others = models.filter((_, other) => other !== index).map((other) => other._model_name);
     const beside = others.length > 0 ? ` beside ${names.filter((_, other) => other !== index).join(" and ")}` : "";
-    const levels = Object.entries(measurements).flatMap(([key, measurement]) => levelOf(key, measurement, index));
+    const leaveOut = (load: string) => warnings.push(`${path}: ${names[index]} has no throughput at ${load}`);
+    const levels = Object.entries(measurements).flatMap(([key, one]) => levelOf(key, one, index, leaveOut));
+    if (Object.keys(measurements).length === 0) leaveOut("any load");
     const labelled = groupBy(levels, ({ batchSize }) => variantLabel(`${names[index]}${beside}`, batchSize));
     return [...labelled].map(([label, group]): Sweep => {
       // A measurement's key is its variant's name and the arguments of perf_analyzer.
@@ -131,14 +137,16 @@ function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: 
   });
 }
 
+function readOne(found: Found): Reading {
+  const checkpoint = checkJson(found, checkpointSchema(), "the checkpoint");
+  const results = Object.values(checkpoint["ResultManager.results"]._results).flatMap((all) => Object.values(all));
+  const warnings: string[] = [];
+  const sweeps = results.flatMap((result) => sweepsOf(found.file.path, result, warnings));
+  if (sweeps.length === 0) return { empty: ["the checkpoint was saved before any measurement"] };
+  return { sweeps, idleGpus: gpusOf(checkpoint["ResultManager.server_only_data"] ?? {}), warnings };
+}
+
 /** Reads a checkpoint, or returns undefined if this is not one. */
 export function readCheckpoint(file: TextFile): Reading | undefined {
-  if (!file.text.includes('"ResultManager.results"')) return undefined;
-  const [found] = findJson(file, /\{/g);
-  if (!found) return undefined;
-  const checkpoint = checkJson(found, checkpointSchema(), "the checkpoint");
-  const results = Object.values(checkpoint["ResultManager.results"]._results);
-  const sweeps = results.flatMap((variants) => Object.values(variants)).flatMap((one) => sweepsOf(file.path, one));
-  if (sweeps.length === 0) return { empty: "the checkpoint was saved before any measurement" };
-  return { sweeps, idleGpus: gpusOf(checkpoint["ResultManager.server_only_data"] ?? {}) };
+  return file.text.includes('"ResultManager.results"') ? readEach(file, /\{/g, readOne) : undefined;
 }

@@ -2,9 +2,9 @@
 
 import { definedFields, groupBy } from "../collections.ts";
 import type { Row, Table, TextFile } from "../tables/mod.ts";
-import { readTable } from "../tables/mod.ts";
+import { readPaddedTables, readTable } from "../tables/mod.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import { completeModel, makeRun, type Reading, ratio, type Sweep, type Variant } from "./reading.ts";
+import { completeModel, joinReadings, makeRun, type Reading, ratio, type Sweep, type Variant } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint, RunSettings } from "./run.ts";
 
 /** What names one set-up, in the tables and in the checkpoint alike. */
@@ -71,15 +71,16 @@ export function modelOfVariant(name: string): string {
 /** For an ensemble, the instance groups and batch sizes are those of its steps. */
 function variantsOf(table: Table, row: Row): Variant[] {
   const [own = "", steps] = table
-    .text(row, table.column(VARIANT_COLUMN))
+    .text(row, table.column(VARIANT_COLUMN) ?? table.column("Model"))
     .replace(/ beside .*/, "")
     .split(": ");
   const groups = splitList(table.text(row, table.column("Instance Group")));
   const sizes = splitList(table.text(row, table.column("Max Batch Size")));
+  const preferred = table.text(row, table.column("Preferred Batch Sizes", "Dynamic Batcher Sizes"));
   return splitList(steps ?? own)
     .filter(Boolean)
     .map((name, index) => ({
-      model: modelOfVariant(name),
+      model: (steps === undefined && table.text(row, table.column("Model"))) || modelOfVariant(name),
       changed: !name.endsWith("_config_default"),
       // A remote server whose GPUs Model Analyzer cannot see gets "0:GPU".
       groups: [...(groups[index] ?? "").matchAll(/\b([1-9]\d{0,3})[:/](GPU|CPU|MODEL)/g)].map(([, count, kind]) => ({
@@ -87,6 +88,7 @@ function variantsOf(table: Table, row: Row): Variant[] {
         kind: `KIND_${kind}`,
       })),
       maxBatchSize: /^\d{1,9}(\.0+)?$/.test(sizes[index] ?? "") ? Number(sizes[index]) : undefined,
+      preferred: /^(Disabled|N\/A)$/.test(preferred) ? false : preferred.match(/\b[1-9]\d{0,5}\b/g)?.map(Number),
     }));
 }
 
@@ -106,20 +108,24 @@ function pointColumns(table: Table): (row: Row) => MeasuredPoint {
 
 function sweepsOf(table: Table): Sweep[] {
   const [setupOf, pointOf] = [setupColumns(table), pointColumns(table)];
-  return [...groupBy(table.rows, (row) => setupOf(row).label)].flatMap(([label, rows]) => {
+  // Without the variant's name, or in joined tables, only the settings tell set-ups apart.
+  const settings = ["Instance Group", "Max Batch Size"].map((name) => table.column(name));
+  const keyOf = (row: Row) => [setupOf(row).label, row.section, ...settings.map((one) => table.text(row, one))].join();
+  return [...groupBy(table.rows, keyOf).values()].flatMap((rows) => {
     const [first] = rows;
     if (!first) return [];
+    const { label } = setupOf(first);
     const points = rows.map(pointOf);
     const others = /.* beside ([^,]*)/.exec(label)?.[1]?.split(" and ").map(modelOfVariant);
     const warnings = others ? [`${table.path}: its models were measured while they shared the server`] : [];
     const run = makeRun(table.path, { settings: setupOf(first).settings, points, sharedWith: others, warnings });
-    return [{ source: "csv", label, run, variants: variantsOf(table, first) }];
+    return [{ source: "csv", label: label || undefined, run, variants: variantsOf(table, first) }];
   });
 }
 
 function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
-  const [id, memory, utilization] = ["GPU UUID", "GPU Memory Usage", "GPU Utilization"].map((name) =>
-    table.column(name),
+  const [id, memory, utilization] = [["GPU UUID", "GPU ID"], ["GPU Memory Usage"], ["GPU Utilization"]].map((names) =>
+    table.column(...names),
   );
   return (row) => {
     const megabytes = table.number(row, memory);
@@ -131,18 +137,34 @@ function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
   };
 }
 
-/** Reads one of Model Analyzer's CSV files, or returns undefined if this is not one. */
-export function readAnalyzerCsv(file: TextFile): Reading | undefined {
-  const whole =
-    readTable(file, [["Model", VARIANT_COLUMN], LOAD_COLUMNS, ["Throughput"]]) ??
-    readTable(file, [["GPU UUID"], ["GPU Memory Usage", "GPU Utilization"]]);
-  if (!whole) return undefined;
-  if (whole.rows.length === 0) return { empty: "it has a header and no rows" };
-  checkRows(whole);
-  const table = oneModelPerRow(whole);
+const INFERENCE_HEADER = [["Model", VARIANT_COLUMN, "Request Concurrency"], LOAD_COLUMNS, ["Throughput"]];
+const GPU_HEADER = [
+  ["GPU UUID", "GPU ID"],
+  ["GPU Memory Usage", "GPU Utilization"],
+];
+
+function contentOf(table: Table): Reading {
   if (table.column("Throughput")) return { sweeps: sweepsOf(table) };
   const gpuOf = gpuColumns(table);
   if (!LOAD_COLUMNS.some((name) => table.column(name))) return { idleGpus: table.rows.map(gpuOf) };
   const [setupOf, loadOf] = [setupColumns(table), loadColumns(table)];
   return { gpuLevels: table.rows.map((row) => ({ ...setupOf(row), ...loadOf(row), gpu: gpuOf(row) })) };
+}
+
+function readOne(whole: Table): Reading {
+  if (whole.rows.length === 0) return { empty: ["it has a header and no rows"] };
+  checkRows(whole);
+  const table = oneModelPerRow(whole);
+  return { ...contentOf(table), warnings: table.nearMisses() };
+}
+
+/** Reads one of Model Analyzer's CSV files, or returns undefined if this is not one. */
+export function readAnalyzerCsv(file: TextFile): Reading | undefined {
+  const table = readTable(file, INFERENCE_HEADER) ?? readTable(file, GPU_HEADER);
+  return table && readOne(table);
+}
+
+/** Reads the tables that Model Analyzer prints, or returns undefined if the text holds none. */
+export function readAnalyzerTables(file: TextFile): Reading | undefined {
+  return joinReadings(file.path, readPaddedTables(file, [INFERENCE_HEADER, GPU_HEADER]).map(readOne));
 }

@@ -5,10 +5,22 @@ import { definedFields, groupBy } from "../collections.ts";
 import type { Repository } from "../repository/mod.ts";
 import { folderAndName } from "../tables/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
+import { mergeEngines } from "./merge_engines.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
-import { type GpuLevel, loadName, makeRun, type Reading, ratio, type Sweep, unknownBatchSize } from "./reading.ts";
+import {
+  type GpuLevel,
+  loadName,
+  makeRun,
+  perEntry,
+  type Reading,
+  ratio,
+  type Sweep,
+  unknownBatchSize,
+} from "./reading.ts";
 import type { GpuMeasurement, Run } from "./run.ts";
+import { summarizeTraces } from "./trace_totals.ts";
 import { withRepository } from "./variant_repository.ts";
+import { nameVersions, withoutVersion } from "./versions.ts";
 
 export type FileReading = Reading & { path: string };
 
@@ -45,7 +57,7 @@ function attachStep({ path, step }: FileReading, sweeps: Sweep[]): boolean {
 function loneStep({ path, step }: FileReading): Run[] {
   if (!step) return [];
   const warning = `${path}: it holds one composing model's times, but its main CSV file is missing or cannot be told`;
-  return [makeRun(path, { settings: { model: step.model }, points: step.points, warnings: [warning] })];
+  return [makeRun(path, { settings: { model: withoutVersion(step.model) }, points: step.points, warnings: [warning] })];
 }
 
 /** Adds Model Analyzer's GPU table to its points. A variant without points keeps each GPU's peak. */
@@ -67,38 +79,24 @@ function attachGpuLevels(path: string, levels: GpuLevel[], sweeps: Sweep[]): Run
   });
 }
 
-/** Timings of one engine at different batch sizes make one curve. */
-function mergeEngines(runs: Run[], oneFolder: boolean): Run[] {
-  const merged: Run[] = [];
-  for (const run of runs) {
-    const { engine } = run;
-    const known = merged.find(
-      ({ engine: other }) =>
-        engine &&
-        other?.streams === engine.streams &&
-        (oneFolder || (engine.network !== undefined && other.network === engine.network)) &&
-        !other.batches.some(({ batchSize }) => batchSize === engine.batches[0]?.batchSize),
-    );
-    if (known?.engine && engine) {
-      known.engine.batches = [...known.engine.batches, ...engine.batches].sort((a, b) => a.batchSize - b.batchSize);
-      known.warnings.push(...run.warnings);
-    } else merged.push(run);
-  }
-  return merged;
+function nameOf([first, second, third]: FileReading[]): string {
+  return second && !third ? `${first?.path} and ${second.path}` : (first?.path ?? "");
 }
 
-/** The server's counters, and the gauges of the latest scrape. */
+/** The server's counters, the gauges of the latest scrape, and the traces. These stand in for counters that are absent. */
 function serverRun(readings: FileReading[]): Run | undefined {
   const files = readings.filter(({ counters, gauges }) => counters ?? gauges);
-  const [first] = files;
-  if (!first) return undefined;
+  const traced = readings.filter((reading) => reading.traces);
+  if (files.length + traced.length === 0) return undefined;
+  const name = nameOf(files.length > 0 ? files : traced);
   const counters = files.flatMap((file) => file.counters ?? []);
   const latest = inTimeOrder(counters.filter(({ source }) => source === "metrics")).at(-1)?.path;
   const gauges = (files.find(({ path }) => path === latest) ?? files.findLast((file) => file.gauges))?.gauges;
-  const { totals, warnings } = totalsOf(counters);
-  if (totals.size === 0) warnings.push(`${first.path}: no model got a request in the time that the counters cover`);
-  const name = files.length === 2 ? files.map(({ path }) => path).join(" and ") : first.path;
-  return makeRun(name, { totals, warnings, ...gauges });
+  const counted = makeRun(name, { ...totalsOf(name, counters), ...gauges });
+  if (traced.length === 0) return counted;
+  const traces = traced.flatMap((file) => file.traces ?? []).sort((a, b) => a.startMs - b.startMs);
+  const summary = summarizeTraces(nameOf(traced), traces);
+  return { ...counted, ...(counted.totals.size === 0 ? summary : { settings: summary.settings }), traces };
 }
 
 /** The one counted model that no other uses, by the configs. */
@@ -111,16 +109,15 @@ function soleEntry({ repository, totals }: Run): string | undefined {
 
 function finish(run: Run, readings: FileReading[], { model, batchSize }: RunContext): Run {
   const server = readings.findLast((reading) => reading.server)?.server;
-  const settings = { ...definedFields({ model, batchSize }), ...server, ...run.settings };
+  // Traces name the model that they were asked for, which need not be the one that the user asks about.
+  const asked = run.traces && run.points.length === 0 ? definedFields({ model }) : {};
+  const settings = { ...definedFields({ model, batchSize }), ...server, ...run.settings, ...asked };
   const entryName = settings.model ?? soleEntry(run);
   const entry = entryName === undefined ? undefined : run.totals.get(entryName);
-  const totals = [...run.totals].map(([name, own]) => {
-    return [name, definedFields({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) })] as const;
-  });
   return definedFields({
     ...run,
     settings,
-    totals: new Map(totals),
+    totals: perEntry(run.totals, entry),
     idleGpus: readings.find((reading) => reading.idleGpus)?.idleGpus,
     warnings: [...new Set(run.warnings)],
   });
@@ -153,14 +150,17 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
   for (const extra of [...(server ? [server] : []), ...engines]) {
     const [only, rival] = all;
     if (only && !rival && (extra === server || (oneFolder && engines.length === 1))) {
-      const { totals, gpus, cpuUtilization, engine } = extra;
-      const warnings = [...only.warnings, ...extra.warnings];
-      all[0] = { ...only, ...definedFields(engine ? { engine } : { totals, gpus, cpuUtilization }), warnings };
+      const { name, points, settings, warnings, ...figures } = extra;
+      const joined = extra.engine ? { engine: extra.engine } : figures;
+      all[0] = { ...only, ...joined, warnings: [...only.warnings, ...warnings] };
     } else all.push({ ...extra, repository });
   }
   all.push(...gpuRuns);
   const idle = readings.find((reading) => reading.idleGpus);
   if (all.length === 0 && idle) all.push(makeRun(idle.path));
   if (all.length === 1 && all[0]) all[0].name = context.folder ?? all[0].name;
-  return all.map((run) => finish(run, readings, context));
+  for (const twins of groupBy(all, ({ name }) => name).values()) {
+    if (twins.length > 1) for (const [index, run] of twins.entries()) run.name += ` (run ${index + 1})`;
+  }
+  return all.map((run) => finish(nameVersions(run), readings, context));
 }

@@ -7,7 +7,8 @@ import type { Column, Row, Table } from "../tables/mod.ts";
 import { type Load, PERCENTILES } from "./reading.ts";
 import type { Latency } from "./run.ts";
 
-export const LOAD_COLUMNS = ["Concurrency", "Request Rate"];
+const CONCURRENCY = ["Concurrency", "Request Concurrency"];
+export const LOAD_COLUMNS = [...CONCURRENCY, "Request Rate"];
 
 const UNITS_PER_MS = { ms: 1, msec: 1, us: 1000, usec: 1000, μs: 1000, s: 0.001, sec: 0.001 };
 
@@ -48,7 +49,7 @@ export function latencyColumns(table: Table, ownUnit: "us" | "ms"): (row: Row) =
 
 /** Reads the load. A table of both kinds leaves the other kind's cell empty or 0. */
 export function loadColumns(table: Table): (row: Row) => Load {
-  const [concurrencyColumn, rateColumn] = LOAD_COLUMNS.map((name) => table.column(name));
+  const [concurrencyColumn, rateColumn] = [table.column(...CONCURRENCY), table.column("Request Rate")];
   return (row) => {
     const concurrency = table.number(row, concurrencyColumn, { whole: true });
     const requestRate = table.number(row, rateColumn);

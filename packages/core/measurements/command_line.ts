@@ -2,7 +2,9 @@
 
 import { definedFields } from "../collections.ts";
 import { shellWord } from "../format.ts";
-import { plainNumber } from "../tables/mod.ts";
+import { plainNumber, type TextFile } from "../tables/mod.ts";
+import { inFull, LOAD_FLAGS, takesValue } from "./perf_flags.ts";
+import type { Reading } from "./reading.ts";
 import type { RunSettings } from "./run.ts";
 
 /** How many characters after a program's name are read. */
@@ -49,7 +51,7 @@ function shapesOf(values: string[]): Map<string, number[]> | undefined {
 
 /** What a perf_analyzer command says about the load, with that program's defaults for what it leaves out. */
 export function perfAnalyzerSettings(command: string): RunSettings {
-  const words = splitCommand(command);
+  const words = splitCommand(command).map(inFull);
   // A script's variable, echoed before the shell filled it in, tells nothing.
   const text = (...names: string[]) => valuesOf(words, ...names).findLast((value) => !value.includes("$"));
   const number = (name: string) => plainNumber(text(name) ?? "");
@@ -86,8 +88,11 @@ export function serverSettings(text: string): RunSettings | undefined {
   });
 }
 
-/** perf_analyzer's flags that take no value, among those that anything here adds or drops. */
-const SWITCHES = ["--async", "-a", "--sync", "--collect-metrics", "--verbose-csv", "--binary-search"];
+/** Reads a tritonserver command, or returns undefined if the text shows none. */
+export function readServerCommand({ text }: TextFile): Reading | undefined {
+  const server = serverSettings(text);
+  return server && { server };
+}
 
 function commandFor({ model, batchSize = 1, protocol, shapes, sharedMemory }: RunSettings): string[] {
   return [
@@ -101,15 +106,25 @@ function commandFor({ model, batchSize = 1, protocol, shapes, sharedMemory }: Ru
 
 /**
  * The perf_analyzer command that repeats a run with some flags changed, quoted for a POSIX shell. A flag set to true is
- * given alone, and one set to false is dropped. The run's output files are left out, so that they are not overwritten.
+ * given alone, and one set to false is dropped. So are the flags that perf_analyzer refuses beside the new ones, and the
+ * run's output files, so that they are not overwritten.
  */
 export function perfAnalyzerCommand(settings: RunSettings, changes: Record<string, string | boolean>): string {
-  const words = settings.command?.startsWith("perf") ? splitCommand(settings.command) : commandFor(settings);
+  const words = settings.command?.startsWith("perf")
+    ? splitCommand(settings.command).map(inFull)
+    : commandFor(settings);
+  const set = Object.keys(changes).filter((flag) => changes[flag] !== false);
   const dropped = [...Object.keys(changes), "-f", "--profile-export-file"];
-  const kept = words.filter((word, index) => {
-    const previous = words[index - 1] ?? "";
-    const isValue = dropped.includes(previous) && !SWITCHES.includes(previous);
-    return !isValue && !dropped.includes(word.replace(/=.*/s, ""));
+  if (set.some((flag) => LOAD_FLAGS.includes(flag))) dropped.push(...LOAD_FLAGS);
+  if (set.includes("--async")) dropped.push("--sync");
+  if (set.includes("--sync") || dropped.includes("--async")) dropped.push("--async", "-a");
+  if (set.includes("--input-data")) dropped.push("-z", "--data-directory");
+  let [isValue, keep] = [false, true];
+  const kept = words.filter((word) => {
+    const [flag = ""] = /^--[^=]*|^-./.exec(word) ?? [];
+    if (!isValue) keep = !dropped.includes(flag);
+    isValue = !isValue && word === flag && takesValue(flag);
+    return keep;
   });
   const added = Object.entries(changes).flatMap(([flag, value]) =>
     typeof value === "string" ? [flag, value] : value ? [flag] : [],

@@ -10,6 +10,34 @@ test("perfAnalyzerCommand changes flags, quotes words, and leaves out the run's 
   );
 });
 
+test.each([
+  ["--request-rate 80 --warmup-request-count 9 -b 4", { "--concurrency-range": "1:8" }, "-b 4 --concurrency-range 1:8"],
+  [
+    "--conc=2 -a --binary-search -l 50",
+    { "--request-rate-range": "5", "--sync": true },
+    "-l 50 --request-rate-range 5 --sync",
+  ],
+  [
+    "-t4 -fout.csv --request-count 500 --sync",
+    { "--concurrency-range": "9", "--async": true },
+    "--concurrency-range 9 --async",
+  ],
+  [
+    "-z --request-intervals gaps.txt",
+    { "--input-data": "real.json" },
+    "--request-intervals gaps.txt --input-data real.json",
+  ],
+])("perfAnalyzerCommand drops what perf_analyzer refuses beside the new flags: %s", (flags, changes, expected) => {
+  expect(perfAnalyzerCommand({ command: `perf_analyzer -m a ${flags}` }, changes)).toBe(
+    `perf_analyzer -m a ${expected}`,
+  );
+});
+
+test("a flag that is cut short is read as perf_analyzer reads it", () => {
+  const settings = perfAnalyzerSettings("perf_analyzer -m a --request-rate 8 --request-dist=poisson --shared system");
+  expect(settings).toMatchObject({ distribution: "poisson", sharedMemory: true });
+});
+
 test("a command is read up to 8,000 characters after the program's name", () => {
   const ofLength = (length) => serverSettings(`tritonserver${" -v".padEnd(length - 29)} --rate-limit=execution_count`);
   expect([8000, 8001].map((length) => ofLength(length).rateLimit)).toEqual([true, false]);

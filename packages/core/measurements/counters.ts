@@ -1,9 +1,10 @@
 /** The server's running totals, and what happened between two readings of them. */
 
-import { groupBy } from "../collections.ts";
+import { definedFields, groupBy } from "../collections.ts";
 import { folderAndName } from "../tables/mod.ts";
 import { completeModel, ratio, sumOfAll } from "./reading.ts";
-import type { BatchTimes, ModelMeasurement } from "./run.ts";
+import type { BatchTimes, ModelMeasurement, Run } from "./run.ts";
+import { versionedName } from "./versions.ts";
 
 /** A total that only grows while a model stays loaded. Times are in milliseconds; a number first is a batch size. */
 export type Counter =
@@ -26,6 +27,8 @@ export interface Counters {
   version: string;
   /** The time of the model's last request, where the source has it. */
   lastInferenceMs?: number;
+  /** The GPUs that it has a series for. */
+  gpuCount?: number;
   totals: Totals;
 }
 
@@ -74,7 +77,8 @@ function batchesOf(totals: Totals): BatchTimes[] | undefined {
   return batches.length > 0 ? batches.sort((a, b) => a.batchSize - b.batchSize) : undefined;
 }
 
-function measurementOf(totals: Totals): ModelMeasurement {
+/** The means that some totals give. */
+export function measurementOf(totals: Totals): ModelMeasurement {
   const [requests = 0, hits = 0] = [totals.get("requests"), totals.get("cacheHits")];
   // A cache hit counts as a request and queues, but computes nothing.
   const phase = (counter: Counter) => ratio(totals.get(counter), requests - hits);
@@ -97,26 +101,33 @@ function measurementOf(totals: Totals): ModelMeasurement {
   });
 }
 
-/** What each model did over the readings, its versions together. Models that got no request are left out. */
-export function totalsOf(readings: Counters[]): { totals: Map<string, ModelMeasurement>; warnings: string[] } {
+/** How many idle models a warning names. */
+const MAX_NAMED = 30;
+
+/** What each version of each model did over the readings. */
+export function totalsOf(name: string, readings: Counters[]): Pick<Run, "totals" | "idleModels" | "warnings"> {
   const totals = new Map<string, ModelMeasurement>();
   const resets = new Set<string>();
-  const warnings: string[] = [];
+  const [idle, warnings]: [string[], string[]] = [[], []];
   for (const [model, all] of groupBy(readings, (reading) => reading.model)) {
-    // Only the statistics have the time of each batch size.
-    const statistics = all.filter(({ source }) => source === "statistics");
-    const versions = groupBy(statistics.length > 0 ? statistics : all, (reading) => reading.version);
-    const used = [...versions.values()]
-      .map((version) => growth(version, resets))
-      .filter((version) => version.get("requests") || version.get("failures"));
-    const sum: Totals = new Map();
-    for (const [counter, amount] of used.flatMap((version) => [...version])) addTo(sum, counter, amount);
-    if (used.length > 0) totals.set(model, measurementOf(sum));
-    if (used.length > 1) warnings.push(`${used.length} versions of ${model} got requests, and are counted as one`);
+    const versions = groupBy(all, (reading) => versionedName(model, reading.version));
+    for (const [version, own] of versions) {
+      // Only the statistics have the time of each batch size.
+      const statistics = own.filter(({ source }) => source === "statistics");
+      const grown = growth(statistics.length > 0 ? statistics : own, resets);
+      const gpuCount = own.findLast((reading) => reading.gpuCount)?.gpuCount;
+      if (!grown.get("requests") && !grown.get("failures")) idle.push(versions.size > 1 ? version : model);
+      else totals.set(version, definedFields({ ...measurementOf(grown), gpuCount }));
+    }
+  }
+  if (totals.size === 0) warnings.push(`${name}: no model got a request in the time that the counters cover`);
+  if (idle.length > 0) {
+    const more = idle.length > MAX_NAMED ? ` and ${idle.length - MAX_NAMED} more` : "";
+    warnings.push(`${name}: no request is counted for ${idle.slice(0, MAX_NAMED).join(", ")}${more}`);
   }
   if (resets.size > 0) {
     const cause = "the server was restarted or the model reloaded, so only the last reading is used";
     warnings.push(`The counters of ${[...resets].join(", ")} were reset between the readings: ${cause}`);
   }
-  return { totals, warnings };
+  return { totals, idleModels: idle.length > 0 ? idle : undefined, warnings };
 }

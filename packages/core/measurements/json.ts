@@ -1,6 +1,7 @@
 /** JSON inside saved output: found among other text, and checked against a schema with located errors. */
 import type { ZodMiniType } from "zod/mini";
 import { errorAt, type TextFile } from "../tables/mod.ts";
+import { joinReadings, type Reading } from "./reading.ts";
 
 /** A JSON value, and where it starts in its file. */
 export interface Found {
@@ -24,18 +25,21 @@ function endOfValue(text: string, start: number): number {
   return -1;
 }
 
-/** Parses each value that starts where `opening` matches. Text between them, such as curl's progress, is passed over. */
-export function findJson(file: TextFile, opening: RegExp): Found[] {
-  const found: Found[] = [];
+/**
+ * Parses each value that starts where `opening` matches. Text between them, such as curl's progress, is passed over.
+ * A value that is cut short is an error, unless there is `onCut` to tell.
+ */
+export function* findJson(file: TextFile, opening: RegExp, onCut?: () => void): Generator<Found> {
   let end = 0;
   for (const { index: offset } of file.text.matchAll(opening)) {
     if (offset < end) continue;
     end = endOfValue(file.text, offset);
+    if (end < 0 && onCut) return onCut();
     if (end < 0) throw errorAt(file, offset, "The JSON that starts here is cut short", "Save the whole of it again");
     const source = file.text.slice(offset, end);
     try {
       // Python's client returns a dict, which print() shows with single quotes.
-      found.push({ file, offset, value: JSON.parse(/^\{\s*'/.test(source) ? source.replaceAll("'", '"') : source) });
+      yield { file, offset, value: JSON.parse(/^\{\s*'/.test(source) ? source.replaceAll("'", '"') : source) };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
       const position = Number(/position (\d+)/.exec(error.message)?.[1] ?? 0);
@@ -43,7 +47,11 @@ export function findJson(file: TextFile, opening: RegExp): Found[] {
       throw errorAt(file, offset + position, `The JSON is not valid: ${cause}`, "Save it again, unchanged");
     }
   }
-  return found;
+}
+
+/** Reads every document of a file, since files get appended to. */
+export function readEach(file: TextFile, opening: RegExp, read: (found: Found) => Reading): Reading | undefined {
+  return joinReadings(file.path, Array.from(findJson(file, opening), read));
 }
 
 /** Returns the value if it fits the schema, and otherwise names the first field that does not. */

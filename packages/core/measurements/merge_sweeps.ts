@@ -1,7 +1,7 @@
 /** Decides which sweeps are one measurement, and lays them over each other. */
 
 import { definedFields, groupBy } from "../collections.ts";
-import { completeModel, loadName, makeRun, SOURCES, type Sweep } from "./reading.ts";
+import { completeModel, loadName, makeRun, PERCENTILES, SOURCES, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run } from "./run.ts";
 
 /** Each figure from `first`, or else from `second`. */
@@ -28,7 +28,14 @@ function agree(known: Sweep, point: MeasuredPoint, other: Sweep, otherPoint: Mea
     return mine !== undefined && theirs !== undefined && Math.abs(mine - theirs) <= 0.02 * mine;
   }
   const rounding = known.source === "checkpoint" ? 0.051 : 0.0051;
-  return Math.abs(point.throughput - otherPoint.throughput) <= rounding + 2e-5 * point.throughput;
+  if (Math.abs(point.throughput - otherPoint.throughput) > rounding + 2e-5 * point.throughput) return false;
+  // Any two set-ups that keep up with a request rate have the same throughput. A CSV file's mean is a sum of parts.
+  const slack = known.source === other.source ? 0 : 0.02;
+  const close = (["mean", ...PERCENTILES] as const).flatMap((key) => {
+    const [mine, theirs] = [point.latencyMs[key], otherPoint.latencyMs[key]];
+    return mine === undefined || theirs === undefined ? [] : Math.abs(mine - theirs) <= rounding + slack * mine;
+  });
+  return close.length === 0 || (slack > 0 ? close.includes(true) : !close.includes(false));
 }
 
 function settingsDiffer({ settings: a, points: aPoints }: Run, { settings: b, points: bPoints }: Run): boolean {
@@ -43,7 +50,9 @@ function settingsDiffer({ settings: a, points: aPoints }: Run, { settings: b, po
 
 /** "same" where they share loads and agree on them, "apart" where they share none, and otherwise "other". */
 function relation(known: Sweep, other: Sweep): "same" | "apart" | "other" {
-  if (known.label !== other.label || settingsDiffer(known.run, other.run)) return "other";
+  const variantsDiffer =
+    JSON.stringify(known.variants ?? other.variants) !== JSON.stringify(other.variants ?? known.variants);
+  if (known.label !== other.label || variantsDiffer || settingsDiffer(known.run, other.run)) return "other";
   const byLoad = groupBy(known.run.points, loadName);
   const shared = other.run.points.filter((point) => byLoad.has(loadName(point)));
   if (shared.length === 0) return "apart";

@@ -1,27 +1,13 @@
 import { groupBy } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { cleanText, folderAndName, type TextFile } from "../tables/mod.ts";
-import { readCheckpoint } from "./analyzer_checkpoint.ts";
-import { readAnalyzerCsv } from "./analyzer_csv.ts";
 import { assembleRuns, type FileReading, type RunContext } from "./assemble.ts";
-import { serverSettings } from "./command_line.ts";
-import { readPerfCsv } from "./perf_csv.ts";
-import { readPrintout } from "./printout.ts";
-import { readProfileExport } from "./profile_export.ts";
-import { readPrometheus } from "./prometheus.ts";
-import type { Reading } from "./reading.ts";
+import { KINDS, READERS } from "./readers.ts";
+import { joinReadings, type Reading } from "./reading.ts";
 import type { Run } from "./run.ts";
-import { readRunFile } from "./run_file.ts";
-import { readStatistics } from "./statistics.ts";
-import { readTrtexecLog, readTrtexecTimes } from "./trtexec.ts";
 
 /** The most set-ups that one call reads. Matching them against each other takes the square of this. */
 export const MAX_RUNS = 2000;
-
-/** The fix for input that holds no measurement. */
-export const KINDS =
-  "Pass a perf_analyzer CSV file, printout or profile export, Triton's statistics or metrics, Model Analyzer's CSV " +
-  "files or checkpoint, or trtexec's output";
 
 /** Why no reader knew a file. */
 function refusal({ path, text }: TextFile): InputError {
@@ -37,31 +23,34 @@ function refusal({ path, text }: TextFile): InputError {
     const fix = "Separate the cells with commas, semicolons or tabs, under one header row with the load in it";
     return refuse('It has no header with both "Inferences/Second" and "Concurrency" or "Request Rate"', fix);
   }
+  if (/Model Config Path/i.test(text)) {
+    return refuse("Cannot tell the columns of Model Analyzer's table apart", "Pass its CSV file, or keep the spaces");
+  }
+  if (/"resourceSpans"/.test(text)) return refuse("It holds OpenTelemetry spans", "Trace with mode=triton");
   return refuse("It is not a kind of measurement that tritonsim knows", KINDS);
 }
 
-/** A saved terminal session may hold a printout, statistics, metrics and the server's command all at once. */
-function readSession(file: TextFile, batchSize: number | undefined): Reading | undefined {
-  const parts = [readPrintout(file), readStatistics(file), readPrometheus(file), readTrtexecLog(file, batchSize)];
-  const [printout, statistics, metrics, trtexec] = parts;
-  const server = serverSettings(file.text);
-  const found = parts.filter((part) => part !== undefined);
-  if (found.length === 0 && !server) return undefined;
-  if (found.every(({ empty }) => empty)) return { server, empty: found[0]?.empty };
-  const counters =
-    statistics?.counters || metrics ? [statistics, metrics].flatMap((p) => p?.counters ?? []) : undefined;
-  return { sweeps: printout?.sweeps, counters, gauges: metrics?.gauges, engines: trtexec?.engines, server };
+/** A table's header, as it stands in the CSV files. */
+const TABLE_HEADER = /^.{0,300}(?:Inferences\/Second|Model Config Path)"?([,;\t]).*/im;
+
+/** The CSV files that a terminal session shows: from the first header on, the lines that have as many cells. */
+function shownTable({ path, text }: TextFile): TextFile | undefined {
+  const { 0: header, 1: separator = "", index = 0 } = TABLE_HEADER.exec(text) ?? {};
+  if (header === undefined) return undefined;
+  const width = header.split(separator).length;
+  const isRow = (line: string) => line.split(separator, width).length === width && !/[{}]|: \d/.test(line);
+  return { path, text: text.replace(/.+/g, (line, at) => (at >= index && isRow(line) ? line : "")) };
 }
 
 function readFile({ path, text }: TextFile, batchSize: number | undefined): Reading | undefined {
   const file = { path, text: cleanText(text) };
   if (file.text.includes("\0")) return undefined;
-  const document =
-    readRunFile(file) ??
-    readCheckpoint(file) ??
-    readProfileExport(file, batchSize) ??
-    readTrtexecTimes(file, batchSize);
-  return document ?? readSession(file, batchSize) ?? readPerfCsv(file) ?? readAnalyzerCsv(file);
+  const read = (form: string, part: TextFile | undefined) =>
+    READERS.flatMap((reader) => (part && reader.form === form && reader.read(part, batchSize)) || []);
+  const documents = read("document", file);
+  if (documents.length > 0) return joinReadings(path, documents);
+  const passages = read("passage", file);
+  return joinReadings(path, [...passages, ...read("table", passages.length > 0 ? shownTable(file) : file)]);
 }
 
 /** Loose files from several folders, each with load levels of its own, are several experiments. */
@@ -88,9 +77,8 @@ export function parseRuns(files: TextFile[], context: RunContext = {}): Run[] {
     else if (context.folder === undefined) throw refusal({ path, text: file.text });
     else if (/\.(csv|tsv|xlsx|ods|ckpt)$/i.test(path)) skipped.push(refusal(file));
     if (reading?.empty) {
-      skipped.push(
-        new InputError(`It holds no finished measurement: ${reading.empty}`, "Measure again", { file: path }),
-      );
+      const [reason, fix = "Measure again"] = reading.empty;
+      skipped.push(new InputError(`It holds no finished measurement: ${reason}`, fix, { file: path }));
     }
   }
   const count = readings.reduce((sum, { sweeps = [], engines = [] }) => sum + sweeps.length + engines.length, 0);
@@ -104,6 +92,10 @@ export function parseRuns(files: TextFile[], context: RunContext = {}): Run[] {
     if (context.folder !== undefined && skipped.length === 0) return [];
     throw skipped[0] ?? new InputError("It holds no measurement", KINDS, { file: readings[0]?.path });
   }
-  first.warnings.push(...skipped.map(({ place, reason }) => `${place.file} was skipped. ${reason}`));
+  first.warnings = [
+    ...first.warnings,
+    ...new Set(readings.flatMap(({ warnings = [] }) => warnings)),
+    ...skipped.map(({ place, reason }) => `${place.file} was skipped. ${reason}`),
+  ];
   return runs;
 }

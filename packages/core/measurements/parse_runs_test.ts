@@ -3,25 +3,11 @@ import { describe, expect, test } from "vitest";
 import { InputError } from "../errors.ts";
 import { parseRepository } from "../repository/mod.ts";
 import { MAX_ROWS } from "./columns.ts";
-import { formatPerfCsv, formatRun, parseRuns } from "./mod.ts";
+import { formatPerfCsv, formatRun } from "./mod.ts";
 import { MAX_RUNS } from "./parse_runs.ts";
 import * as samples from "./testdata/samples.ts";
 
-const { CSV, PRINTOUT, metrics, printout, statistics } = samples;
-
-function read(files, context) {
-  const named = typeof files === "string" ? { file: files } : files;
-  return parseRuns(
-    Object.entries(named).map(([path, text]) => ({ path, text })),
-    context,
-  );
-}
-
-function only(files, context) {
-  const runs = read(files, context);
-  expect(runs).toHaveLength(1);
-  return runs[0];
-}
+const { CSV, PRINTOUT, metrics, only, printout, read, statistics } = samples;
 
 const STEP_CSV = `${CSV.slice(0, CSV.indexOf(",p50"))}\n1,39.6875,0,10,20,100,4000,100,0\n`;
 
@@ -212,8 +198,14 @@ describe("the server's counters", () => {
   test("are summed over GPUs in a scrape, whose gauges are the later ones", () => {
     for (const files of [{ x: metrics(300, 0.9), y: metrics(100, 0.1) }, metrics(100, 0.1) + metrics(300, 0.9)]) {
       const run = only(files);
-      expect(run.totals.get("net")).toMatchObject({ requests: 200, meanBatchSize: 2, queueMs: 2, overheadMs: 0.5 });
-      expect(run).toMatchObject({ cpuUtilization: 0.9, gpus: [{ id: "a", utilization: 0.25 }] });
+      expect(run.totals.get("net")).toMatchObject({
+        requests: 200,
+        meanBatchSize: 2,
+        queueMs: 2,
+        overheadMs: 0.5,
+        gpuCount: 2,
+      });
+      expect(run).toMatchObject({ cpuUtilization: 0.9, gpus: [{ id: "a", utilization: 0.25 }, { id: "b" }] });
     }
   });
 
@@ -265,6 +257,31 @@ describe("Model Analyzer's files", () => {
     expect(() => read(together(17))).toThrow("file:2: This row has 17 models: the limit is 16");
   });
 
+  test("read the same as it prints them, below its log and beside its other tables", () => {
+    const log = `[Model Analyzer] Profile complete\n${"...\n".repeat(200)}`;
+    const shown = `${log}Models (Inference):\n${samples.padded(ANALYZER_CSV)}\nModels (GPU Metrics):\n${samples.padded(ANALYZER_GPU_CSV)}`;
+    const figures = (runs) => runs.map(({ settings, points }) => ({ settings, points }));
+    expect(figures(read(shown))).toEqual(figures(read({ inference: ANALYZER_CSV, gpu: ANALYZER_GPU_CSV })));
+    expect(() => read(shown.replace("Yes     ", ""))).toThrow("file:204: This row has 8 cells");
+    expect(() => read(shown.replace(/ +/g, " "))).toThrow("Cannot tell the columns");
+  });
+
+  test("keep the instance groups where they show no max batch size, with the least batch that fits", () => {
+    const text = `Model,Concurrency,Model Config Path,Instance Group,Server Compute Infer time (ms),Server Compute Input time (ms),Server Compute Output time (ms),Throughput
+net,8,net_config_0,3/CPU,10,0,0,290\nnet,32,net_config_1,2/GPU,20,0,0,790\n`;
+    const [serial, batching] = read(text).map(configOf);
+    expect(serial).toMatchObject({ max_batch_size: 1, instance_group: [{ count: 3, kind: "KIND_CPU" }] });
+    expect(serial.dynamic_batching).toBeUndefined();
+    expect(batching).toMatchObject({ max_batch_size: 7, instance_group: [{ count: 2 }], dynamic_batching: {} });
+  });
+
+  test("give the batcher from the preferred sizes of 2021", () => {
+    const header = "Model,Batch,Concurrency,Model Config Path,Instance Group,Preferred Batch Sizes,Throughput\n";
+    const [on, off] = read(`${header}net,1,4,net_i3,1/GPU,[4 16],90\nnet,2,4,net_i0,1/GPU,Disabled,50\n`).map(configOf);
+    expect(on).toMatchObject({ max_batch_size: 16, dynamic_batching: { preferred_batch_size: [4, 16] } });
+    expect([off.max_batch_size, off.dynamic_batching]).toEqual([2, undefined]);
+  });
+
   test("prefer the checkpoint's figures and configs to the table's", () => {
     const [run, ...others] = read({ inference: ANALYZER_CSV, checkpoint: CHECKPOINT });
     expect(run.points.map(({ throughput }) => throughput)).toEqual([80, 250.27]);
@@ -278,15 +295,6 @@ test("a profile export is summed over its last three windows", () => {
     { concurrency: 2, throughput: 8, requestCount: 6, latencyMs: { mean: 35, p50: 40, p90: 60 } },
   ]);
   expect(only(samples.PROFILE_EXPORT).warnings).toEqual([expect.stringContaining("batch size")]);
-});
-
-test("trtexec's logs of one engine make one curve", () => {
-  const { engine } = only({ b8: samples.trtexecLog(8, 6.5), b1: samples.trtexecLog(1, 2) });
-  expect(engine).toMatchObject({ streams: 1, enqueueMs: 0.3 });
-  expect(engine.batches).toEqual([
-    { batchSize: 1, executions: 500, inputMs: 0.5, inferMs: 2, outputMs: 0.1 },
-    { batchSize: 8, executions: 500, inputMs: 0.5, inferMs: 6.5, outputMs: 0.1 },
-  ]);
 });
 
 describe("merging", () => {
@@ -306,6 +314,21 @@ describe("merging", () => {
       [3, 0],
       [0, 2],
     ]);
+  });
+
+  test("keeps apart runs that kept up with one rate at different latencies", () => {
+    const at = (p95) => `Request Rate,Inferences/Second,p95 latency\n50,50,${p95}\n`;
+    expect(read({ a: at(9000), b: at(31000) }).map(({ points }) => points[0].latencyMs.p95)).toEqual([9, 31]);
+  });
+
+  test("reads a CSV file that a terminal session shows", () => {
+    const { points } = only(`${PRINTOUT}${"\n".repeat(100)}$ cat perf.csv\n${CSV}$ ls\na,b\n`);
+    expect(points.map(({ latencyMs }) => latencyMs.p95)).toEqual([13.5, 27, 54]);
+  });
+
+  test("warns of a column that is nearly one that it reads", () => {
+    const text = "Concurrency,Inferences/Second,Server Queu,p75 latency,Response Throughput\n1,10,5,9,10\n";
+    expect(only(text).warnings).toEqual(['file:1: the column "Server Queu" is not read. Did you mean "Server Queue"?']);
   });
 
   test("joins different levels only within a run folder", () => {
@@ -358,6 +381,11 @@ test("a mutated or truncated file gives runs with sound figures, or an error tha
   const times = '[{"startComputeMs": 1, "computeMs": 2, "h2dMs": 1}]';
   const texts = [CSV, STEP_CSV, PRINTOUT, ANALYZER_CSV, ANALYZER_GPU_CSV, CHECKPOINT, PROFILE_EXPORT, times];
   texts.push(trtexecLog(1, 2), metrics(8), statistics({ m: { batches: { 2: [3, 4] } } }), formatRun(only(CSV)));
+  const traced = samples.traceRecords({ id: 2, model: "a", parent: 1, start: 5, infer: 3 });
+  texts.push(
+    samples.padded(ANALYZER_CSV),
+    JSON.stringify([...samples.traceRecords({ id: 1, model: "e", start: 4, total: 9 }), ...traced]),
+  );
   const level = {
     rate: 5,
     throughput: 5,

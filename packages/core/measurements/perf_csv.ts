@@ -7,6 +7,7 @@ import { folderAndName, plainNumber, readTable, type TextFile } from "../tables/
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
 import { completeModel, hasRepeats, loadName, makeRun, type Reading, type Sweep, sumOfAll } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
+import { versionedName } from "./versions.ts";
 
 const GPU_COLUMNS = [
   ["Avg GPU Utilization", "utilization"],
@@ -117,23 +118,26 @@ function isStepPoint({ clientSendMs, clientReceiveMs, latencyMs, entry }: Measur
 
 function stepOf(path: string, points: MeasuredPoint[]): Reading["step"] {
   const [, name] = folderAndName(path);
-  const [, model = name.replace(/\.\w+$/, ""), mainFile] = /^(.+?)_v-?\d*\.(.+)$/.exec(name) ?? [];
+  const [, model = name.replace(/\.\w+$/, ""), version = "", mainFile] = /^(.+?)_v(-?\d*)\.(.+)$/.exec(name) ?? [];
   const stepPoints = points.map(({ concurrency, requestRate, throughput, networkMs, entry }) => {
     const serverMs = sumOfAll([networkMs, entry?.queueMs, entry?.computeMs]);
     const own = definedFields({ ...entry, overheadMs: networkMs, serverMs });
     return { concurrency, requestRate, throughput, latencyMs: {}, entry: own, models: new Map() };
   });
-  return { model, mainFile, points: stepPoints };
+  return { model: versionedName(model, version), mainFile, points: stepPoints };
 }
 
 /** Reads a perf_analyzer CSV file, or returns undefined if this is not one. */
 export function readPerfCsv(file: TextFile): Reading | undefined {
   const table = readTable(file, [LOAD_COLUMNS, ["Inferences/Second"]]);
   if (!table) return undefined;
-  if (table.rows.length === 0) return { empty: "it has a header and no rows" };
+  if (table.rows.length === 0) return { empty: ["it has a header and no rows"] };
   checkRows(table);
   const pointOf = pointColumns(table);
   const levels = table.rows.map((row) => ({ row, point: pointOf(row) }));
   const points = levels.map(({ point }) => point);
-  return points.every(isStepPoint) ? { step: stepOf(file.path, points) } : { sweeps: sweepsOf(table, levels) };
+  // Joined files of steps have lost the names that told them apart.
+  const isStep = points.every(isStepPoint) && !hasRepeats(points);
+  const reading = isStep ? { step: stepOf(file.path, points) } : { sweeps: sweepsOf(table, levels) };
+  return { ...reading, warnings: table.nearMisses() };
 }

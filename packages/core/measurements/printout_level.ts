@@ -1,10 +1,12 @@
 /** The block that perf_analyzer prints for one load level (`inference_profiler.cc`). */
 
 import { definedFields } from "../collections.ts";
+import { median } from "../statistics.ts";
 import { plainNumber } from "../tables/mod.ts";
 import { Passage } from "./passage.ts";
-import { completeModel, PERCENTILES, ratio } from "./reading.ts";
+import { completeModel, type Load, PERCENTILES, ratio } from "./reading.ts";
 import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement } from "./run.ts";
+import { versionedName } from "./versions.ts";
 
 function modelOf(block: Passage): ModelMeasurement {
   const [hits, misses] = [block.number("Cache hit count:"), block.number("Cache miss count:")];
@@ -61,12 +63,12 @@ export function levelOf(level: Passage): MeasuredPoint | undefined {
 
   const [own, ...steps] = server?.split(/(?<!\S)\S{1,200}, version:/g) ?? [];
   const entry = own && modelOf(own);
-  const models = new Map<string, ModelMeasurement>();
-  for (const step of steps) {
-    const model = modelOf(step);
-    const requestsPerEntry = ratio(model.requests, entry?.requests);
-    models.set(step.text.slice(0, step.text.indexOf(", version:")), definedFields({ ...model, requestsPerEntry }));
-  }
+  const models = new Map(
+    steps.map((step) => {
+      const [, name = "", version = ""] = /^(\S+), version: *(\d*)/.exec(step.text) ?? [];
+      return [versionedName(name, version), modelOf(step)];
+    }),
+  );
   return {
     throughput,
     latencyMs: definedFields(latencyMs),
@@ -82,4 +84,24 @@ export function levelOf(level: Passage): MeasuredPoint | undefined {
     models,
     gpus: gpusOf(metrics),
   };
+}
+
+/** perf_analyzer judges a level by this many passes. */
+const STABILITY_WINDOW = 3;
+
+/** What the last passes of a level show. `-v` prints them, even for a level that never gets a report. */
+export function passesOf(level: Passage, { requestRate }: Load, batchSize: number): MeasuredPoint | undefined {
+  const passes = level.split(/Pass \[\d+\] throughput:/g).flatMap((pass, index) => {
+    const label = /(Avg|p\d+) latency:\s+\d+\s+usec/.exec(pass.text)?.[1];
+    if (index === 0 || label === undefined) return [];
+    return { throughput: pass.number("throughput:", "infer/sec"), label, ms: pass.time(`${label} latency:`) ?? 0 };
+  });
+  const [first, last] = [passes[0], passes.slice(-STABILITY_WINDOW)];
+  const throughput = median(last.map((pass) => pass.throughput));
+  if (!first || !throughput || last.length < STABILITY_WINDOW) return undefined;
+  const figure = first.label === "Avg" ? "mean" : PERCENTILES.find((key) => key === first.label);
+  const ms = median(last.map((pass) => pass.ms)) ?? 0;
+  const overloaded = requestRate !== undefined && throughput < 0.98 * requestRate * batchSize && ms > 1.5 * first.ms;
+  const latencyMs = figure ? { [figure]: ms } : {};
+  return { throughput, latencyMs, unstable: true, overloaded: overloaded || undefined, models: new Map() };
 }

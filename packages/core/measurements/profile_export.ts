@@ -1,8 +1,8 @@
 /** perf_analyzer's `--profile-export-file`: the times of every request, in nanoseconds. */
 import * as z from "zod/mini";
 import type { TextFile } from "../tables/mod.ts";
-import { checkJson, findJson } from "./json.ts";
-import { makeRun, PERCENTILES, type Reading } from "./reading.ts";
+import { checkJson, type Found, readEach } from "./json.ts";
+import { type Load, loadName, makeRun, PERCENTILES, type Reading } from "./reading.ts";
 import type { Latency, MeasuredPoint } from "./run.ts";
 
 /** perf_analyzer reports on the last three windows of a level; the earlier ones are its warm-up. */
@@ -20,7 +20,12 @@ function exportSchema() {
 
 type Experiment = z.infer<ReturnType<typeof exportSchema>>["experiments"][number];
 
-function pointOf({ experiment, requests, window_boundaries }: Experiment, batchSize: number): MeasuredPoint[] {
+function loadOf({ experiment }: Experiment): Load {
+  return { [experiment.mode === "concurrency" ? "concurrency" : "requestRate"]: experiment.value || undefined };
+}
+
+function pointOf(experiment: Experiment, batchSize: number): MeasuredPoint[] {
+  const { requests, window_boundaries } = experiment;
   const windows = window_boundaries.slice(-REPORTED_WINDOWS - 1);
   const [start = 0, end = 0] = [windows[0], windows.at(-1)];
   // Parsing rounds these times to 256 ns, which is below the microsecond that anything here is reported to.
@@ -38,7 +43,7 @@ function pointOf({ experiment, requests, window_boundaries }: Experiment, batchS
   const squares = latencies.reduce((sum, ms) => sum + (ms - mean) ** 2, 0);
   return [
     {
-      [experiment.mode === "concurrency" ? "concurrency" : "requestRate"]: experiment.value || undefined,
+      ...loadOf(experiment),
       throughput: (count * batchSize * 1e9) / (end - start),
       latencyMs,
       latencyDeviationMs: count > 1 ? Math.sqrt(squares / (count - 1)) : undefined,
@@ -48,13 +53,23 @@ function pointOf({ experiment, requests, window_boundaries }: Experiment, batchS
   ];
 }
 
+function readOne(found: Found, batchSize: number): Reading {
+  const { path } = found.file;
+  const { experiments } = checkJson(found, exportSchema(), "the profile export");
+  const levels = experiments.map((experiment) => ({
+    load: loadOf(experiment),
+    points: pointOf(experiment, batchSize),
+  }));
+  const points = levels.flatMap((level) => level.points);
+  const lost = levels.filter((level) => level.points.length === 0).map(({ load }) => loadName(load));
+  const why = `no request ended inside a measurement window at ${lost.join(" or ") || "any load"}`;
+  if (points.length === 0) return { empty: [why] };
+  const warnings = lost.length > 0 ? [`${path}: ${why}`] : [];
+  return { sweeps: [{ source: "profile export", run: makeRun(path, { points }) }], warnings };
+}
+
 /** Reads a profile export, or returns undefined if this is not one. The file does not give the batch size. */
 export function readProfileExport(file: TextFile, batchSize = 1): Reading | undefined {
   if (!file.text.includes('"experiments"') || !file.text.includes('"experiment"')) return undefined;
-  const [found] = findJson(file, /\{\s*"/g);
-  if (!found) return undefined;
-  const { experiments } = checkJson(found, exportSchema(), "the profile export");
-  const points = experiments.flatMap((experiment) => pointOf(experiment, batchSize));
-  if (points.length === 0) return { empty: "no request in it ended inside a measurement window" };
-  return { sweeps: [{ source: "profile export", run: makeRun(file.path, { points }) }] };
+  return readEach(file, /\{\s*"/g, (found) => readOne(found, batchSize));
 }

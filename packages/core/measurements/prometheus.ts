@@ -70,7 +70,8 @@ function countersOf(path: string, samples: Sample[]): Counters[] {
     if (!counter) continue;
     const [model = "", version = ""] = [labels.get("model"), labels.get("version")];
     const key = `${version} ${model}`;
-    const counters = models.get(key) ?? { source: "metrics", path, model, version, totals: new Map() };
+    const counters: Counters = models.get(key) ?? { source: "metrics", path, model, version, totals: new Map() };
+    if (counter === "requests" && labels.get("gpu_uuid")) counters.gpuCount = (counters.gpuCount ?? 0) + 1;
     models.set(key, counters);
     addTo(counters.totals, counter, name.endsWith("_us") ? value / 1000 : value);
   }
@@ -81,7 +82,8 @@ function gaugesOf(samples: Sample[]): Reading["gauges"] {
   const gpus = new Map<string, GpuMeasurement>();
   for (const { name, labels, value } of samples) {
     const [field, id = ""] = [GPU_GAUGES[name], labels.get("gpu_uuid")];
-    if (field) gpus.set(id, { ...gpus.get(id), id, [field]: value });
+    // A model's series name their GPUs even where the gauges were not saved.
+    if (field || id) gpus.set(id, { ...gpus.get(id), id, ...(field && { [field]: value }) });
   }
   const cpuUtilization = samples.find(({ name }) => name === "nv_cpu_utilization")?.value;
   return definedFields({ gpus: gpus.size > 0 ? [...gpus.values()] : undefined, cpuUtilization });

@@ -1,7 +1,15 @@
 /** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
 import { definedFields } from "../collections.ts";
 import type { Counters } from "./counters.ts";
-import type { GpuMeasurement, Latency, MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
+import type {
+  GpuMeasurement,
+  Latency,
+  MeasuredPoint,
+  ModelMeasurement,
+  Run,
+  RunSettings,
+  TracedRequest,
+} from "./run.ts";
 
 /** Where two sources give the same figure, the earlier in this list is the more exact. */
 export const SOURCES = ["run file", "checkpoint", "csv", "printout", "profile export"] as const;
@@ -26,24 +34,55 @@ export interface Variant {
   /** Counts are over all GPUs. Empty where the table does not tell. */
   groups: { count: number; kind: string }[];
   maxBatchSize: number | undefined;
+  /** The dynamic batcher's preferred sizes, or false if it is off. Only the tables of 2021 tell. */
+  preferred: number[] | false | undefined;
+}
+
+/** An engine at one batch size. */
+export interface EngineTiming {
+  run: Run;
+  /** Whether executions overlapped, so that their times are shares of the device's. */
+  shared: boolean;
 }
 
 /** Every field is optional: a reader sets those that its format has. */
 export interface Reading {
   sweeps?: Sweep[];
-  /** One of perf_analyzer's per-model files, and the name of the main file that it was written beside. */
+  /** One of perf_analyzer's per-model files, under its versioned name, and the name of the main file that it was written beside. */
   step?: { model: string; mainFile: string | undefined; points: MeasuredPoint[] };
   /** Model Analyzer's GPU figures, which have no throughput of their own. */
   gpuLevels?: GpuLevel[];
   counters?: Counters[];
-  engines?: Run[];
+  traces?: TracedRequest[];
+  engines?: EngineTiming[];
   /** Read once, at a moment that the file does not give. */
   gauges?: Pick<Run, "gpus" | "cpuUtilization">;
   idleGpus?: GpuMeasurement[];
   /** What an echoed `tritonserver` command tells. */
   server?: RunSettings;
-  /** Why a file of a known kind has nothing to give. */
-  empty?: string;
+  /** Why a file of a known kind has nothing to give, and what to do if measuring again will not help. */
+  empty?: [reason: string, fix?: string];
+  /** What was met and left out, or changed. */
+  warnings?: string[];
+}
+
+/** What several parts of one file hold between them. A part that holds nothing is named in a warning. */
+export function joinReadings(path: string, parts: Reading[]): Reading | undefined {
+  if (parts.length < 2) return parts[0];
+  const all = <T>(read: (part: Reading) => T[] | undefined) =>
+    parts.some(read) ? parts.flatMap((part) => read(part) ?? []) : undefined;
+  const joined: Reading = Object.assign({}, ...parts.map(definedFields));
+  const hasFigures = parts.some(({ empty, server }) => !empty && !server);
+  const lost = hasFigures ? parts.flatMap(({ empty }) => (empty ? `${path}: in one part, ${empty[0]}` : [])) : [];
+  return {
+    ...joined,
+    sweeps: all(({ sweeps }) => sweeps),
+    gpuLevels: all(({ gpuLevels }) => gpuLevels),
+    counters: all(({ counters }) => counters),
+    engines: all(({ engines }) => engines),
+    empty: hasFigures ? undefined : joined.empty,
+    warnings: [...(all(({ warnings }) => warnings) ?? []), ...lost],
+  };
 }
 
 export type Load = Pick<MeasuredPoint, "concurrency" | "requestRate">;
@@ -76,6 +115,12 @@ export function completeModel(model: ModelMeasurement): ModelMeasurement {
     computeMs: model.computeMs ?? sumOfAll([model.inputMs, model.inferMs, model.outputMs]),
     meanBatchSize: model.meanBatchSize ?? ratio(model.inferences, model.executions),
   });
+}
+
+/** Some models' figures, each with its requests counted against the entry model's. */
+export function perEntry(models: Map<string, ModelMeasurement>, entry: ModelMeasurement | undefined) {
+  const counted = (own: ModelMeasurement) => ({ ...own, requestsPerEntry: ratio(own.requests, entry?.requests) });
+  return new Map([...models].map(([name, own]) => [name, definedFields<ModelMeasurement>(counted(own))]));
 }
 
 /** A run with nothing but what is given. Its points are put in order of load. */

@@ -42,6 +42,26 @@ export interface ModelMeasurement {
   serverMs?: number;
   cacheHitRate?: number;
   batches?: BatchTimes[];
+  /** The GPUs that it has instances on, where the source counts each apart. */
+  gpuCount?: number;
+}
+
+/** One request to one model, from a trace file. Moments are on the server's monotonic clock. */
+export interface TracedRequest {
+  model: string;
+  version: string;
+  /** When it entered the server's core. */
+  startMs: number;
+  /** From then to the answer. */
+  serverMs: number;
+  queueMs?: number;
+  /** The batch that it ran in. An ensemble's request has none, nor has one that failed or hit the cache. */
+  execution?: { startMs: number; inputMs: number; inferMs: number; outputMs: number };
+  /** In the front end, for a request from a client. gRPC's receiving is not timed. */
+  receiveMs?: number;
+  sendMs?: number;
+  /** Its steps, or the BLS calls that it passed its trace on to, in order of start. */
+  children: TracedRequest[];
 }
 
 /** One GPU during a measurement. */
@@ -88,7 +108,7 @@ export interface MeasuredPoint {
   networkMs?: number;
   /** The entry model's own figures, whether or not its name is known. */
   entry?: ModelMeasurement;
-  /** The models that the entry model uses, by name. */
+  /** The models that the entry model uses, by name. Versions other than the busiest go by `NAME (version N)`. */
   models: Map<string, ModelMeasurement>;
   gpus?: GpuMeasurement[];
   /** Of all the host's cores, from 0 to 1. */
@@ -136,6 +156,10 @@ export interface Run {
   points: MeasuredPoint[];
   /** The server's counters over the whole run, by model. */
   totals: Map<string, ModelMeasurement>;
+  /** Models that the counters list and that got no request. */
+  idleModels?: string[];
+  /** The traced requests that have no parent, in order of start. */
+  traces?: TracedRequest[];
   /** The time that `totals` cover, where the files tell. */
   totalSeconds?: number;
   /** Gauges that were read once, and belong to no one point. */

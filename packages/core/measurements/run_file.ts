@@ -4,7 +4,7 @@ import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { pipelineSchema } from "../profile/mod.ts";
 import type { TextFile } from "../tables/mod.ts";
-import { checkJson, findJson } from "./json.ts";
+import { checkJson, type Found, readEach } from "./json.ts";
 import { makeRun, type Reading } from "./reading.ts";
 import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
 
@@ -43,6 +43,7 @@ function runSchema() {
     serverMs: figure,
     cacheHitRate: figure,
     batches: z.optional(z.array(batch)),
+    gpuCount: figure,
   } satisfies Shape<ModelMeasurement>);
   const gpu = z.object({ id: z.string(), utilization: figure, memoryUsedBytes: figure, memoryTotalBytes: figure });
   const point = z.object({
@@ -102,17 +103,19 @@ export function formatRun(run: Pick<Run, "settings" | "points"> & Partial<Run>):
   return `${JSON.stringify(content, replacer, 2)}\n`;
 }
 
-/** Reads `run.json`, or returns undefined if this is not one. */
-export function readRunFile(file: TextFile): Reading | undefined {
-  if (!file.text.includes(`"${FORMAT}"`)) return undefined;
-  const [found] = findJson(file, /\{/g);
-  if (!found) return undefined;
+function readOne(found: Found): Reading {
+  const { path } = found.file;
   const { version } = checkJson(found, z.object({ format: z.literal(FORMAT), version: z.number() }), "the run");
   if (version !== VERSION) {
     const reason = `Cannot read a run of format version ${version}: this tritonsim reads version ${VERSION}`;
-    throw new InputError(reason, "Update tritonsim, or pass the folder's perf.csv instead", { file: file.path });
+    throw new InputError(reason, "Update tritonsim, or pass the folder's perf.csv instead", { file: path });
   }
   const fields = checkJson(found, runSchema(), "the run");
-  if (fields.points.length === 0) return { empty: "it was saved before any load level had finished" };
-  return { sweeps: [{ source: "run file", run: makeRun(file.path, definedFields(fields)) }] };
+  if (fields.points.length === 0) return { empty: ["it was saved before any load level had finished"] };
+  return { sweeps: [{ source: "run file", run: makeRun(path, definedFields(fields)) }] };
+}
+
+/** Reads `run.json`, or returns undefined if this is not one. */
+export function readRunFile(file: TextFile): Reading | undefined {
+  return file.text.includes(`"${FORMAT}"`) ? readEach(file, /\{/g, readOne) : undefined;
 }

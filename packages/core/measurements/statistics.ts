@@ -56,7 +56,7 @@ export function readStatistics({ path, text }: TextFile): Reading | undefined {
   const snakeCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   const file = { path, text: text.replace(/["'][a-z]{1,20}[A-Z][a-z]{1,20}["']\s*:/g, snakeCase) };
   const schema = statisticsSchema();
-  const replies = findJson(file, /\{\s*["']model_stats["']/g);
+  const replies = [...findJson(file, /\{\s*["']model_stats["']/g)];
   if (replies.length === 0) return undefined;
   const counters = replies
     .flatMap((reply) => checkJson(reply, schema, "the statistics").model_stats)
@@ -70,5 +70,5 @@ export function readStatistics({ path, text }: TextFile): Reading | undefined {
         totals: totalsOf(model),
       }),
     );
-  return counters.length > 0 ? { counters } : { empty: "the statistics list no model" };
+  return counters.length > 0 ? { counters } : { empty: ["the statistics list no model"] };
 }

@@ -1,6 +1,7 @@
 /** The configs that a Model Analyzer variant ran under. */
 import { InputError } from "../errors.ts";
 import { applySettings, parseRepository, type Repository, repositoryFromJson } from "../repository/mod.ts";
+import { sumOf } from "../statistics.ts";
 import { hasRepeats, type Sweep, type Variant } from "./reading.ts";
 import type { Run } from "./run.ts";
 
@@ -14,12 +15,13 @@ function fromConfigs(configs: Map<string, unknown>, given: Repository | undefine
   return parseRepository([...own, ...(given?.sources.filter(({ name }) => !configs.has(name)) ?? [])]);
 }
 
-function settingsOf({ model, changed, groups, maxBatchSize }: Variant, base: Repository): string[] {
+function settingsOf({ model, changed, groups, maxBatchSize, preferred }: Variant, base: Repository): string[] {
   if (!changed && base.models.get(model)?.text) return [];
   const config = base.models.get(model)?.config;
   const instances = groups.map(({ count, kind }) => `{ count: ${count} kind: ${kind} }`).join(", ");
   // Model Analyzer turns the dynamic batcher on in every variant that can batch.
-  const addsBatcher = changed && maxBatchSize && !config?.dynamic_batching && !config?.sequence_batching;
+  const addsBatcher =
+    changed && maxBatchSize && preferred === undefined && !config?.dynamic_batching && !config?.sequence_batching;
   const tooLarge = base.models
     .get(model)
     ?.written.dynamic_batching?.preferred_batch_size.some((size) => size > (maxBatchSize ?? size));
@@ -28,6 +30,8 @@ function settingsOf({ model, changed, groups, maxBatchSize }: Variant, base: Rep
     ...(maxBatchSize === undefined ? [] : [`${model}.max_batch_size=${maxBatchSize}`]),
     ...(addsBatcher ? [`${model}.dynamic_batching={}`] : []),
     ...(tooLarge ? [`${model}.dynamic_batching.preferred_batch_size=none`] : []),
+    ...(preferred === false && config?.dynamic_batching ? [`${model}.dynamic_batching=none`] : []),
+    ...(preferred ? [`${model}.dynamic_batching.preferred_batch_size=[${preferred}]`] : []),
   ];
 }
 
@@ -37,9 +41,25 @@ function gapIn(run: Run, variants: Variant[], given: Repository | undefined): st
   if (variants.some(({ changed, groups }) => groups.length === 0 && (changed || !given))) return "the instance count";
   if (given) return undefined;
   if (variants.some(({ model }) => model !== run.settings.model)) return "the ensemble's steps";
-  if (variants.some(({ maxBatchSize }) => maxBatchSize === undefined)) return "the max batch size";
   const unknownScheduler = variants.some(({ changed, maxBatchSize = 0 }) => !changed && maxBatchSize > 1);
   return unknownScheduler ? "the scheduler of the default config" : undefined;
+}
+
+/** A variant with the smallest batches that its figures allow, for a table that does not show them. */
+function withLeastBatch(variant: Variant, { points, settings: { batchSize = 1 } }: Run): Variant {
+  if (variant.maxBatchSize !== undefined) return variant;
+  const instances = sumOf(variant.groups, ({ count }) => count);
+  const inExecution = points.map(({ throughput, entry }) => (throughput * (entry?.computeMs ?? 0)) / 1000 / instances);
+  const most = Math.max(
+    batchSize,
+    ...(variant.preferred || []),
+    ...inExecution.map((items) => Math.ceil(items / 1.15)),
+  );
+  return {
+    ...variant,
+    maxBatchSize: Math.min(most, 2 ** 20),
+    preferred: variant.preferred ?? (most > batchSize ? undefined : false),
+  };
 }
 
 function fromVariants(
@@ -53,9 +73,13 @@ function fromVariants(
   const base = given ?? parseRepository(variants.map(({ model }) => ({ name: model, text: "" })));
   const repository = applySettings(
     base,
-    variants.flatMap((variant) => settingsOf(variant, base)),
+    variants.flatMap((variant) => settingsOf(given ? variant : withLeastBatch(variant, run), base)),
   );
-  return { repository, warnings: [`${run.name}: the table does not show queue delays or preferred sizes; ${fix}`] };
+  const unshown =
+    given || variants.every(({ maxBatchSize }) => maxBatchSize !== undefined)
+      ? "queue delays or preferred sizes"
+      : "the max batch size, so batches are taken to be as small as the figures allow";
+  return { repository, warnings: [`${run.name}: the table does not show ${unshown}; ${fix}`] };
 }
 
 /** A sweep's run with its configs: those that its file tells, laid over the ones that the user gave. */

@@ -68,15 +68,19 @@ function recordsUnder(header: Row, rows: Row[], path: string): Row[] {
   return records;
 }
 
+/** Whether some cells have a name from each list in `required`. */
+export function isHeader(cells: string[], required: string[][]): boolean {
+  const keys = cells.map((cell) => keyOf(cell.replaceAll('"', "").trim()));
+  return required.every((names) => names.some((name) => keys.includes(keyOf(name))));
+}
+
 function findHeader(lines: string[], required: string[][]): { index: number; separator: string } | undefined {
-  const wanted = required.map((names) => names.map(keyOf));
   for (const [index, line] of lines.entries()) {
-    if (line.length > MAX_HEADER_LENGTH) continue;
+    if (line === "" || line.length > MAX_HEADER_LENGTH) continue;
     // A header of one column has no separator to go by, and its cells may hold decimal commas.
     const separators = SEPARATORS.filter((separator) => line.includes(separator));
     for (const separator of separators.length > 0 ? separators : ["\t"]) {
-      const keys = line.split(separator).map((cell) => keyOf(cell.replaceAll('"', "").trim()));
-      if (wanted.every((names) => names.some((name) => keys.includes(name)))) return { index, separator };
+      if (isHeader(line.split(separator), required)) return { index, separator };
     }
   }
   return undefined;
@@ -88,7 +92,8 @@ function findHeader(lines: string[], required: string[][]): { index: number; sep
  */
 export function readTable(file: TextFile, required: string[][]): Table | undefined {
   const text = cleanText(file.text);
-  const lines = text.split("\n", MAX_TITLE_LINES + 1);
+  const blankLines = Math.min(text.search(/[^\n]|$/), MAX_TABLE_LINES);
+  const lines = text.split("\n", blankLines + MAX_TITLE_LINES + 1);
   const found = findHeader(lines, required);
   if (!found) return undefined;
   const [nextLine, another] = text.split("\n", MAX_TABLE_LINES + 2).slice(MAX_TABLE_LINES);

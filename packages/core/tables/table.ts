@@ -1,6 +1,7 @@
 /** A table of named columns, whose numbers may be written as in any country. */
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
+import { nearestName } from "../suggest.ts";
 import { type DecimalMark, localNumber, provenMark } from "./local_numbers.ts";
 
 export interface Column {
@@ -34,6 +35,9 @@ export class Table {
   readonly headerLine: number;
   readonly #separator: string;
   readonly #marks = new Map<Column, DecimalMark | undefined>();
+  /** The columns that were asked for and found, and the names of those that were not found. */
+  readonly #used = new Set<Column>();
+  readonly #absent = new Set<string>();
 
   constructor(path: string, header: Row, rows: Row[], separator: string) {
     this.path = path;
@@ -56,7 +60,23 @@ export class Table {
       const place = { file: this.path, line: this.headerLine };
       throw new InputError(`Two columns are named ${quoted(found.name)}`, "Remove or rename one of them", place);
     }
+    if (found) this.#used.add(found);
+    else for (const name of names) this.#absent.add(name);
     return found;
+  }
+
+  /** A warning for each column that nothing has asked for, and that seems meant as one which was not found. */
+  nearMisses(): string[] {
+    const absent = new Map([...this.#absent].map((name) => [keyOf(name), name]));
+    return this.columns.flatMap((column) => {
+      const key = keyOf(column.name);
+      if (this.#used.has(column) || key.length < 4) return [];
+      // Names that differ in a number, such as percentiles, differ in meaning.
+      const kin = [...absent.keys()].filter((other) => other.replace(/\D/g, "") === key.replace(/\D/g, ""));
+      const meant = kin.find((other) => other.startsWith(key) || other.endsWith(key)) ?? nearestName(key, kin, 2);
+      if (meant === undefined) return [];
+      return `${this.path}:${this.headerLine}: the column ${quoted(column.name)} is not read. Did you mean "${absent.get(meant)}"?`;
+    });
   }
 
   /** A cell as written; empty where the column is absent. */

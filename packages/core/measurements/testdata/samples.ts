@@ -1,4 +1,21 @@
 /** Small measurement files, written for the tests in the forms that the real tools use. */
+import { expect } from "vitest";
+import { parseRuns } from "../mod.ts";
+
+/** The runs in one text, or in texts by path. */
+export function read(files, context) {
+  const named = typeof files === "string" ? { file: files } : files;
+  return parseRuns(
+    Object.entries(named).map(([path, text]) => ({ path, text })),
+    context,
+  );
+}
+
+export function only(files, context) {
+  const runs = read(files, context);
+  expect(runs).toHaveLength(1);
+  return runs[0];
+}
 
 export const CSV = `Concurrency,Inferences/Second,Client Send,Network+Server Send/Recv,Server Queue,Server Compute Input,Server Compute Infer,Server Compute Output,Client Recv,p50 latency,p90 latency,p95 latency,p99 latency
 1,79.375,100,400,50,1000,10000,1000,50,12500,13000,13500,14000
@@ -17,7 +34,7 @@ function serverBlock({ requests = 1000, inferences = requests, executions = requ
 `;
 }
 
-/** One load level of a printout. With `steps`, `server` gives the ensemble's `total` time and `requests`. */
+/** One load level of a printout. With `steps`, `server` gives the ensemble's `total` time and `requests`, and `a:2` is a step's version 2. */
 function level({ concurrency, rate, throughput, latency, late, server, steps, gpuPercent }) {
   const heading = rate ? `Request Rate: ${rate} inference requests per second` : `Request concurrency: ${concurrency}`;
   const warning = `    [WARNING] Perf Analyzer was not able to keep up with the desired request rate. ${late}% of the requests were delayed. \n`;
@@ -29,7 +46,7 @@ function level({ concurrency, rate, throughput, latency, late, server, steps, gp
 
   Composing models: 
 ${Object.entries(steps)
-  .map(([name, step]) => `  ${name}, version: 1\n${serverBlock(step)}`)
+  .map(([name, step]) => `  ${name.replace(/:\d+$/, "")}, version: ${name.split(":")[1] ?? 1}\n${serverBlock(step)}`)
   .join("")}`;
   const metrics = `  Server Prometheus Metrics: 
     Avg GPU Utilization:
@@ -84,8 +101,8 @@ export function statistics(models, lastInference = 1_700_000_000_000) {
     const inferMs = sum(({ size, count, ms }) => (size * count * ms) / rows);
     const pair = (count, ms) => ({ count, ns: Math.round(ms * 1e6) });
     return {
-      name,
-      version: "1",
+      name: name.replace(/:\d+$/, ""),
+      version: name.split(":")[1] ?? "1",
       last_inference: lastInference,
       inference_count: requests * rows,
       execution_count: sum(({ count }) => count),
@@ -185,4 +202,34 @@ ${line("H2D Latency", 0.5)}
 ${line("GPU Compute Time", ms)}
 ${line("D2H Latency", 0.1)}
 `;
+}
+
+/** The records of a traced request. Times are in milliseconds; without `infer` it is an ensemble's, and takes `total`. */
+export function traceRecords({ id, model, version = 1, parent, start, queue = 0, infer, total = queue + infer + 2.5 }) {
+  const executed = {
+    COMPUTE_START: 0,
+    COMPUTE_INPUT_END: 1.5,
+    COMPUTE_OUTPUT_START: 1.5 + infer,
+    COMPUTE_END: 2 + infer,
+  };
+  const moments = [
+    ["REQUEST_START", 0],
+    ["QUEUE_START", 0],
+    ...(infer === undefined ? [] : Object.entries(executed).map(([name, ms]) => [name, queue + ms])),
+    ["REQUEST_END", total],
+  ];
+  return [
+    { id, model_name: model, model_version: version, parent_id: parent },
+    ...moments.map(([name, ms]) => ({ id, timestamps: [{ name, ns: Math.round((start + ms) * 1e6) }] })),
+  ];
+}
+
+/** A table as Model Analyzer prints it. */
+export function padded(csv) {
+  const rows = csv
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  const width = (column) => Math.max(...rows.map((cells) => cells[column].length)) + 2;
+  return rows.map((cells) => `${cells.map((cell, column) => cell.padEnd(width(column))).join(" ")}\n`).join("");
 }
