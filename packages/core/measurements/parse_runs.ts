@@ -35,8 +35,9 @@ const TABLE_HEADER = /^.{0,300}(?:Inferences\/Second|Model Config Path)"?([,;\t]
 
 /** The CSV files that a terminal session shows: from the first header on, the lines that have as many cells. */
 function shownTable({ path, text }: TextFile): TextFile | undefined {
-  const { 0: header, 1: separator = "", index = 0 } = TABLE_HEADER.exec(text) ?? {};
-  if (header === undefined) return undefined;
+  const match = TABLE_HEADER.exec(text);
+  if (!match) return undefined;
+  const { 0: header, 1: separator = "", index } = match;
   const width = header.split(separator).length;
   const isRow = (line: string) => line.split(separator, width).length === width && !/[{}]|: \d/.test(line);
   return { path, text: text.replace(/.+/g, (line, at) => (at >= index && isRow(line) ? line : "")) };
