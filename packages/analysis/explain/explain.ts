@@ -1,8 +1,20 @@
 import type { Run } from "@tritonsim/core";
+import type { Point } from "@tritonsim/simulator";
 import type { ExplainOptions, Explanation } from "./explanation.ts";
-import { type Diagnosis, diagnose, findingsOf, measurementsOf, nextLimitOf, ruledOutBy } from "./rules/mod.ts";
+import {
+  changesIn,
+  type Diagnosis,
+  diagnose,
+  findingsOf,
+  measurementsOf,
+  nextLimitOf,
+  ruledOutBy,
+  type SimulatedChange,
+  unrefuted,
+} from "./rules/mod.ts";
 import { factSentence, nextMeasurementOf, observationOf, ruledOutSentence, summaryOf } from "./sentences/mod.ts";
 import { type Situation, situationOf, walk } from "./situation/mod.ts";
+import * as T from "./thresholds.ts";
 
 /**
  * Says what limits a deployment at the highest load that was measured, by operational laws alone: it needs no profile
@@ -19,21 +31,51 @@ import { type Situation, situationOf, walk } from "./situation/mod.ts";
  * ```
  */
 export function explain(runs: Run[], options: ExplainOptions = {}): Explanation {
+  return explainBeside(runs, options, undefined);
+}
+
+/** A prediction, and the changes that were simulated to improve on it. */
+export interface Simulated {
+  point: Point;
+  changes: SimulatedChange[];
+}
+
+/** The same, for an answer that also offers simulated changes: it neither rules them out nor advises their opposite. */
+export function explainBeside(runs: Run[], options: ExplainOptions, simulated: Simulated | undefined): Explanation {
   const situation = situationOf(runs, options);
-  return explanationOf(situation, diagnose(situation));
+  return explanationOf(situation, diagnose(situation), simulated);
+}
+
+/**
+ * Whether a simulated change agrees with what was measured. More instances cannot get past hardware that is known to be
+ * full, so a profile that says they do is wrong.
+ */
+export function isPlausible({ bottleneck, certain }: Explanation, before: Point, change: SimulatedChange): boolean {
+  if (!certain || !bottleneck || bottleneck.kind === "instances" || bottleneck.kind === "client") return true;
+  const levers = changesIn(before, change).map(({ lever }) => lever);
+  const onlyInstances = levers.includes("instances") && !levers.includes("batching");
+  return !onlyInstances || change.point.throughput <= T.NO_GAIN * Math.max(bottleneck.ceiling, before.throughput);
 }
 
 /** A diagnosis with all that follows from it. */
-export function explanationOf(situation: Situation, diagnosis: Diagnosis | undefined): Explanation {
+export function explanationOf(
+  situation: Situation,
+  diagnosis: Diagnosis | undefined,
+  simulated?: Simulated,
+): Explanation {
   const { run, entry, point, timed, stages } = situation;
+  const helpful = simulated?.changes.flatMap((change) => changesIn(simulated.point, change));
+  const ruledOut = diagnosis ? unrefuted(ruledOutBy(situation, diagnosis), helpful ?? []) : [];
   return {
     bottleneck: diagnosis?.limit,
     certain: diagnosis?.certainty === "certain",
     summary: summaryOf(diagnosis, situation),
     arithmetic: diagnosis?.evidence.map((fact) => factSentence(fact, situation)) ?? [],
     nextLimit: diagnosis && nextLimitOf(situation, diagnosis),
-    willNotHelp: diagnosis ? ruledOutBy(situation, diagnosis).map(ruledOutSentence) : [],
-    findings: findingsOf(situation, diagnosis).map((finding) => observationOf(finding, situation)),
+    willNotHelp: ruledOut.map(ruledOutSentence),
+    findings: findingsOf(situation, diagnosis, { ruledOut, helpful }).map((finding) =>
+      observationOf(finding, situation),
+    ),
     measure: measurementsOf(situation, diagnosis).map((measurement) => nextMeasurementOf(measurement, situation)),
     run: run.name,
     model: entry,

@@ -42,7 +42,9 @@ export interface Observation {
     | "batches-not-forming"
     | "batching-does-not-pay"
     | "client-limited"
+    | "copies-dominate"
     | "unexplained-time"
+    | "other-models"
     | "suspect-calibration";
   model?: string | undefined;
   message: string;

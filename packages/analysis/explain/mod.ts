@@ -1,4 +1,4 @@
-export { explain } from "./explain.ts";
+export { explain, explainBeside, isPlausible } from "./explain.ts";
 export type * from "./explanation.ts";
 export {
   disagreements,

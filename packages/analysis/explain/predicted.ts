@@ -11,8 +11,8 @@ import {
 import type { Point } from "@tritonsim/simulator";
 import { type ProfileLike, simulate, usedModels } from "@tritonsim/simulator";
 import { explanationOf } from "./explain.ts";
-import type { Explanation, Observation } from "./explanation.ts";
-import type { Fact } from "./rules/mod.ts";
+import type { ExplainOptions, Explanation, Observation } from "./explanation.ts";
+import type { Diagnosis, Fact, SimulatedChange } from "./rules/mod.ts";
 import { mispredictedQueue, mispredictedThroughput } from "./sentences/mod.ts";
 import { situationOf } from "./situation/mod.ts";
 import * as T from "./thresholds.ts";
@@ -48,15 +48,22 @@ export function timeSpent({ models }: Point, { model: entry, graph }: Explanatio
     }));
 }
 
+interface MeasuredSetup {
+  repository: Repository | undefined;
+  scenario: Scenario;
+  /** Where the runs or the options tell. */
+  gpus: number | undefined;
+}
+
 /**
  * The configs and the load that were explained. Counters do not give their load, so it is taken to be the one that just
  * reaches the ceiling: by Little's law, that rate times the time in the server.
  */
-export function measuredSetup(runs: Run[]): { repository: Repository | undefined; scenario: Scenario } {
-  const { run, point, entry, batchSize } = situationOf(runs, {});
+export function measuredSetup(runs: Run[], options: ExplainOptions = {}): MeasuredSetup {
+  const { run, point, entry, batchSize, seenGpus, totalMs = 0 } = situationOf(runs, options);
   const { distribution, sequenceLength, sequenceLengthVariation, sharedMemory, rateLimit, rateLimitResources } =
     run.settings;
-  const inFlight = Math.round(((point.throughput / batchSize) * (point.entry?.serverMs ?? 0)) / 1000);
+  const inFlight = Math.round(((point.throughput / batchSize) * totalMs) / 1000);
   const load =
     point.requestRate === undefined
       ? { concurrency: point.concurrency ?? Math.min(MAX_CONCURRENCY, Math.max(1, inFlight)) }
@@ -65,7 +72,7 @@ export function measuredSetup(runs: Run[]): { repository: Repository | undefined
   // The input with the most dimensions is the one that makes a request large.
   const shape = highest(run.settings.shapes?.values() ?? [], (dims) => dims.length);
   const scenario = { model: entry, batchSize, shape, ...load, sequenceLength, sequenceLengthVariation, ...server };
-  return { repository: run.repository, scenario };
+  return { repository: run.repository, scenario, gpus: seenGpus };
 }
 
 /** The first concurrency of 2, 4, 8 ... that reaches the bottleneck. */
@@ -112,6 +119,7 @@ export function explainPrediction(
   profile: ProfileLike,
   scenario: Scenario,
   predicted: Point,
+  changes?: SimulatedChange[],
 ): Explanation {
   // A model is listed after all that it uses.
   const model = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name;
@@ -124,18 +132,20 @@ export function explainPrediction(
   const next = reached ? predicted.limits[1] : lowest;
   const droppedShare = predicted.droppedShare >= T.NOTABLE_DROPS ? predicted.droppedShare : undefined;
   const drops: Fact[] = reached && droppedShare ? [{ kind: "drops", droppedShare }] : [];
-  const { findings, willNotHelp, ...explanation } = explanationOf(situation, {
+  const diagnosis: Diagnosis = {
     finding: reached ? { kind: "predicted-limit" } : { kind: "predicted-room", droppedShare },
     limit,
     at: situation.stages.find(({ stage }) => reached && stage.model === lowest.model),
     evidence: [{ kind: "share-of-limit", limit: lowest }, ...drops],
     certainty: "certain",
-  });
+  };
+  const simulated = changes && { point: predicted, changes };
+  const { findings, willNotHelp, ...explanation } = explanationOf(situation, diagnosis, simulated);
   // A simulated open loop never falls behind, and below its ceiling more instances may still cut its waits and drops.
   const isOpen = predicted.concurrency === undefined;
   return {
     ...explanation,
-    findings: findings.filter(({ rule }) => !(isOpen && rule === "client-limited")),
+    findings: findings.filter(({ rule }) => rule !== "suspect-calibration" && !(isOpen && rule === "client-limited")),
     willNotHelp: isOpen && !reached ? [] : willNotHelp,
     nextLimit: next && { ...next, atLeast: false },
     measure: [],

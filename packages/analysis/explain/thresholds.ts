@@ -40,8 +40,12 @@ export const DELAY_QUEUE = 0.5;
 export const DELAY_QUEUE_MS = 0.5;
 /** A shorter queue delay is not worth a change. */
 export const NOTABLE_DELAY = 0.1;
-/** An ensemble has no queue of its own: Triton charges it a few microseconds, less than most schedulers take. */
+/** An ensemble has no queue of its own: Triton charges it 2 to 4 microseconds. A scheduler is seldom as fast as this. */
 export const ENSEMBLE_QUEUE_MS = 0.01;
+/** No scheduler wakes an instance this fast. */
+export const ONLY_ENSEMBLE_QUEUE_MS = 0.005;
+/** Batches' worth of requests in a queue, from which no delay explains it: a delay holds back one batch at most. */
+export const BATCHES_WAITING = 2;
 
 // Work that slows down under load, as a multiple of its time under a light one
 
@@ -118,16 +122,29 @@ export const DOMINANT = 0.5;
 export const UNEXPLAINED = 0.2;
 /** The share of a stage's time from which its copies are worth shrinking. */
 export const COPY_HEAVY = 0.25;
+/** The share of all compute below which a stage's copies do not matter, however much of its own time they take. */
+export const MINOR_PART = 0.1;
 /** The share of a caller's time in BLS calls from which the waiting is the thing to change. */
 export const BLS_WAITING = 0.4;
-/** A CSV file puts an ensemble's queues in its network column, which then is at least this share of the compute. */
-export const ENSEMBLE_NETWORK = 0.25;
+/** An ensemble's queues show as overhead, or in a CSV file as network time, of at least this share of its compute. */
+export const ENSEMBLE_REMAINDER = 0.25;
 /** Requests outside the server's core at a time, from which they wait for each other there. */
 export const IN_TRANSIT = 2;
 /** The share of a link's nominal rate that fills it. Ethernet carries about 94% as payload. */
 export const LINK_FULL = 0.82;
 /** The links that tensors are likely to fill, in Gbit/s. On a faster one, the front end is full first. */
 export const USUAL_LINKS_GBPS = [0.1, 1, 2.5, 10];
+
+// Figures that must agree
+
+/** The share by which steps' times may miss their ensemble's sum, which lacks the requests that are under way. */
+export const SAME_SUM = 0.02;
+/** The server's time over the client's, or requests in flight over the concurrency, that no skew of windows gives. */
+export const IMPOSSIBLE = 1.5;
+/** A mean overhead of ten minutes is a clock's fault: clients give up long before. */
+export const IMPOSSIBLE_OVERHEAD_MS = 600_000;
+/** The share of the concurrency in flight below which the client idles. On a busy host it loses up to a fifth. */
+export const CLIENT_IDLE = 0.6;
 
 // Runs that cannot be trusted
 

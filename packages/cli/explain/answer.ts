@@ -5,8 +5,10 @@ import {
   disagreements,
   type Explanation,
   explain,
+  explainBeside,
   explainPrediction,
   measuredSetup,
+  type NextMeasurement,
   saturatingConcurrency,
 } from "@tritonsim/analysis/explain";
 import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
@@ -15,9 +17,6 @@ import type { ScenarioFlags } from "../scenario/mod.ts";
 import { type Inputs, readInputs, scenarioFrom } from "../scenario/mod.ts";
 import { progress, warn } from "../terminal/mod.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
-
-/** The name under which a profile that was fitted on the spot is spoken of. It is not written. */
-export const FITTED_PROFILE = "profile.yaml";
 
 export interface ExplainFlags extends ScenarioFlags {
   /** False under `--no-predict`. */
@@ -30,8 +29,8 @@ export interface Answer {
   /** What was simulated, if anything. */
   inputs?: Inputs;
   outlook?: Outlook;
-  /** Set when the prediction rests on a profile that was fitted to these runs on the spot. */
-  fitted?: boolean;
+  /** Where the prediction rests on a profile that was fitted to these runs on the spot: what the fit was told. */
+  fittedWith?: ExplainFlags;
 }
 
 function hasLoad({ concurrency, requestRate, cameras, arrivals }: Scenario): boolean {
@@ -43,58 +42,55 @@ function fromCosts(paths: string[], flags: ExplainFlags): Answer {
   const { repository, profile, scenario } = inputs;
   if (!hasLoad(scenario)) scenario.concurrency = saturatingConcurrency(repository, profile, scenario);
   const point = predict(inputs);
-  const explanation = explainPrediction(repository, profile, scenario, point);
-  return { explanation, runs: [], inputs, outlook: outlookOf(inputs, point, explanation) };
+  const outlook = outlookOf(inputs, point, explainPrediction(repository, profile, scenario, point));
+  const explanation = explainPrediction(repository, profile, scenario, point, outlook.changes);
+  return { explanation, runs: [], inputs, outlook };
 }
 
-/** Fits a profile to the runs. What it had to leave open goes among the measurements to make. */
-function calibrateHere(runs: Run[], flags: ExplainFlags, explanation: Explanation): Profile {
+/** Fits a profile to the runs, and gives the measurement that would settle what it had to leave open. */
+function calibrateHere(runs: Run[], flags: ExplainFlags): { profile: Profile; measure: NextMeasurement[] } {
   const { model, batchSize, hostCores, gpus, call: calls } = flags;
   const shown = progress();
   const onProgress = (share: number) => shown.update(`Calibrating, to predict changes: ${formatPercent(share)}`);
   try {
     const { profile, nextRun } = calibrate(runs, { model, batchSize, hostCores, gpus, calls, onProgress });
-    if (nextRun) {
-      const change = nextRun.settings.length > 0 ? ` with ${nextRun.settings.join(" and ")}` : "";
-      const why = `For narrower ranges, a run${change} would settle ${nextRun.reason}`;
-      explanation.measure.push({ why, command: nextRun.command });
-    }
-    return profile;
+    if (!nextRun) return { profile, measure: [] };
+    const change = nextRun.settings.length > 0 ? ` with ${nextRun.settings.join(" and ")}` : "";
+    const why = `For narrower ranges, a run${change} would settle ${nextRun.reason}`;
+    return { profile, measure: [{ why, command: nextRun.command }] };
   } finally {
     shown.done();
   }
 }
 
 function withOutlook(
-  answer: Answer,
+  { explanation: alone, runs }: Answer,
   repository: Repository,
   measured: Scenario,
   profile: Profile,
   flags: ExplainFlags,
 ): Answer {
-  const { explanation } = answer;
   const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
   const scenario = scenarioFrom(flags, { version: 1, ...measured });
-  const place = {
-    repositoryPaths: [...new Set(folders)],
-    profilePath: flags.profile ?? (flags.cost ? undefined : FITTED_PROFILE),
-    name: undefined,
-  };
+  const place = { repositoryPaths: [...new Set(folders)], profilePath: flags.profile, name: undefined };
   const inputs = { repository, unchanged: repository, settings: [], profile, scenario, ...place };
-  const outlook = outlookOf(inputs, predict(inputs), explanation);
+  const outlook = outlookOf(inputs, predict(inputs), alone);
+  const explanation = explainBeside(runs, flags, outlook);
   if (!hasLoad(scenarioFrom(flags))) explanation.findings.push(...disagreements(explanation, outlook.point));
-  return { ...answer, inputs, outlook };
+  return { explanation, runs, inputs, outlook };
 }
 
-function fromMeasurements(runs: Run[], flags: ExplainFlags): Answer {
-  if (flags.set ?? flags.scenario ?? flags.modelConfigName ?? flags.disableAutoCompleteConfig) {
+function fromMeasurements(runs: Run[], given: ExplainFlags): Answer {
+  if (given.set ?? given.scenario ?? given.modelConfigName ?? given.disableAutoCompleteConfig) {
     const reason =
       "Measurements are explained under the configs as they are, so those cannot be changed or chosen here";
     throw new InputError(reason, "Leave the measurements out, and pass the repository with --profile");
   }
-  const answer = { explanation: explain(runs, flags), runs };
-  if (runs.length > 1) warn(`Of ${runs.length} runs, the one with the highest load is explained`);
-  const { repository, scenario } = measuredSetup(runs);
+  const answer = { explanation: explain(runs, given), runs };
+  if (runs.length > 1)
+    warn(`Of ${runs.length} runs, the one with the highest load is explained: ${answer.explanation.run}`);
+  const { repository, scenario, gpus } = measuredSetup(runs, given);
+  const flags = { ...given, gpus: gpus !== undefined && gpus > 1 ? gpus : given.gpus };
   const hasCosts = (flags.profile ?? flags.cost) !== undefined;
   if (!repository && hasCosts) warn("Pass the model repository too: nothing can be predicted without it");
   if (repository && scenario.model === undefined) warn("Name the entry model with -m, so that its configs can be used");
@@ -105,8 +101,10 @@ function fromMeasurements(runs: Run[], flags: ExplainFlags): Answer {
   }
   if (!answer.explanation.bottleneck) return answer;
   try {
-    const profile = calibrateHere(runs, flags, answer.explanation);
-    return { ...withOutlook(answer, repository, scenario, profile, flags), fitted: true };
+    const { profile, measure } = calibrateHere(runs, flags);
+    const predicted = withOutlook(answer, repository, scenario, profile, flags);
+    predicted.explanation.measure.push(...measure);
+    return { ...predicted, fittedWith: flags };
   } catch (error) {
     // No prediction was asked for, and the explanation stands without one.
     if (!(error instanceof InputError)) throw error;

@@ -1,10 +1,8 @@
-import { shellWord } from "@tritonsim/core";
 import type { Command } from "commander";
-import { callValues } from "../browser/mod.ts";
-import type { Findings } from "../report/mod.ts";
 import { addScenarioOptions } from "../scenario/mod.ts";
 import { EXIT, print, printJson } from "../terminal/mod.ts";
-import { answerFor, type ExplainFlags, FITTED_PROFILE } from "./answer.ts";
+import { answerFor, type ExplainFlags } from "./answer.ts";
+import { howToKeepProfile, withSavedProfile } from "./fitted_profile.ts";
 import { changeItems, timeTable } from "./outlook_text.ts";
 import { explanationReport } from "./page.ts";
 import { explanationText } from "./text.ts";
@@ -14,21 +12,6 @@ interface Flags extends ExplainFlags {
   html?: string;
 }
 
-function howToKeepProfile(
-  paths: string[],
-  { model, batchSize, hostCores, gpus, call = {} }: Flags,
-): Findings["items"][number] {
-  const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
-  const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
-  const calls = Object.entries(call)
-    .flatMap(callValues)
-    .flatMap((value) => ["--call", value]);
-  return {
-    text: "These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan:",
-    command: ["tritonsim", "calibrate", ...paths, ...flags, ...calls, "-o", FITTED_PROFILE].map(shellWord).join(" "),
-  };
-}
-
 async function run(paths: string[], flags: Flags): Promise<void> {
   const answer = answerFor(paths, flags);
   const { explanation, outlook } = answer;
@@ -36,12 +19,13 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const tables = outlook && !outlook.point.overloaded ? [timeTable(outlook)] : [];
   const changes = [
     ...(outlook ? changeItems(outlook) : []),
-    ...(answer.fitted ? [howToKeepProfile(paths, flags)] : []),
+    ...(answer.fittedWith ? [howToKeepProfile(paths, answer.fittedWith)] : []),
   ];
   if (flags.json) printJson({ ...explanation, bottleneck: explanation.bottleneck ?? null, prediction: outlook });
   else print(explanationText(explanation, tables, changes));
   if (flags.html !== undefined) {
-    (await import("../report/mod.ts")).writeReport(flags.html, explanationReport(answer, flags, tables, changes));
+    const { writeReport } = await import("../report/mod.ts");
+    writeReport(flags.html, explanationReport(withSavedProfile(answer, flags.html), flags, tables, changes));
   }
   process.exitCode = explanation.bottleneck ? EXIT.done : EXIT.inconclusive;
 }

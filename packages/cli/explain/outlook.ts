@@ -1,6 +1,6 @@
 /** What a profile adds to an explanation. */
 
-import { type Explanation, type TimeSpent, timeSpent } from "@tritonsim/analysis/explain";
+import { type Explanation, isPlausible, type TimeSpent, timeSpent } from "@tritonsim/analysis/explain";
 import { type Suggestion, suggestChanges } from "@tritonsim/analysis/plan";
 import { applySettings, InputError } from "@tritonsim/core";
 import { type Point, simulate } from "@tritonsim/simulator";
@@ -45,5 +45,9 @@ function bestChanges({ repository, profile, scenario }: Inputs): Suggestion[] {
 
 /** Divides up a prediction's time, and simulates each change worth trying. */
 export function outlookOf(inputs: Inputs, point: Point, explanation: Explanation): Outlook {
-  return { point, timeSpent: timeSpent(point, explanation), changes: bestChanges(inputs) };
+  const found = bestChanges(inputs);
+  const changes = found.filter((change) => isPlausible(explanation, point, change));
+  if (changes.length < found.length)
+    warn("The profile lets more instances pass the limit that was measured; that change is left out");
+  return { point, timeSpent: timeSpent(point, explanation), changes };
 }

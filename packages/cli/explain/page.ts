@@ -1,6 +1,6 @@
 import type { Findings, Report, Table } from "../report/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
-import { headlineOf, listsOf, reasonsOf, stageNote, stageTable } from "./text.ts";
+import { headlineOf, listsOf, measuredLine, reasonsOf, stageNote, stageTable } from "./text.ts";
 
 /** An explanation as a page. The run that was simulated is drawn with its prediction, and any others on their own. */
 export function explanationReport(
@@ -11,7 +11,9 @@ export function explanationReport(
 ): Report {
   const explained = runs.find(({ name }) => name === explanation.run);
   const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
-  const reasons = { heading: "Why", items: reasonsOf(explanation).map((text) => ({ text })) };
+  const which = runs.length > 1 ? `, the highest load of ${runs.length} runs` : "";
+  const texts = [`${measuredLine(explanation)}${which}.`, ...reasonsOf(explanation)];
+  const reasons = { heading: "Why", items: texts.map((text) => ({ text })) };
   return {
     command: "explain",
     headline: headlineOf(explanation),

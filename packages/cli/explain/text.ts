@@ -21,7 +21,8 @@ function wrap(text: string, first = "  ", rest = first): string {
   return lines.map((line, index) => (index === 0 ? first : rest) + line).join("\n");
 }
 
-function measured({ run, model, concurrency, requestRate, throughput, latencyMs }: Explanation): string {
+/** The run and the load level that are explained. */
+export function measuredLine({ run, model, concurrency, requestRate, throughput, latencyMs }: Explanation): string {
   const load = concurrency ? `concurrency ${concurrency}` : requestRate && `${requestRate} requests/s asked`;
   const latencies = (["mean", "p99"] as const).flatMap((key) => {
     const value = latencyMs[key];
@@ -108,7 +109,7 @@ export function listsOf(
         command,
       })),
     },
-    { heading: "Will not help", items: willNotHelp.map((text) => ({ text })) },
+    { heading: certain ? "Will not help" : "Unlikely to help", items: willNotHelp.map((text) => ({ text })) },
     { heading: "Best changes", items: changes },
     {
       heading: certain ? "Measure next" : "To be sure, measure",
@@ -130,7 +131,7 @@ function listText({ heading, items }: Findings): string {
 /** An explanation, and what a profile added to it, as paragraphs. */
 export function explanationText(explanation: Explanation, tables: Table[], changes: Findings["items"]): string {
   return [
-    [measured(explanation), ...graphLine(explanation)].join("\n"),
+    [measuredLine(explanation), ...graphLine(explanation)].join("\n"),
     [paint("bold", wrap(headlineOf(explanation), "", "  ")), ...reasonsOf(explanation).map((step) => wrap(step))].join(
       "\n",
     ),

@@ -6,3 +6,4 @@ export { KINDS } from "./readers.ts";
 export { makeRun } from "./reading.ts";
 export type * from "./run.ts";
 export { formatRun } from "./run_file.ts";
+export { withoutVersion } from "./versions.ts";

@@ -1,11 +1,13 @@
 /** What follows from a diagnosis: the next limit, what is not worth trying, and what to measure. */
 import { highest } from "@tritonsim/core";
-import type { Explanation, Stage } from "../explanation.ts";
-import { loadOf, type Situation } from "../situation/mod.ts";
+import type { Explanation } from "../explanation.ts";
+import { isFull, loadOf, type Situation } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
+import type { RuledOut } from "./changes.ts";
 import { blockedSenders } from "./client_limit.ts";
 import { gpuLoad } from "./device_limit.ts";
 import { type Certainty, type Diagnosis, when } from "./diagnosis.ts";
+import { isQueued } from "./stage_limit.ts";
 
 /** The lowest ceiling among the resources that are not the bottleneck. */
 export function nextLimitOf(situation: Situation, { limit, at }: Diagnosis): Explanation["nextLimit"] {
@@ -29,16 +31,10 @@ export function nextLimitOf(situation: Situation, { limit, at }: Diagnosis): Exp
     limits.push({ kind: "link", ceiling: (point.throughput * options.linkGbps) / gbps, atLeast: false });
   }
   const finite = limits.filter(({ ceiling }) => Number.isFinite(ceiling));
-  return highest(finite, ({ ceiling }) => -ceiling);
+  const next = highest(finite, ({ ceiling }) => -ceiling);
+  // The bottleneck's ceiling may come from another level, or from a gauge. What is not the bottleneck reaches it too.
+  return next && next.ceiling < limit.ceiling ? { ...next, ceiling: limit.ceiling, atLeast: true } : next;
 }
-
-/** A change that people try, by the reason that rules it out. */
-export type RuledOut =
-  | { kind: "too-few-requests" | "time-outside" | "shared-cores" | "gpu-waits-for-host" | "shared-gpu" }
-  | { kind: "idle-stages"; stages: Stage[] }
-  | { kind: "gpu-waits-for-stage"; stage: Stage }
-  | { kind: "higher-rate" }
-  | { kind: "more-concurrency"; enough?: number };
 
 function moreLoad({ run, point, flat, overloaded }: Situation): RuledOut[] {
   if (!flat && !overloaded) return [];
@@ -51,21 +47,31 @@ function moreLoad({ run, point, flat, overloaded }: Situation): RuledOut[] {
 export function ruledOutBy(situation: Situation, { finding, limit, at }: Diagnosis): RuledOut[] {
   const load = moreLoad(situation);
   if (finding.kind === "engine") return [];
-  if (limit.kind === "client") return [{ kind: "too-few-requests" }];
+  if (limit.kind === "client") {
+    const { stages } = situation;
+    const pressed = stages.some((one) => isFull(one.stage) || (isQueued(one) && one.stage.utilization >= T.BUSY));
+    return when(!pressed && blockedSenders(situation) === undefined, { kind: "too-few-requests" });
+  }
   if (limit.kind === "link") return [{ kind: "time-outside" }];
   if (limit.kind === "cpu") return [{ kind: "shared-cores" }, { kind: "gpu-waits-for-host" }, ...load];
   if (limit.kind === "gpu") return [{ kind: "shared-gpu" }, ...load];
-  const idle = situation.stages.filter((one) => one !== at && one.stage.utilization < T.FULL).map(({ stage }) => stage);
+  // A callee's queue holds its caller, however idle the callee is.
+  const idle = situation.stages
+    .filter((one) => one !== at && one.stage.utilization < T.FULL && !(one.stage.calledBy && isQueued(one)))
+    .map(({ stage }) => stage);
   const spare = when(idle.length > 0, { kind: "idle-stages", stages: idle });
   if (!at) return [...spare, ...load];
   const { stage } = at;
-  const feedsCaller = idle.some(({ calledBy }) => stage.waitingMs > 0 && calledBy === stage.model);
-  const gpuIdle = stage.device === "cpu" && idle.some(({ device }) => device === "gpu") && !feedsCaller;
-  const longQueue = stage.queueMs > T.LONG_QUEUE * stage.computeMs && !stage.fullBatchCeiling;
+  const onGpu = situation.stages.map((one) => one.stage).filter(({ device }) => device === "gpu");
+  const allIdle = onGpu.every((other) => idle.includes(other));
+  const gpuIdle = stage.device === "cpu" && stage.waitingMs === 0 && onGpu.length > 0 && allIdle;
+  const longQueue = stage.queueMs - (at.delayMs ?? 0) > T.LONG_QUEUE * stage.computeMs && !stage.fullBatchCeiling;
   return [
     ...spare,
-    ...when(gpuIdle, { kind: "gpu-waits-for-stage", stage }),
-    ...(load.length > 0 ? load : when(longQueue, { kind: "more-concurrency" })),
+    ...when(gpuIdle, { kind: "gpu-waits-for-stage", stage, stages: onGpu }),
+    ...(load.length > 0
+      ? load
+      : when(longQueue, { kind: situation.point.requestRate ? "higher-rate" : "more-concurrency" })),
   ];
 }
 
@@ -76,6 +82,8 @@ export type Measurement =
   | "sweep-with-metrics"
   | "repeat-with-metrics"
   | "scrape"
+  | "gpu-count"
+  | "repeat"
   | "printout-and-configs"
   | "statistics"
   | "local-run"
@@ -83,15 +91,18 @@ export type Measurement =
 
 /** The measurements that would make a diagnosis certain, or that follow from it. */
 export function measurementsOf(situation: Situation, diagnosis: Diagnosis | undefined): Measurement[] {
-  const { run, stages } = situation;
+  const { run, stages, stepsMissing } = situation;
   if (blockedSenders(situation) !== undefined) return ["asynchronous-run"];
-  if (!diagnosis) return [stages.length === 0 && run.points.length > 0 ? "statistics" : "sweep"];
+  // Where the statistics list every step and one of them counts nothing, reading them again shows no more.
+  if (!diagnosis) return [stages.length === 0 && (run.points.length > 0 || stepsMissing) ? "statistics" : "sweep"];
   const swept = diagnosis.at?.stage.stretch !== undefined || run.points.length > 2;
   const needed: Record<Certainty, Measurement[]> = {
     certain: when(diagnosis.limit.kind === "client", "sweep"),
     "needs-sweep": ["sweep"],
     "needs-served-run": ["served-sweep"],
     "needs-metrics": [swept ? "repeat-with-metrics" : "sweep-with-metrics", "scrape"],
+    "needs-gpu-count": ["gpu-count"],
+    "needs-repeat": ["repeat"],
     "needs-configs": ["printout-and-configs"],
     "needs-statistics": ["statistics"],
     "needs-local-run": ["local-run"],

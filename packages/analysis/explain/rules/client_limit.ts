@@ -1,7 +1,8 @@
 /** Diagnoses in which the server is not what was measured. */
-import type { Situation } from "../situation/mod.ts";
+import { isFull, type Situation } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
-import { type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
+import { type Certainty, type Fact, type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
+import { hasBatchRoom, isQueued } from "./stage_limit.ts";
 
 /** perf_analyzer's `--max-threads` when it sends at a rate. */
 const DEFAULT_SENDERS = 4;
@@ -21,7 +22,7 @@ export function blockedSenders({ run, point, batchSize, latencyMs }: Situation):
 export const senderLimit: LimitRule = (situation, at) => {
   const { point, batchSize, latencyMs = 0, overloaded } = situation;
   // Blocking senders cannot queue more than their number, which starves a batcher but not a stage that is full anyway.
-  if (at && !at.batches && at.stage.queueMs >= T.QUEUED * at.stage.computeMs) return undefined;
+  if (at && !hasBatchRoom(at) && at.stage.queueMs >= T.QUEUED * at.stage.computeMs) return undefined;
   const senders = blockedSenders(situation);
   if (senders !== undefined) {
     const ceiling = (1000 * senders * batchSize) / latencyMs;
@@ -65,20 +66,41 @@ export const linkLimit: LimitRule = (situation) => {
   };
 };
 
+/** One level with several requests in flight does not show whether more would get through. */
+function certaintyOfLoad({
+  point,
+  lighter,
+  stages,
+  totalMs = 0,
+  outsideMs = 0,
+  overheadMs,
+  hiddenMs,
+}: Situation): Certainty {
+  if (point.concurrency === undefined || point.concurrency === 1 || lighter) return "certain";
+  const overlapping = stages.some(({ stage }) => stage.busy > T.WINDOW_SKEW || isFull(stage));
+  const waiting = stages.some(isQueued) || outsideMs + overheadMs + hiddenMs > T.DOMINANT * totalMs;
+  return overlapping || waiting ? "needs-sweep" : "certain";
+}
+
 /** Nothing is full: the server delivers what it is asked for. */
-export const loadLimit: LimitRule = ({ point, latencyMs = 0, stages, lighter }) => {
+export const loadLimit: LimitRule = (situation) => {
+  const { point, latencyMs = 0, stages, lighter } = situation;
   const { concurrency, throughput } = point;
   if (stages.length === 0 && !lighter && concurrency !== 1 && point.requestRate === undefined) return undefined;
+  const busy = stages
+    .filter(({ stage }) => isFull(stage) && stage.meanBatchSize !== undefined)
+    .map((at): Fact => ({ kind: hasBatchRoom(at) ? "busy-with-room" : "busy-without-queue", at }));
   return {
     finding: { kind: concurrency === undefined ? "request-rate" : "concurrency" },
     limit: { kind: "client", ceiling: throughput },
     evidence:
       concurrency === undefined
-        ? when(stages.length > 0, { kind: "no-stage-full" })
+        ? [...when(stages.length > 0 && busy.length === 0, { kind: "no-stage-full" }), ...busy]
         : [
             ...when(latencyMs, { kind: "littles-law", concurrency, latencyMs }),
             ...when(lighter, { kind: "still-rising", from: lighter?.throughput ?? 0 }),
+            ...busy,
           ],
-    certainty: "certain",
+    certainty: certaintyOfLoad(situation),
   };
 };

@@ -1,9 +1,9 @@
 /** Reasons not to trust a run, as a basis for conclusions or for a calibration. */
-import { type BatchTimes, highest, type MeasuredPoint } from "@tritonsim/core";
+import { type BatchTimes, highest, type MeasuredPoint, withoutVersion } from "@tritonsim/core";
 import type { Stage } from "../explanation.ts";
-import { loadOf, type Situation, walk } from "../situation/mod.ts";
+import { configOf, loadOf, type Situation, walk } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
-import { when } from "./diagnosis.ts";
+import { type Certainty, when } from "./diagnosis.ts";
 
 /** Something wrong with a run, with the figures that show it. */
 export type DataFault =
@@ -14,8 +14,11 @@ export type DataFault =
   | { kind: "cold-start"; stage: Stage; batch: BatchTimes }
   | { kind: "failures"; stage: Stage; share: number }
   | { kind: "batches-beyond-config"; stage: Stage; meanBatchSize: number }
-  | { kind: "executions-beyond-config"; stage: Stage }
-  | { kind: "idle-callee" | "random-input"; model: string };
+  | { kind: "executions-beyond-config"; stage: Stage; instances: number }
+  | { kind: "impossible-time"; serverMs: number }
+  | { kind: "too-many-in-flight" | "client-idles"; inFlight: number }
+  | { kind: "broken-configs" | "absent-configs" | "idle-callees"; models: string[] }
+  | { kind: "random-input"; model: string };
 
 type Check = (situation: Situation) => DataFault[];
 
@@ -60,24 +63,56 @@ export const coldStartsAndFailures: Check = ({ run, stages }) =>
     ];
   });
 
-export const configMismatches: Check = ({ stages }) =>
-  stages.flatMap(({ stage, config, figures: { meanBatchSize = 0 } }): DataFault[] => {
-    if (!config) return [];
-    const { max_batch_size: maxBatchSize, dynamic_batching, sequence_batching } = config.config;
-    const largest =
-      dynamic_batching || sequence_batching || config.backend === "" ? Math.max(1, maxBatchSize) : stage.rows;
-    if (meanBatchSize > T.SAME_COUNT * largest) return [{ kind: "batches-beyond-config", stage, meanBatchSize }];
-    // TensorRT takes its next batch while the last is still on the GPU.
-    const most = (config.backend === "tensorrt" ? 2 : 1) * stage.instances;
-    return when(stage.busy > T.BEYOND_CONFIG * most, { kind: "executions-beyond-config", stage });
+/** A request is in the server only while its client waits. */
+export const impossibleServerTime: Check = ({ impossibleMs }) =>
+  impossibleMs === undefined ? [] : [{ kind: "impossible-time", serverMs: impossibleMs }];
+
+/** Throughput x latency is the number of requests in flight, which a closed loop fixes. */
+export const littlesLaw: Check = ({ point: { concurrency, throughput, latencyMs }, batchSize }) => {
+  if (!concurrency || !latencyMs.mean || !throughput) return [];
+  const inFlight = ((throughput / batchSize) * latencyMs.mean) / 1000;
+  if (inFlight > T.IMPOSSIBLE * concurrency) return [{ kind: "too-many-in-flight", inFlight }];
+  return when(inFlight < T.CLIENT_IDLE * concurrency, { kind: "client-idles", inFlight });
+};
+
+/** The configs on the path that were looked for and cannot be used. */
+export const unusableConfigs: Check = ({ run, entry, stages }) => {
+  const misfits = stages.flatMap(({ stage, misfit, figures: { meanBatchSize = 0 } }): DataFault[] => {
+    if (misfit?.kind === "executions")
+      return [{ kind: "executions-beyond-config", stage, instances: misfit.instances }];
+    return when(misfit, { kind: "batches-beyond-config", stage, meanBatchSize });
   });
+  const names = new Set([entry, ...stages.map(({ stage }) => stage.model)].flatMap((name) => name ?? []));
+  const lacking = run.repository ? [...names].filter((name) => !configOf(run, name)) : [];
+  const broken = lacking.filter((name) => run.repository?.models.get(withoutVersion(name))?.understood === false);
+  const absent = lacking.filter((name) => !broken.includes(name));
+  return [
+    ...when(broken.length > 0, { kind: "broken-configs", models: broken }),
+    ...when(absent.length > 0, { kind: "absent-configs", models: absent }),
+    ...misfits,
+  ];
+};
 
 /** How often a Python model calls another depends on what it finds in the input. */
-export const unrealInput: Check = ({ run, entry, stages }) => {
+export const unrealInput: Check = ({ run, entry, point, stages }) => {
   const callees = entry === undefined ? [] : walk(run.repository, entry).filter(({ calledBy }) => calledBy);
-  const counted = new Set([...stages.map(({ stage }) => stage.model), ...run.totals.keys()]);
-  const idle = run.totals.size > 0 || run.settings.callees ? callees.find(({ name }) => !counted.has(name)) : undefined;
-  if (idle) return [{ kind: "idle-callee", model: idle.name }];
+  const counted = run.totals.size > 0 ? callees.map(({ name }) => name) : [];
+  const idle = [...new Set([...counted, ...(run.settings.callees ?? [])])].filter((name) => {
+    const { requests, requestsPerEntry } = point.models.get(name) ?? { requests: 0 };
+    const listed = run.totals.size > 0 || point.models.size > 0;
+    return listed && !run.totals.has(name) && (requests === 0 || requestsPerEntry === 0);
+  });
+  if (idle.length > 0) return [{ kind: "idle-callees", models: idle }];
   const model = stages.find(({ stage }) => stage.calledBy)?.stage.model ?? callees[0]?.name;
   return model === undefined ? [] : when(run.settings.syntheticInput, { kind: "random-input", model });
 };
+
+/** The most certainty that the figures and the configs allow, whatever is read from them. */
+export function certaintyOfData(situation: Situation): Certainty {
+  const { impossibleMs, point, totalMs = 0 } = situation;
+  const { queueMs = 0, computeMs = 0 } = point.entry ?? {};
+  // A wrong stamp on a request's start spoils its overhead, and leaves its queue and compute sound.
+  const wrongTimes = impossibleMs !== undefined && queueMs + computeMs > T.IMPOSSIBLE * totalMs;
+  if (wrongTimes || littlesLaw(situation).some(({ kind }) => kind === "too-many-in-flight")) return "needs-repeat";
+  return unusableConfigs(situation).length > 0 ? "needs-configs" : "certain";
+}

@@ -1,6 +1,6 @@
 /** Diagnoses in which a stage is held back by hardware that its instances share with each other or with other models. */
 import { highest, placeInstances, type Run, sumOf } from "@tritonsim/core";
-import { isFull, type Situation, type StageFacts } from "../situation/mod.ts";
+import { configOf, isFull, type Situation, type StageFacts } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
 import { type Diagnosis, type Fact, type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
 import { unseenLimit } from "./stage_limit.ts";
@@ -24,9 +24,9 @@ function slowdownEvidence(at: StageFacts | undefined, least: number): Fact[] {
 /** Two runs in which more instances of a model gave no more throughput. */
 function instancesEvidence({ runs, run, entry, gpuCount, batchSize }: Situation, name = entry): Fact[] {
   const trialOf = (other: Run) => {
-    const model = name === undefined ? undefined : other.repository?.models.get(name);
+    const model = configOf(other, name);
     const throughput = highest(other.points, (point) => point.throughput)?.throughput;
-    const comparable = model?.understood && throughput && (other.settings.batchSize ?? batchSize) === batchSize;
+    const comparable = model && throughput && (other.settings.batchSize ?? batchSize) === batchSize;
     const fits = model?.config.instance_group.every(({ gpus }) => gpus.every((gpu) => gpu >= 0 && gpu < gpuCount));
     if (!comparable || !fits || other.sharedWith) return [];
     const setup = JSON.stringify([model.config.max_batch_size, model.config.dynamic_batching]);
@@ -42,8 +42,8 @@ function instancesEvidence({ runs, run, entry, gpuCount, batchSize }: Situation,
 
 function deviceOf({ run, entry, gpuCount }: Situation, at: StageFacts | undefined): "gpu" | "cpu" | undefined {
   if (at) return at.stage.device;
-  const model = entry === undefined ? undefined : run.repository?.models.get(entry);
-  if (!model?.understood || model.backend === "ensemble" || model.backend === "python") return undefined;
+  const model = configOf(run, entry);
+  if (!model || model.backend === "ensemble" || model.backend === "python") return undefined;
   return placeInstances(model, gpuCount).some(({ kind }) => kind === "KIND_GPU") ? "gpu" : "cpu";
 }
 

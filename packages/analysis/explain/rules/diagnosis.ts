@@ -10,7 +10,7 @@ export type Cause =
   | { kind: "blocking-senders"; senders: number }
   | { kind: "slow-generator" | "concurrency" | "request-rate" | "transport" }
   | { kind: "cores" | "gpu" | "shared-hardware" | "engine" }
-  | { kind: "instances" | "uncounted-instances" | "each-instance" | "held-back"; stage: Stage }
+  | { kind: "instances" | "uncounted-instances" | "each-instance" | "fewest-instances" | "held-back"; stage: Stage }
   | { kind: "rate-limiter"; resource: string }
   | { kind: "unseen" | "predicted-limit" }
   | { kind: "predicted-room"; droppedShare: number | undefined };
@@ -26,6 +26,7 @@ export type Fact =
   // The client and the link
   | { kind: "sender-ceiling"; senders: number; ceiling: number }
   | { kind: "rate-missed" | "late-sends" | "generator-says-so" | "no-stage-full" | "time-outside" }
+  | { kind: "falls-behind" | "entry-queue" }
   | { kind: "traffic"; linkGbps: number | undefined }
   | { kind: "littles-law"; concurrency: number; latencyMs: number }
   // The sweep
@@ -35,6 +36,7 @@ export type Fact =
   // One stage
   | { kind: "stage-ceiling" | "items-in-progress" | "full-batches" | "lowest-ceiling"; at: StageFacts }
   | { kind: "queue" | "idle-with-queue" | "stalled" | "slowdown"; at: StageFacts }
+  | { kind: "busy-with-room" | "busy-without-queue" | "one-gpu-assumed" | "overhead"; at: StageFacts }
   | { kind: "utilization"; at: StageFacts; queued: boolean }
   | { kind: "uncounted-time" | "time-inside" }
   // What stages share
@@ -55,6 +57,8 @@ export type Certainty =
   | "needs-sweep"
   | "needs-metrics"
   | "needs-configs"
+  | "needs-gpu-count"
+  | "needs-repeat"
   | "needs-statistics"
   | "needs-local-run"
   | "needs-served-run";
@@ -87,7 +91,8 @@ export function measuredCeiling({ run, point, batchSize, overloaded, lighter }: 
 
 /** How the sweep shows that the server is full, if it does. */
 export function sweepEvidence({ point, lighter, flat, overloaded, batchSize }: Situation): Fact[] {
-  if (!lighter) return [];
+  if (!lighter)
+    return when(overloaded && point.throughput < T.RATE_MET * batchSize * loadOf(point), { kind: "falls-behind" });
   const load = loadOf(lighter);
   if (overloaded) return [{ kind: "capacity-between", low: batchSize * load, high: batchSize * loadOf(point) }];
   return when(flat, { kind: "flat-sweep", load, throughput: lighter.throughput });

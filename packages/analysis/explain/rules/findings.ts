@@ -2,31 +2,28 @@
 import type { Stage } from "../explanation.ts";
 import type { Situation, StageFacts } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
+import type { Remedy } from "./changes.ts";
 import { blockedSenders } from "./client_limit.ts";
 import { type Diagnosis, when } from "./diagnosis.ts";
-import { holdsCallerBack, isSaturated } from "./stage_limit.ts";
-
-/** A change that gives a full stage more room. */
-export type Remedy = "instances" | "cpu-instances" | "gpu-instance" | "batcher" | "larger-batches" | "smaller-tensors";
+import { hasBatchRoom, holdsCallerBack, isSaturated } from "./stage_limit.ts";
 
 /** Something that is worth a change, with the figures that show it. */
 export type Inefficiency =
   | { kind: "blocked-senders"; senders: number }
   | { kind: "slow-generator" | "too-few-in-flight" }
-  | { kind: "full-device"; device: "gpu" | "cpu"; model: string | undefined; certain: boolean }
+  | { kind: "full-device"; device: "gpu" | "cpu"; model: string | undefined; certain: boolean; batchesPay: boolean }
   | { kind: "full-stage"; stage: Stage; isLimit: boolean; copyShare: number | undefined; remedies: Remedy[] }
-  | { kind: "blocked-caller"; stage: Stage; target: number; instances: number }
+  | { kind: "blocked-caller"; stage: Stage; target: number; instances: number; remedies: Remedy[] }
   | {
       kind: "no-batches";
       stage: Stage;
       cause: "one-in-flight" | "unequal-shapes" | "sparse-arrivals";
       /** The serial stage that spaces the arrivals, if one does. */
       feeder: Stage | undefined;
-      unequalShapes: boolean;
       delayMs: number | undefined;
+      remedies: Remedy[];
     }
-  | { kind: "linear-batches"; stage: Stage; singleMs: number; batchMs: number }
-  | { kind: "time-outside" | "time-inside"; unexplainedMs: number; totalMs: number };
+  | { kind: "linear-batches"; stage: Stage; singleMs: number; batchMs: number; remedies: Remedy[] };
 
 type Rule = (situation: Situation, diagnosis: Diagnosis | undefined) => Inefficiency[];
 
@@ -53,7 +50,7 @@ export const stageSaturated = forEachStage((at, situation, diagnosis) => {
   const remedies: Remedy[] = [
     stage.device === "cpu" ? "cpu-instances" : stage.device === "gpu" ? "gpu-instance" : "instances",
     ...when(batches === false && config?.backend !== "python" && maxBatchSize > stage.rows, "batcher"),
-    ...when(batches && config && (stage.meanBatchSize ?? 0) >= T.FULL_BATCH * maxBatchSize, "larger-batches"),
+    ...when(batches && !hasBatchRoom(at) && !linearCost(at), "larger-batches"),
     ...when(copies, "smaller-tensors"),
   ];
   return { kind: "full-stage", stage, isLimit, copyShare: copies ? copyShare : undefined, remedies };
@@ -65,7 +62,7 @@ export const blsBlocked = forEachStage((at, situation, diagnosis) => {
   const others = situation.stages.filter((other) => other !== at).map((other) => other.stage);
   const target = Math.min(...others.map((other) => other.fullBatchCeiling ?? other.ceiling));
   const instances = Math.max(stage.instances + 1, Math.ceil((stage.instances * target) / stage.ceiling - T.WHOLE));
-  return { kind: "blocked-caller", stage, target, instances };
+  return { kind: "blocked-caller", stage, target, instances, remedies: ["instances", "fewer-calls"] };
 });
 
 export const batchesNotForming = forEachStage((at, { point, stages }, diagnosis) => {
@@ -84,29 +81,38 @@ export const batchesNotForming = forEachStage((at, { point, stages }, diagnosis)
   const delayed = waitMs > T.NOTABLE_DELAY * stage.computeMs;
   const worthSaying = delayed || (batches && (backlog ? variable : !single && matters));
   if (!alone || batches === false || !worthSaying) return undefined;
-  const unequalShapes = variable && backlog;
+  const unequal = variable && backlog && !single;
+  const remedies: Remedy[] = delayed ? ["no-delay", "more-in-flight"] : ["more-in-flight", "short-delay"];
   return {
     kind: "no-batches",
     stage,
-    cause: single ? "one-in-flight" : unequalShapes ? "unequal-shapes" : "sparse-arrivals",
+    cause: single ? "one-in-flight" : unequal ? "unequal-shapes" : "sparse-arrivals",
     feeder: stages.slice(0, stages.indexOf(at)).findLast((other) => isSaturated(other.stage) && !other.batches)?.stage,
-    unequalShapes,
     delayMs: delayed ? waitMs : undefined,
+    remedies: unequal ? ["one-shape", ...when(delayed, "no-delay")] : remedies,
   };
 });
 
-export const batchingDoesNotPay = forEachStage(({ stage, cost }) => {
-  const { meanBatchSize = 0, rows } = stage;
+/** The times of one request and of the mean batch, where the batch saves next to nothing. */
+function linearCost({ stage: { meanBatchSize = 0, rows }, cost }: StageFacts) {
   if (!cost || meanBatchSize < T.BATCHED * rows) return undefined;
   const [singleMs, batchMs] = [rows, meanBatchSize].map((size) => cost.fixedMs + cost.itemMs * size);
   if (!singleMs || !batchMs || batchMs < (T.NO_BATCH_SAVING * singleMs * meanBatchSize) / rows) return undefined;
-  return { kind: "linear-batches", stage, singleMs, batchMs };
+  return { singleMs, batchMs };
+}
+
+export const batchingDoesNotPay = forEachStage((at) => {
+  const times = linearCost(at);
+  return (
+    times && { kind: "linear-batches", stage: at.stage, ...times, remedies: ["vectorise", "instances-for-batches"] }
+  );
 });
 
-export const deviceSaturated: Rule = (_, diagnosis) => {
+export const deviceSaturated: Rule = ({ stages }, diagnosis) => {
   const { kind: device, model } = diagnosis?.limit ?? {};
   if ((device !== "gpu" && device !== "cpu") || diagnosis?.finding.kind === "engine") return [];
-  return [{ kind: "full-device", device, model, certain: diagnosis?.certainty === "certain" }];
+  const certain = diagnosis?.certainty === "certain";
+  return [{ kind: "full-device", device, model, certain, batchesPay: !stages.some(linearCost) }];
 };
 
 export const clientLimited: Rule = (situation, diagnosis) => {
@@ -115,11 +121,4 @@ export const clientLimited: Rule = (situation, diagnosis) => {
   if (senders !== undefined) return [{ kind: "blocked-senders", senders }];
   if (diagnosis?.limit.kind !== "client" || (point.concurrency === undefined && !overloaded)) return [];
   return [{ kind: point.clientLimited || point.concurrency === undefined ? "slow-generator" : "too-few-in-flight" }];
-};
-
-export const unexplainedTime: Rule = ({ latencyMs, outsideMs = 0, hiddenMs, point }) => {
-  const totalMs = latencyMs ?? point.entry?.serverMs;
-  const unexplainedMs = outsideMs + hiddenMs;
-  if (!totalMs || unexplainedMs <= T.UNEXPLAINED * totalMs) return [];
-  return [{ kind: outsideMs >= hiddenMs ? "time-outside" : "time-inside", unexplainedMs, totalMs }];
 };

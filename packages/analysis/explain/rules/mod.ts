@@ -4,16 +4,19 @@
  */
 import type { Observation } from "../explanation.ts";
 import type { Situation } from "../situation/mod.ts";
+import { type Commitments, isAdvisable } from "./changes.ts";
 import { linkLimit, loadLimit, senderLimit } from "./client_limit.ts";
 import * as checks from "./data_checks.ts";
 import { cpuLimit, engineLimit, gpuLimit } from "./device_limit.ts";
 import type { Diagnosis, LimitRule } from "./diagnosis.ts";
 import * as findings from "./findings.ts";
+import * as time from "./lost_time.ts";
 import { heldBackLimit, instancesLimit, limitingStage, rateLimiterLimit, unseenLimit } from "./stage_limit.ts";
 
-export { type Measurement, measurementsOf, nextLimitOf, type RuledOut, ruledOutBy } from "./advice.ts";
+export { type Measurement, measurementsOf, nextLimitOf, ruledOutBy } from "./advice.ts";
+export { type Change, changesIn, type Remedy, type RuledOut, type SimulatedChange, unrefuted } from "./changes.ts";
 export type { Cause, Diagnosis, Fact } from "./diagnosis.ts";
-export type { Remedy } from "./findings.ts";
+export type { LostTime } from "./lost_time.ts";
 
 /** What can limit throughput. The first that fits is the diagnosis, so each may take it that those above do not. */
 const LIMIT_RULES: LimitRule[] = [
@@ -28,7 +31,7 @@ const LIMIT_RULES: LimitRule[] = [
   loadLimit,
 ];
 
-type Found = findings.Inefficiency | checks.DataFault;
+type Found = findings.Inefficiency | time.LostTime | checks.DataFault;
 type FindingRule = (situation: Situation, diagnosis: Diagnosis | undefined) => Found[];
 
 /** What deserves a change, the most important first, each under the name that users see. */
@@ -39,13 +42,17 @@ const FINDING_RULES: [Observation["rule"], FindingRule][] = [
   ["stage-saturated", findings.stageSaturated],
   ["batches-not-forming", findings.batchesNotForming],
   ["batching-does-not-pay", findings.batchingDoesNotPay],
-  ["unexplained-time", findings.unexplainedTime],
+  ["copies-dominate", time.copiesDominate],
+  ["unexplained-time", time.unexplainedTime],
+  ["other-models", time.otherModels],
+  ["suspect-calibration", checks.impossibleServerTime],
+  ["suspect-calibration", checks.littlesLaw],
   ["suspect-calibration", checks.unstableLevel],
   ["suspect-calibration", checks.superlinearSweep],
   ["suspect-calibration", checks.fallingSweep],
   ["suspect-calibration", checks.counterResets],
   ["suspect-calibration", checks.coldStartsAndFailures],
-  ["suspect-calibration", checks.configMismatches],
+  ["suspect-calibration", checks.unusableConfigs],
   ["suspect-calibration", checks.unrealInput],
 ];
 
@@ -56,10 +63,22 @@ export type Finding = Found & Pick<Observation, "rule">;
 export function diagnose(situation: Situation): Diagnosis | undefined {
   if (situation.point.throughput === 0) return engineLimit(situation, undefined);
   const at = limitingStage(situation);
-  return LIMIT_RULES.reduce<Diagnosis | undefined>((found, rule) => found ?? rule(situation, at), undefined);
+  // Counters give no throughput, so only a stage can give them a ceiling.
+  if (!at && !situation.timed) return undefined;
+  const diagnosis = LIMIT_RULES.reduce<Diagnosis | undefined>((found, rule) => found ?? rule(situation, at), undefined);
+  return diagnosis?.certainty === "certain"
+    ? { ...diagnosis, certainty: checks.certaintyOfData(situation) }
+    : diagnosis;
 }
 
-/** All that the rules find. */
-export function findingsOf(situation: Situation, diagnosis: Diagnosis | undefined): Finding[] {
-  return FINDING_RULES.flatMap(([rule, find]) => find(situation, diagnosis).map((found) => ({ ...found, rule })));
+/** All that the rules find, less any remedy that the rest of the answer speaks against. */
+export function findingsOf(situation: Situation, diagnosis: Diagnosis | undefined, said: Commitments): Finding[] {
+  const all = FINDING_RULES.flatMap(([rule, find]) => find(situation, diagnosis).map((found) => ({ ...found, rule })));
+  return all.flatMap((finding): Finding[] => {
+    if (!("remedies" in finding)) return [finding];
+    const remedies = finding.remedies.filter((remedy) => isAdvisable(remedy, finding.stage.model, said));
+    // A full stage is worth naming even so.
+    if (remedies.length === 0 && finding.kind === "full-stage") remedies.push("less-work");
+    return remedies.length > 0 ? [{ ...finding, remedies }] : [];
+  });
 }

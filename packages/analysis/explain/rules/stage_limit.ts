@@ -1,9 +1,9 @@
 /** Finds the stage that requests wait for, and the diagnoses in which its own instances are the limit. */
 import { highest } from "@tritonsim/core";
 import type { Stage } from "../explanation.ts";
-import { isFull, type Situation, type StageFacts } from "../situation/mod.ts";
+import { isFull, overheadOf, type Situation, type StageFacts } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
-import { type Certainty, type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
+import { type Certainty, type Fact, type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
 
 /** The queue that is not the configured delay, for each request to the entry model. */
 function backlogMs({ stage, delayMs = 0 }: StageFacts): number {
@@ -20,19 +20,44 @@ export function holdsCallerBack(callee: Stage): boolean {
   return isSaturated(callee) && (callee.fullBatchCeiling ?? 0) < T.BATCH_ROOM * callee.ceiling;
 }
 
+/** Whether requests wait for a stage for longer than its delay and a hand-over take. */
+export function isQueued({ stage, delayMs = 0 }: StageFacts): boolean {
+  return stage.queueMs - delayMs > T.QUEUED * stage.computeMs;
+}
+
+/** Whether a batcher can take more requests without more time to spare. */
+export function hasBatchRoom({ stage, batches, config }: StageFacts): boolean {
+  const largest = config?.config.max_batch_size ?? Number.POSITIVE_INFINITY;
+  return batches === true && (stage.meanBatchSize ?? 0) < T.FULL_BATCH * largest;
+}
+
+/** By Little's law, whole batches stand in the queue, which no delay explains. */
+function holdsBatches({ stage }: StageFacts, { point, batchSize }: Situation): boolean {
+  const waiting = ((point.throughput / batchSize) * stage.requestsPerEntry * stage.queueMs) / 1000;
+  return stage.meanBatchSize !== undefined && waiting > (T.BATCHES_WAITING * stage.meanBatchSize) / stage.rows;
+}
+
 /** The longest queue alone can mislead: it may be a delay. */
-function queuedStage({ stages, point, flat, overloaded, timed }: Situation): StageFacts | undefined {
+function queuedStage(situation: Situation): StageFacts | undefined {
+  const { stages, point, flat, overloaded, timed } = situation;
   // A batcher that keeps up with a rate is busy all the time, with batches as small as that allows.
   if (point.requestRate !== undefined && !overloaded) {
-    const full = stages.filter(({ stage, batches }) => isSaturated(stage) && !batches);
+    const full = stages.filter((one) => isSaturated(one.stage) && isQueued(one) && !hasBatchRoom(one));
     return highest(full, ({ stage }) => stage.utilization);
   }
-  const stalled = (one: StageFacts) => {
-    const noDelay = flat || overloaded || (one.delayMs !== undefined && timed) || one.stage.busy >= T.BUSY;
-    return noDelay && point.concurrency !== 1 && backlogMs(one) > one.stage.requestsPerEntry * one.stage.computeMs;
-  };
+  const backlogged = (one: StageFacts) =>
+    point.concurrency !== 1 && backlogMs(one) > one.stage.requestsPerEntry * one.stage.computeMs;
+  const stalled = (one: StageFacts) =>
+    backlogged(one) && (flat || overloaded || (one.delayMs !== undefined && timed) || one.stage.busy >= T.BUSY);
   const busyAndFlat = ({ stage }: StageFacts) => flat && isFull(stage);
   const held = stages.filter((one) => isSaturated(one.stage) || stalled(one) || busyAndFlat(one));
+  // A stage that is busy while nothing queues anywhere gets no more than it can take, whatever its config says.
+  if (!flat && !overloaded && !held.some(({ stage }) => stage.queueMs > T.QUEUED * stage.computeMs)) {
+    return highest(
+      stages.filter((one) => timed && backlogged(one) && holdsBatches(one, situation)),
+      backlogMs,
+    );
+  }
   // A caller whose callee is full holds the queue, but only because it waits.
   const callers = new Set(held.filter(({ stage }) => holdsCallerBack(stage)).map(({ stage }) => stage.calledBy));
   const causes = held.filter(({ stage }) => {
@@ -44,10 +69,17 @@ function queuedStage({ stages, point, flat, overloaded, timed }: Situation): Sta
   return highest(causes, (one) => backlogMs(one) + 1e-3 * one.stage.utilization);
 }
 
+/** Whether most of a request's time is in a step that has no figures. */
+function mostlyHidden({ hiddenMs, totalMs = 0 }: Situation): boolean {
+  return hiddenMs > T.DOMINANT * totalMs;
+}
+
 /** The stage that holds the others back, if any does. Counters with no queue give the one that would first. */
 export function limitingStage(situation: Situation): StageFacts | undefined {
   const { stages, timed } = situation;
-  return queuedStage(situation) ?? (timed ? undefined : highest(stages, ({ stage }) => -stage.ceiling));
+  const at = queuedStage(situation) ?? (timed ? undefined : highest(stages, ({ stage }) => -stage.ceiling));
+  // The steps that have figures then say nothing, unless the clock shows one of them to be full.
+  return mostlyHidden(situation) && !(timed && at && isFull(at.stage)) ? undefined : at;
 }
 
 function hasSpareTime({ stage }: StageFacts): boolean {
@@ -81,22 +113,46 @@ export const heldBackLimit: LimitRule = (situation, at) => {
     finding: { kind: "held-back", stage: at.stage },
     limit: { kind: "instances", model: at.stage.model, ceiling: measuredCeiling(situation) },
     at,
-    evidence: [{ kind: "idle-with-queue", at }, { kind: "uncounted-time" }, ...sweepEvidence(situation)],
+    evidence: [
+      { kind: "idle-with-queue", at },
+      { kind: "uncounted-time" },
+      ...overheadEvidence(at),
+      ...sweepEvidence(situation),
+    ],
     certainty: at.config ? "certain" : "needs-configs",
   };
 };
 
-function certaintyOfInstances({ timed, flat }: Situation, at: StageFacts): Certainty {
+function certaintyOfInstances(situation: Situation, at: StageFacts, ceiling: number): Certainty {
+  const { timed, flat, point } = situation;
   const { instancesKnown, computeMs } = at.stage;
-  if (timed) return at.batches && !instancesKnown && !flat ? "needs-sweep" : "certain";
+  if (mostlyHidden(situation)) return "needs-statistics";
+  // Something else may be full before batches grow as far as a line through their times goes.
+  const extrapolated = point.throughput < T.FULL * ceiling;
+  if (timed) return (at.batches && !instancesKnown && !flat) || extrapolated ? "needs-sweep" : "certain";
   if (!instancesKnown) return "needs-configs";
-  return backlogMs(at) > computeMs ? "certain" : "needs-sweep";
+  if (at.oneGpuAssumed) return "needs-gpu-count";
+  return backlogMs(at) > computeMs && !extrapolated && overheadOf(at.figures) < computeMs ? "certain" : "needs-sweep";
+}
+
+/** The ceiling with full batches, unless another stage would be full first. */
+function fullerCeiling({ stages, flat }: Situation, at: StageFacts): number | undefined {
+  const fuller = at.stage.fullBatchCeiling;
+  const fixed = stages.filter((one) => one.stage.instancesKnown && !one.stage.waitingMs && one !== at);
+  const lower = fixed.some(({ stage }) => (stage.fullBatchCeiling ?? stage.ceiling) < (fuller ?? 0));
+  // Where more load has stopped helping, whatever keeps the batches small is part of the limit.
+  return flat || lower ? undefined : fuller;
+}
+
+/** That a stage's overhead, which may hold its instance too, is longer than its compute. */
+function overheadEvidence(at: StageFacts): Fact[] {
+  return when(overheadOf(at.figures) > at.stage.computeMs, { kind: "overhead", at });
 }
 
 /** A stage's instances are all busy. */
 export const instancesLimit: LimitRule = (situation, at) => {
   if (!at) return undefined;
-  const { timed, flat } = situation;
+  const { timed } = situation;
   const { stage } = at;
   if (stage.meanBatchSize === undefined) {
     return {
@@ -107,34 +163,45 @@ export const instancesLimit: LimitRule = (situation, at) => {
       certainty: stage.busy > T.WINDOW_SKEW ? "needs-configs" : "certain",
     };
   }
-  // Where more load has stopped helping, whatever keeps the batches small is part of the limit.
-  const fuller = flat ? undefined : stage.fullBatchCeiling;
+  const fuller = fullerCeiling(situation, at);
+  const ceiling = fuller ?? stage.ceiling;
   const queued = stage.queueMs > T.QUEUED * stage.computeMs;
+  const lowest = situation.stages.every((other) => other.stage.ceiling >= stage.ceiling);
+  const uncounted = stage.instances > 1 ? "fewest-instances" : "each-instance";
   return {
-    finding: { kind: timed || stage.instancesKnown ? "instances" : "each-instance", stage },
-    limit: { kind: "instances", model: stage.model, ceiling: fuller ?? stage.ceiling },
+    finding: { kind: timed || stage.instancesKnown ? "instances" : uncounted, stage },
+    limit: { kind: "instances", model: stage.model, ceiling },
     at,
     evidence: [
       { kind: "stage-ceiling", at },
+      ...when(!timed && at.oneGpuAssumed, { kind: "one-gpu-assumed", at }),
       ...when(fuller, { kind: "full-batches", at }),
-      timed ? { kind: "utilization", at, queued } : { kind: "lowest-ceiling", at },
+      timed ? { kind: "utilization", at, queued } : { kind: lowest ? "lowest-ceiling" : "queue", at },
+      ...overheadEvidence(at),
       ...sweepEvidence(situation),
     ],
-    certainty: certaintyOfInstances(situation, at),
+    certainty: certaintyOfInstances(situation, at, ceiling),
   };
 };
 
 /** The server is full, or requests wait inside the entry model, but no figures show where. */
 export const unseenLimit: LimitRule = (situation) => {
-  const { run, entry, stages, flat, overloaded, hiddenMs, latencyMs = 0, point, batchSize } = situation;
-  const waitingInside = hiddenMs > T.DOMINANT * latencyMs && ((point.throughput / batchSize) * hiddenMs) / 1000 > 1;
+  const { run, entry, stages, flat, overloaded, hiddenMs, point, batchSize } = situation;
+  const waitingInside = mostlyHidden(situation) && ((point.throughput / batchSize) * hiddenMs) / 1000 > 1;
   const perRequest = (level = point) => level.throughput / (level.concurrency ?? Number.NaN);
   const crowded = stages.length === 0 && perRequest(point) < perRequest(run.points[0]) / T.CROWDED;
-  if (!flat && !overloaded && !waitingInside && !crowded) return undefined;
+  // Some tables give the entry model's queue, and no compute time.
+  const queueMs = stages.length === 0 ? (point.entry?.queueMs ?? 0) : 0;
+  const queued = point.concurrency !== 1 && queueMs > T.DOMINANT * (situation.totalMs ?? Number.POSITIVE_INFINITY);
+  if (!flat && !overloaded && !waitingInside && !crowded && !queued) return undefined;
   return {
     finding: { kind: "unseen" },
     limit: { kind: "instances", model: entry, ceiling: measuredCeiling(situation) },
-    evidence: [...when(waitingInside, { kind: "time-inside" }), ...sweepEvidence(situation)],
+    evidence: [
+      ...when(waitingInside, { kind: "time-inside" }),
+      ...when(queueMs > T.DELAY_QUEUE_MS, { kind: "entry-queue" }),
+      ...sweepEvidence(situation),
+    ],
     certainty: "needs-statistics",
   };
 };

@@ -3,7 +3,15 @@ import { formatPercent } from "@tritonsim/core";
 import type { NextMeasurement } from "../explanation.ts";
 import type { Measurement, RuledOut } from "../rules/mod.ts";
 import { nameOf, type Situation } from "../situation/mod.ts";
-import { repeatCommand, sweepCommand } from "./commands.ts";
+import {
+  addressOf,
+  blanksOf,
+  curlCommand,
+  metricsFlag,
+  outputPrefix,
+  repeatCommand,
+  sweepCommand,
+} from "./commands.ts";
 import { listOf } from "./words.ts";
 
 /** A change, and why it will not help. */
@@ -35,11 +43,10 @@ export function ruledOutSentence(change: RuledOut): string {
   }
 }
 
-const STATISTICS = "curl -s localhost:8000/v2/models/stats";
-
-/** What a measurement would show, and its command. */
-export function nextMeasurementOf(measurement: Measurement, situation: Situation): NextMeasurement {
+function measurementText(measurement: Measurement, situation: Situation): NextMeasurement {
   const { concurrency = 16, requestRate } = situation.point;
+  const saved = (command: string, file: string) => `${command} > ${outputPrefix(situation)}${file}`;
+  const scrape = saved(curlCommand(situation, "metrics"), "metrics.txt");
   switch (measurement) {
     case "sweep":
       return { why: "A sweep shows where throughput stops rising", command: sweepCommand(situation) };
@@ -48,41 +55,56 @@ export function nextMeasurementOf(measurement: Measurement, situation: Situation
     case "sweep-with-metrics":
       return {
         why: "If a model's compute time rises with the load at the same batch size, it waits for shared hardware",
-        command: sweepCommand(situation, { "--collect-metrics": true }),
+        command: sweepCommand(situation, metricsFlag(situation)),
       };
     case "repeat-with-metrics":
       return {
         why: "The same run with metrics gives the GPU's load at each level",
-        command: repeatCommand(situation, { "--collect-metrics": true }),
+        command: repeatCommand(situation, metricsFlag(situation)),
       };
     case "scrape":
+      return { why: "A scrape during that run shows whether that is the cores or the GPU", command: scrape };
+    case "gpu-count":
+      return { why: "A scrape lists the GPUs; pass it too", command: scrape };
+    case "repeat":
       return {
-        why: "A scrape during that run shows whether that is the cores or the GPU",
-        command: "curl -s localhost:8002/metrics > metrics.txt",
+        why: "One printout has the client's and the server's figures for the same requests, and their batch size",
+        command: saved(repeatCommand(situation, {}), "printout.txt"),
       };
     case "printout-and-configs":
       return {
-        why: "The printout counts executions, and the configs give instances and delays; pass both",
-        command: `${sweepCommand(situation)} > printout.txt; tritonsim explain printout.txt MODEL_REPOSITORY`,
+        why: "A printout counts executions, and the served configs give instances and delays; pass both",
+        command: saved(sweepCommand(situation), "printout.txt"),
       };
-    case "statistics":
+    case "statistics": {
+      const statistics = curlCommand(situation, "statistics");
+      const load = sweepCommand(situation, { "--concurrency-range": String(concurrency) });
       return {
         why: "The server's statistics give every model's queue and compute time",
-        command: `${STATISTICS} > stats_before.json; ${sweepCommand(situation, { "--concurrency-range": String(concurrency) })} > printout.txt; ${STATISTICS} > stats_after.json`,
+        command: [
+          saved(statistics, "stats_before.json"),
+          saved(load, "printout.txt"),
+          saved(statistics, "stats_after.json"),
+        ].join("; "),
       };
-    case "local-run":
+    }
+    case "local-run": {
+      const { port } = addressOf(situation);
       return {
         why: "Run on the server's host with shared memory: if throughput rises, the transport was the limit",
-        command: repeatCommand(situation, { "-u": false, "--shared-memory": "system" }),
+        command: repeatCommand(situation, { "-u": port ? `localhost:${port}` : false, "--shared-memory": "system" }),
       };
+    }
     case "asynchronous-run":
       return {
         why: "Asynchronous sends keep to the rate, and so measure the server",
-        command: repeatCommand(situation, {
-          "--request-rate-range": String(requestRate),
-          "--sync": false,
-          "--async": true,
-        }),
+        command: repeatCommand(situation, { "--request-rate-range": String(requestRate), "--async": true }),
       };
   }
+}
+
+/** What a measurement would show, and its command. */
+export function nextMeasurementOf(measurement: Measurement, situation: Situation): NextMeasurement {
+  const { why, command } = measurementText(measurement, situation);
+  return { why: why + (measurement === "scrape" || measurement === "gpu-count" ? "" : blanksOf(situation)), command };
 }

@@ -1,15 +1,43 @@
 /** The commands that an explanation suggests, for a POSIX shell. */
-import { perfAnalyzerCommand } from "@tritonsim/core";
-import { type Situation, walk } from "../situation/mod.ts";
+import { perfAnalyzerCommand, type RunSettings, shellWord } from "@tritonsim/core";
+import { configOf, type Situation, walk } from "../situation/mod.ts";
 
 type Flags = Record<string, string | boolean>;
 
-export const TRACE_COMMAND =
-  "tritonserver --model-repository MODELS --trace-config level=TIMESTAMPS --trace-config triton,file=trace.json";
+/** Stands in for a size that the config leaves open. perf_analyzer does not start without one. */
+const SOME_SIZE = 224;
 
-/** The run's own command with some flags changed. */
-export function repeatCommand({ run, entry }: Situation, flags: Flags): string {
-  return perfAnalyzerCommand({ ...run.settings, model: entry }, flags);
+const savedCommand = ({ command }: RunSettings) => (command?.startsWith("perf") ? command : undefined);
+
+/** The inputs whose sizes no file gives. */
+function openShapes({ run, entry }: Situation): [string, number[]][] {
+  const inputs = savedCommand(run.settings) ? [] : (configOf(run, entry)?.config.input ?? []);
+  return inputs
+    .filter(({ name, dims }) => dims.includes(-1) && !run.settings.shapes?.has(name))
+    .map(({ name, dims }) => [name, dims.map((size) => (size === -1 ? SOME_SIZE : size))]);
+}
+
+/** What the user has to fill in before a perf_analyzer command measures their load, as the end of a sentence. */
+export function blanksOf(situation: Situation): string {
+  if (situation.entry === undefined && !savedCommand(situation.run.settings)) return " (put in the model's name)";
+  return openShapes(situation).length > 0 ? " (put your own sizes in --shape)" : "";
+}
+
+/** The run's own command with some flags changed, or where none was saved, one that makes the same load. */
+export function repeatCommand(situation: Situation, flags: Flags): string {
+  const { run, entry, point, batchSize } = situation;
+  if (savedCommand(run.settings)) return perfAnalyzerCommand(run.settings, flags);
+  const shapes = new Map([...(run.settings.shapes ?? []), ...openShapes(situation)]);
+  const { concurrency, requestRate } = point;
+  const load: Flags =
+    "--concurrency-range" in flags || "--request-rate-range" in flags
+      ? {}
+      : requestRate === undefined
+        ? { "--concurrency-range": String(concurrency ?? 1) }
+        : { "--request-rate-range": String(requestRate), "--async": true };
+  const decoupled = configOf(run, entry)?.config.model_transaction_policy?.decoupled;
+  const stream: Flags = decoupled ? { "-i": "grpc", "--streaming": true, "--async": true } : {};
+  return perfAnalyzerCommand({ ...run.settings, model: entry, batchSize, shapes }, { ...load, ...stream, ...flags });
 }
 
 /** A sweep from one request in flight to well past the load that was seen, with every model's figures. */
@@ -17,15 +45,54 @@ export function sweepCommand(situation: Situation, flags: Flags = {}): string {
   const { run, entry, point } = situation;
   const step = Math.max(5, point.concurrency ?? 0);
   const called = entry === undefined ? [] : walk(run.repository, entry).filter(({ calledBy }) => calledBy);
-  const callees = run.settings.callees ?? called.map(({ name }) => name);
+  // perf_analyzer gives up on a callee that the server does not have.
+  const callees =
+    run.settings.callees ?? called.map(({ name }) => name).filter((name) => run.repository?.models.has(name));
   return repeatCommand(situation, {
-    "--request-rate-range": false,
     "--request-distribution": false,
-    "--request-intervals": false,
-    "--request-count": false,
     "--max-threads": false,
     "--concurrency-range": `1:${3 * step + 1}:${step}`,
     ...(callees.length > 0 ? { "--bls-composing-models": callees.join(",") } : {}),
     ...flags,
   });
+}
+
+/** perf_analyzer collects metrics only from a server that it reaches over the network. */
+export function metricsFlag({ run }: Situation): Flags {
+  return { "--collect-metrics": !/--service-kind[= ]+(?!triton\b)/i.test(run.settings.command ?? "") };
+}
+
+/** Where the run's command found the server. */
+export function addressOf({ run }: Situation): { host: string; port: string | undefined } {
+  const pattern = /\s-u\s*['"]?(?:https?:\/\/)?(\[[\da-f:]+\]|[\w.-]+)(?::(\d+))?/i;
+  const [, host = "localhost", port] = pattern.exec(savedCommand(run.settings) ?? "") ?? [];
+  return { host, port };
+}
+
+/** Reads the statistics or the metrics. A port that the run's command does not show is taken to be Triton's default. */
+export function curlCommand(situation: Situation, what: "statistics" | "metrics"): string {
+  const { host, port = "8000" } = addressOf(situation);
+  const httpPort = situation.run.settings.protocol === "grpc" ? "8000" : port;
+  return `curl -s ${shellWord(what === "metrics" ? `${host}:8002/metrics` : `${host}:${httpPort}/v2/models/stats`)}`;
+}
+
+/** The start of the names of the files that a command saves, which none of the runs at hand has. */
+export function outputPrefix({ runs }: Situation): string {
+  let round = 1;
+  while (runs.some(({ name }) => name.includes(`next${round}_`))) round++;
+  return `next${round}_`;
+}
+
+/** The folders that the configs were read from, as words of a command. */
+export function repositoryWords({ run }: Situation): string[] {
+  const folders = [...(run.repository?.models.values() ?? [])].flatMap(({ source }) =>
+    source.entries ? (/^(.+)[\\/][^\\/]+[\\/]config\.pbtxt$/.exec(source.file ?? "")?.[1] ?? []) : [],
+  );
+  return [...new Set(folders)].map((folder) => shellWord(folder.replace(/^-/, "./-")));
+}
+
+/** Triton's own flags for a trace. It writes the file when it stops, and by default traces one request in 1,000. */
+export function traceFlags(situation: Situation): string {
+  const settings = ["level=TIMESTAMPS", "rate=20", `triton,file=${outputPrefix(situation)}trace.json`];
+  return settings.map((setting) => `--trace-config ${setting}`).join(" ");
 }

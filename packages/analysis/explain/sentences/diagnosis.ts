@@ -3,7 +3,7 @@ import { formatPercent, sumOf } from "@tritonsim/core";
 import { describeLimit } from "@tritonsim/simulator";
 import type { Stage } from "../explanation.ts";
 import type { Diagnosis, Fact } from "../rules/mod.ts";
-import { loadOf, nameOf, type Situation } from "../situation/mod.ts";
+import { loadOf, nameOf, overheadOf, type Situation } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
 import { amount, counted, listOf, ms, perSecond, sentence } from "./words.ts";
 
@@ -41,6 +41,8 @@ export function summaryOf(diagnosis: Diagnosis | undefined, { point, entry }: Si
       return `The instances of ${nameOf(limit)} cap throughput at about ${rate}.`;
     case "each-instance":
       return `Each instance of ${nameOf(limit)} caps its share of throughput at ${rate}.`;
+    case "fewest-instances":
+      return `If it has ${finding.stage.instances} instances, the fewest that the figures allow, ${nameOf(limit)} caps throughput at ${rate}.`;
     case "held-back":
       return `Requests wait for an instance of ${nameOf(limit)}, which caps throughput at about ${rate}.`;
     case "rate-limiter":
@@ -85,6 +87,14 @@ function stageText(fact: Extract<Fact, { at: unknown }>, { point, batchSize, lat
       return queue;
     case "utilization":
       return `${instances === 1 ? "It is" : "They are"} busy ${formatPercent(stage.utilization)} of the time at ${rate}.${fact.queued ? ` ${queue}` : ""}`;
+    case "busy-with-room":
+      return `${name} is busy ${formatPercent(stage.utilization)} of the time, but its batches grow with the load.`;
+    case "busy-without-queue":
+      return `${name} has next to no queue, but ${stage.instancesKnown ? "it" : `with ${counted(instances, "instance")} it`} is busy ${formatPercent(stage.utilization)} of the time already.`;
+    case "one-gpu-assumed":
+      return "Its config's count is for each GPU, and the files do not say how many there are, so one is assumed.";
+    case "overhead":
+      return `Each request also has ${ms(overheadOf(fact.at.figures))} of overhead there. If that holds the instance, the ceiling is lower than its compute time allows.`;
     case "idle-with-queue":
       return `${name} is busy only ${formatPercent(stage.utilization)} of the time, yet requests queue there for ${ms(queueMs)}.`;
     case "stalled": {
@@ -101,7 +111,7 @@ function stageText(fact: Extract<Fact, { at: unknown }>, { point, batchSize, lat
 
 function factText(fact: Fact, situation: Situation): string {
   if ("at" in fact) return stageText(fact, situation);
-  const { point, entry, batchSize, latencyMs = 0, outsideMs = 0, hiddenMs, gbps = 0, gpuUtilization } = situation;
+  const { point, batchSize, latencyMs = 0, outsideMs = 0, hiddenMs, gbps = 0, gpuUtilization } = situation;
   const rate = perSecond(point.throughput);
   const items = batchSize > 1 ? ` x ${batchSize} items` : "";
   switch (fact.kind) {
@@ -113,6 +123,10 @@ function factText(fact: Fact, situation: Situation): string {
       return `${formatPercent(point.lateShare ?? 0)} of the requests were sent late.`;
     case "generator-says-so":
       return "The tool that measured says that it was itself the limit.";
+    case "falls-behind":
+      return `It delivered ${rate} of the ${amount(batchSize * loadOf(point))}/s that were asked for.`;
+    case "entry-queue":
+      return `Requests queue in the server for ${ms(point.entry?.queueMs ?? 0)}.`;
     case "no-stage-full":
       return `No stage is busy ${formatPercent(T.FULL)} of the time with a queue.`;
     case "time-outside":
@@ -132,7 +146,7 @@ function factText(fact: Fact, situation: Situation): string {
     case "uncounted-time":
       return "Time that the statistics do not count holds it: the rate limiter, sequence slots, or sending responses.";
     case "time-inside":
-      return `${ms(hiddenMs)} of the ${ms(latencyMs)} pass in ${nameOf({ model: entry })} itself, or in a step that has no figures here.`;
+      return `${ms(hiddenMs)} of the ${ms(situation.totalMs ?? 0)} are in no queue or compute that has figures here.`;
     case "resource-held":
       return `${listOf(fact.stages)} hold it for ${amount(sumOf(fact.stages, ({ busy }) => busy))} executions at a time.`;
     case "side-by-side":

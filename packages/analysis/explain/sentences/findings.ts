@@ -3,17 +3,31 @@ import { formatPercent } from "@tritonsim/core";
 import type { Observation, Stage } from "../explanation.ts";
 import type { Finding, Remedy } from "../rules/mod.ts";
 import { loadOf, nameOf, type Situation } from "../situation/mod.ts";
-import { repeatCommand, TRACE_COMMAND } from "./commands.ts";
-import { amount, counted, ms, perSecond, sentence } from "./words.ts";
+import { repeatCommand, repositoryWords } from "./commands.ts";
+import { lostTimeText } from "./lost_time.ts";
+import { allOf, amount, counted, ms, perSecond, sentence } from "./words.ts";
 
 const REMEDIES: Record<Remedy, string> = {
-  instances: "Add instances: on idle cores each adds its share, on one GPU a second adds 0 to 50%",
-  "cpu-instances": "Add instances while the host has idle cores",
-  "gpu-instance": "Add an instance, which gains only what it overlaps on the GPU (0 to 50%)",
-  batcher: "Turn on dynamic_batching",
-  "larger-batches": "Its batches are full, so try a larger max_batch_size",
-  "smaller-tensors": "Pass it smaller tensors (UINT8, or resized earlier)",
+  instances: "add instances: on idle cores each adds its share, on one GPU a second adds 0 to 50%",
+  "cpu-instances": "add instances while the host has idle cores",
+  "gpu-instance": "add an instance, which gains only what it overlaps on the GPU (0 to 50%)",
+  "instances-for-batches": "turn batching off and add instances",
+  batcher: "turn on dynamic_batching",
+  "larger-batches": "try a larger max_batch_size, since its batches are full",
+  "short-delay": "give it a short queue delay",
+  "one-shape": "pad or resize to one shape, or set allow_ragged_batch",
+  "no-delay": "set max_queue_delay_microseconds to 0",
+  "more-in-flight": "keep more requests in flight",
+  "smaller-tensors": "pass it smaller tensors (UINT8, or resized earlier)",
+  "fewer-calls": "make one call for all rows, or overlap calls with async_exec",
+  vectorise: "compute the batch in one call instead of a loop over requests",
+  "less-work": "give it less work for each item",
 };
+
+function fixOf(remedies: Remedy[], own: Partial<Record<Remedy, string>> = {}): string {
+  const text = remedies.map((remedy) => own[remedy] ?? REMEDIES[remedy]).join("; or ");
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
 
 const SET_PACE = "The load generator sets the pace, so this is not the server's capacity";
 const WARM_SERVER = "Save the statistics before and after a run on a warm server that stays up";
@@ -21,7 +35,7 @@ const LOADED_CONFIGS = "Pass the configs that the server had loaded, and its GPU
 
 type Text = Pick<Observation, "message" | "fix" | "command">;
 
-function noBatches({ stage, cause, feeder, unequalShapes, delayMs }: Extract<Finding, { kind: "no-batches" }>): Text {
+function noBatches({ stage, cause, feeder, remedies, delayMs }: Extract<Finding, { kind: "no-batches" }>): Text {
   const causes = {
     "one-in-flight": "one request is in flight, so no second can join it",
     "unequal-shapes": "only requests of equal shape share a batch, and its inputs vary",
@@ -29,23 +43,20 @@ function noBatches({ stage, cause, feeder, unequalShapes, delayMs }: Extract<Fin
       ? `${nameOf(feeder)} hands it requests one at a time`
       : "too few requests arrive together",
   };
-  const fix = unequalShapes
-    ? "Pad or resize to one shape, or set allow_ragged_batch"
-    : "Keep more requests in flight, or give it a short queue delay";
   return {
     message: `No batch forms in ${nameOf(stage)}: ${causes[cause]}${delayMs ? `; the queue delay only adds ${ms(delayMs)}` : ""}`,
-    fix: delayMs ? "Set max_queue_delay_microseconds to 0, or have more requests in flight" : fix,
+    fix: fixOf(remedies),
   };
 }
 
 function textOf(finding: Finding, situation: Situation): Text {
-  const { point, entry } = situation;
+  const { point } = situation;
   const longer = {
     fix: "Measure again, for longer",
     command: repeatCommand(situation, { "--measurement-interval": false, "-p": "20000" }),
   };
   const realInputs = {
-    fix: "Measure with real inputs",
+    fix: "Measure with real inputs, from a JSON file of your own",
     command: repeatCommand(situation, { "--input-data": "real_inputs.json" }),
   };
   switch (finding.kind) {
@@ -63,7 +74,7 @@ function textOf(finding: Finding, situation: Situation): Text {
         message: `The ${finding.device === "gpu" ? "GPU" : "host"} ${finding.certain ? "has" : "seems to have"} no time to spare`,
         fix:
           finding.device === "gpu"
-            ? "Give it less work for each item (lower precision, smaller inputs, fuller batches), or add a GPU"
+            ? `Give it less work for each item (lower precision, smaller inputs${finding.batchesPay ? ", fuller batches" : ""}), or add a GPU`
             : "Add cores, or give them less work: smaller inputs, or decoding and resizing on the GPU with DALI",
       };
     case "full-stage": {
@@ -71,14 +82,16 @@ function textOf(finding: Finding, situation: Situation): Text {
       const copies = copyShare ? `; ${formatPercent(copyShare)} of its time is copying inputs and outputs` : "";
       return {
         message: `${nameOf(stage)} ${isLimit ? "has no time to spare" : "is nearly full too"}${copies}`,
-        fix: remedies.map((remedy) => REMEDIES[remedy]).join(". "),
+        fix: fixOf(remedies),
       };
     }
     case "blocked-caller": {
       const { stage, instances, target } = finding;
       return {
         message: `${nameOf(stage)} spends ${ms(stage.waitingMs)} of its ${ms(stage.computeMs)} waiting for BLS calls, which holds the instance while its callee could do more`,
-        fix: `Give it at least ${instances} instances (${perSecond(target)} x the time that one is held), make one call for all rows, or overlap calls with async_exec`,
+        fix: fixOf(finding.remedies, {
+          instances: `give it at least ${instances} instances (${perSecond(target)} x the time that one is held)`,
+        }),
       };
     }
     case "no-batches":
@@ -88,22 +101,16 @@ function textOf(finding: Finding, situation: Situation): Text {
       const { meanBatchSize = 0, rows } = stage;
       return {
         message: `A batch of ${amount(meanBatchSize)} takes ${nameOf(stage)} ${ms(batchMs)}, about ${amount(meanBatchSize / rows)} times one request's ${ms(singleMs)}, and every request in it waits for the last`,
-        fix: "Compute the batch in one call instead of a loop over requests, or turn batching off and add instances",
+        fix: fixOf(finding.remedies),
       };
     }
+    case "copies":
     case "time-outside":
-    case "time-inside": {
-      const { unexplainedMs, totalMs } = finding;
-      const outside = finding.kind === "time-outside";
-      const where = outside ? "between the client and the server's core" : `inside ${nameOf({ model: entry })}`;
-      return {
-        message: `${ms(unexplainedMs)} of ${ms(totalMs)} (${formatPercent(unexplainedMs / totalMs)}) lie in no stage's queue or compute, mostly ${where}`,
-        fix: outside
-          ? "Try gRPC, shared memory or smaller tensors. A trace shows the rest"
-          : "Save the server's statistics, which list every model, or record a trace",
-        command: TRACE_COMMAND,
-      };
-    }
+    case "time-inside":
+    case "steps-missing":
+    case "overhead":
+    case "other-models":
+      return lostTimeText(finding, situation);
     case "unstable":
       return {
         message: "Latency never settled at this load, so it depends on how long the run was",
@@ -138,12 +145,40 @@ function textOf(finding: Finding, situation: Situation): Text {
       };
     case "executions-beyond-config":
       return {
-        message: `${nameOf(finding.stage)} had ${amount(finding.stage.busy)} executions in progress, but its config gives it ${finding.stage.instances}`,
+        message: `${nameOf(finding.stage)} had ${amount(finding.stage.busy)} executions in progress, but its config gives it ${finding.instances}`,
         fix: LOADED_CONFIGS,
       };
-    case "idle-callee":
+    case "impossible-time":
       return {
-        message: `${finding.model} got no request, so its cost is in none of these figures; random pixels usually hold nothing to detect`,
+        message: `The server's ${ms(finding.serverMs)} for a request cannot be true${situation.latencyMs ? `, since the client waited ${ms(situation.latencyMs)}` : ""}`,
+        fix: "Use figures that cover the same requests. If they do, the server stamps its requests wrongly",
+      };
+    case "too-many-in-flight":
+      return {
+        message: `Throughput x latency gives ${amount(finding.inFlight)} requests in flight, which cannot be at concurrency ${loadOf(point)}`,
+        fix: `If a request held about ${Math.round((situation.batchSize * finding.inFlight) / loadOf(point))} items, say so with \`batchSize\``,
+      };
+    case "client-idles":
+      return {
+        message: `Throughput x latency gives only ${amount(finding.inFlight)} of the ${loadOf(point)} requests in flight, so the client spends time between them`,
+        fix: "Give it cores of its own, or smaller inputs to prepare",
+      };
+    case "broken-configs": {
+      const folders = repositoryWords(situation).join(" ");
+      return {
+        message: `The config of ${allOf(finding.models)} cannot be read, so only the figures are used for ${finding.models.length > 1 ? "them" : "it"}`,
+        fix: "Mend what the check reports",
+        ...(folders && { command: `tritonsim check ${folders}` }),
+      };
+    }
+    case "absent-configs":
+      return {
+        message: `The repository has no config for ${allOf(finding.models)}, so only the figures are used for ${finding.models.length > 1 ? "them" : "it"}`,
+        fix: "Pass the configs that the server had loaded",
+      };
+    case "idle-callees":
+      return {
+        message: `${allOf(finding.models)} got no request, so ${finding.models.length > 1 ? "their" : "its"} cost is in none of these figures; random pixels usually hold nothing to detect`,
         ...realInputs,
       };
     case "random-input":
@@ -156,12 +191,10 @@ function textOf(finding: Finding, situation: Situation): Text {
 
 /** A finding as users get it. */
 export function observationOf(finding: Finding, situation: Situation): Observation {
-  const { rule } = finding;
   const { message, ...rest } = textOf(finding, situation);
-  const text = { message: sentence(message), ...rest };
-  const model = "stage" in finding ? finding.stage.model : "model" in finding ? finding.model : undefined;
-  // The order of the fields shows in JSON.
-  return "stage" in finding && rule !== "suspect-calibration" ? { rule, ...text, model } : { rule, model, ...text };
+  const named = "model" in finding ? finding.model : "models" in finding ? finding.models[0] : undefined;
+  const model = "stage" in finding ? finding.stage.model : named;
+  return { rule: finding.rule, model, message: sentence(message), ...rest };
 }
 
 /** A measured queue that a profile does not predict. */

@@ -15,8 +15,13 @@ export const counted = (value: number, noun: string): string => countedExactly(N
 /** A model's name keeps its case at the start of a sentence, but the stand-in for one does not. */
 export const sentence = (text: string): string => text.replace(/^the model/, "The model");
 
-/** As in "a, b and c". A long list is cut short. */
+/** As in "a, b and c". */
+export function allOf(names: string[]): string {
+  return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
+}
+
+/** The same for models, where a long list may be cut short. */
 export function listOf(items: { model?: string | undefined }[]): string {
   const names = items.length > 6 ? [...items.slice(0, 5).map(nameOf), `${items.length - 5} more`] : items.map(nameOf);
-  return names.length < 2 ? names.join("") : `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
+  return allOf(names);
 }

@@ -1,12 +1,22 @@
 /** Which models a request passes through. */
-import { highest, type ModelMeasurement, type Repository, type Run, stepNames } from "@tritonsim/core";
-import { ENSEMBLE_QUEUE_MS } from "../thresholds.ts";
+import {
+  highest,
+  type Model,
+  type ModelMeasurement,
+  type Repository,
+  type Run,
+  stepNames,
+  withoutVersion,
+} from "@tritonsim/core";
+import { countedEnsembles, presumedSteps } from "./counted_graph.ts";
 
 /** A model's name, or what stands for an entry model that the files do not name. */
 export const nameOf = ({ model }: { model?: string | undefined }): string => model ?? "the model";
 
-export function looksLikeEnsemble({ queueMs }: ModelMeasurement): boolean {
-  return queueMs === undefined || queueMs < ENSEMBLE_QUEUE_MS;
+/** A model's config, unless it is absent or does not parse: what is left of such a one would only mislead. */
+export function configOf({ repository }: Run, name: string | undefined): Model | undefined {
+  const model = name === undefined ? undefined : repository?.models.get(withoutVersion(name));
+  return model?.understood && model.source.text !== undefined ? model : undefined;
 }
 
 /** A model that an entry model reaches. */
@@ -41,7 +51,8 @@ function entriesOf(repository: Repository): string[] {
 export function entryOf({ settings, repository, totals, points }: Run): string | undefined {
   if (settings.model !== undefined) return settings.model;
   const steps = points.at(-1)?.models;
-  const counted = [...totals].filter(([name]) => !steps?.has(name));
+  const inner = new Set([...countedEnsembles(totals).values()].flat());
+  const counted = [...totals].filter(([name]) => !steps?.has(name) && !inner.has(name));
   const leadsToSteps = (root: string) => walk(repository, root).filter(({ name }) => steps?.has(name)).length;
   const all = repository ? entriesOf(repository).filter((name) => !steps?.has(name)) : [];
   // Of several pipelines, the one that was measured leads to most of the steps, and to the fewest others.
@@ -53,4 +64,42 @@ export function entryOf({ settings, repository, totals, points }: Run): string |
   const time = ([, model]: [string, ModelMeasurement]) => (model.requests ?? 0) * (model.serverMs ?? 0);
   const busiest = highest(countedRoots.length > 0 ? countedRoots : counted, time)?.[0];
   return busiest ?? (roots.length === 1 ? roots[0] : undefined);
+}
+
+/** The counted models on a request's path. */
+export interface Path {
+  /** Those that work for the entry model. */
+  used: string[];
+  /** Those that only their counters show to be ensembles. */
+  ensembles: Set<string>;
+  /** Those that got requests, but from nothing that is known to be on the path. */
+  others: string[];
+}
+
+/** Follows the configs from the entry model, and the counters' sums wherever a config is missing. */
+export function pathOf(run: Run, entry: string | undefined): Path {
+  const { repository, settings, totals, points } = run;
+  if (entry === undefined) return { used: [], ensembles: new Set(), others: [] };
+  const counted = countedEnsembles(totals);
+  const listed = [...(settings.callees ?? []), ...(points.at(-1)?.models.keys() ?? [])];
+  const reached = new Set([entry, ...listed]);
+  for (const name of reached) {
+    const presumed = () => (name === entry && totals.has(name) ? presumedSteps(name, totals) : []);
+    const steps = configOf(run, name) ? [] : (counted.get(name) ?? presumed());
+    for (const next of [...walk(repository, name).map((node) => node.name), ...steps]) reached.add(next);
+  }
+  const ensembles = [...counted].filter(
+    ([name, steps]) => !configOf(run, name) && steps.every((step) => reached.has(step)),
+  );
+  // A nested ensemble has the entry's count. Another pipeline over the same steps has its own.
+  const sameCount = (name: string) => totals.get(name)?.requests === totals.get(entry)?.requests;
+  for (const [name] of ensembles) if (sameCount(name)) reached.add(name);
+  const onPath = (name: string) =>
+    reached.has(name) || (withoutVersion(name) !== entry && reached.has(withoutVersion(name)));
+  const names = [...totals.keys()].filter((name) => name !== entry);
+  return {
+    used: names.filter(onPath),
+    ensembles: new Set(ensembles.map(([name]) => name)),
+    others: names.filter((name) => !onPath(name)),
+  };
 }

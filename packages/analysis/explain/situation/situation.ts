@@ -11,10 +11,11 @@ import {
 } from "@tritonsim/core";
 import type { ExplainOptions } from "../explanation.ts";
 import * as T from "../thresholds.ts";
-import { entryOf, looksLikeEnsemble, walk } from "./graph.ts";
-import { isEnsemble, type LoadLevel, type StageFacts, stagesOf } from "./stages.ts";
+import { configOf, entryOf, type Path, pathOf } from "./graph.ts";
+import { type LoadLevel, type StageFacts, stagesOf } from "./stages.ts";
+import { type TimeBudget, timeBudgetOf } from "./time_budget.ts";
 
-export interface Situation extends LoadLevel {
+export interface Situation extends LoadLevel, TimeBudget {
   options: ExplainOptions;
   stages: StageFacts[];
   /** False when only counters were saved. `point.throughput` is then the lowest of the stages' ceilings. */
@@ -29,10 +30,6 @@ export interface Situation extends LoadLevel {
   overloaded: boolean;
   /** Of the busiest GPU, under load. */
   gpuUtilization: number | undefined;
-  /** The time between the client and the server's core, where it can be told from the time inside. */
-  outsideMs: number | undefined;
-  /** The time in an ensemble or BLS entry model that no stage accounts for. */
-  hiddenMs: number;
   /** The larger direction of the traffic, where the config fixes the tensors' sizes. */
   gbps: number | undefined;
 }
@@ -51,55 +48,50 @@ function chooseRun(runs: Run[]): Run | undefined {
   );
 }
 
-function gpuCountOf(run: Run, { gpus }: ExplainOptions): number {
-  const groups = [...(run.repository?.models.values() ?? [])].flatMap(({ config }) => config.instance_group);
-  const named = groups.filter(({ kind }) => kind === "KIND_GPU").flatMap((group) => [0, ...group.gpus]);
-  const seen = (run.points.at(-1)?.gpus ?? run.gpus)?.length;
-  return Math.max(gpus ?? seen ?? 1, (highest(named, (gpu) => gpu) ?? -1) + 1);
+/** A scrape lists every GPU, and has a series of each model for every GPU that it runs on. */
+function seenGpusOf(run: Run, { gpus }: ExplainOptions): number | undefined {
+  const series = [...run.totals.values()].map(({ gpuCount = 0 }) => gpuCount);
+  return gpus ?? (Math.max((run.points.at(-1)?.gpus ?? run.gpus ?? []).length, ...series) || undefined);
 }
 
-/** The counters of the models that work for the entry. Without configs, only an ensemble is known to use others. */
-function stepTotals(run: Run, entry: string): Map<string, ModelMeasurement> {
-  const own = run.totals.get(entry);
-  const used = new Set([...walk(run.repository, entry).map(({ name }) => name), ...(run.settings.callees ?? [])]);
-  const all = !run.repository?.models.has(entry) && own !== undefined && looksLikeEnsemble(own);
-  const steps = [...run.totals].filter(([name]) => name !== entry && (all || used.has(name)));
-  const perEntry = ({ requests = 0 }: ModelMeasurement) => (own?.requests ? requests / own.requests : undefined);
-  return new Map(steps.map(([name, model]) => [name, { ...model, requestsPerEntry: perEntry(model) }]));
+function gpuCountOf(run: Run, seen = 1): number {
+  const groups = [...(run.repository?.models.values() ?? [])].flatMap(({ config }) => config.instance_group);
+  const named = groups.filter(({ kind }) => kind === "KIND_GPU").flatMap((group) => [0, ...group.gpus]);
+  return Math.max(seen, (highest(named, (gpu) => gpu) ?? -1) + 1);
 }
 
 /** The heaviest level of a run. The counters stand in for what it lacks, or for all of it. */
-function topLevel(run: Run, entry: string | undefined): MeasuredPoint {
-  const [own, steps] = entry === undefined ? [] : [run.totals.get(entry), stepTotals(run, entry)];
+function topLevel(run: Run, entry: string | undefined, { used }: Path): MeasuredPoint {
+  const own = run.totals.get(entry ?? "");
+  const steps = used.map((name): [string, ModelMeasurement] => {
+    const figures = run.totals.get(name) ?? {};
+    return [name, { ...figures, requestsPerEntry: own?.requests ? (figures.requests ?? 0) / own.requests : undefined }];
+  });
   const last = run.points.at(-1);
   const throughput = own?.inferences && run.totalSeconds ? own.inferences / run.totalSeconds : 0;
-  if (!last) return { throughput, latencyMs: {}, entry: own, models: steps ?? new Map() };
+  if (!last) return { throughput, latencyMs: {}, entry: own, models: new Map(steps) };
   // Counters over several levels are means of them all, and would pass for the heaviest level's own.
   if (run.points.length > 1) return last;
-  const models = new Map([...(steps ?? []), ...last.models]);
+  const models = new Map([...steps, ...last.models]);
   return { ...last, entry: (own ?? last.entry) && { ...own, ...last.entry }, models };
 }
 
 function gbpsOf({ run, point, entry }: LoadLevel): number | undefined {
-  const config = entry === undefined ? undefined : run.repository?.models.get(entry)?.config;
+  const config = configOf(run, entry)?.config;
   if (!config || run.settings.sharedMemory) return undefined;
   const inputs = config.input.map((input) => ({ ...input, dims: run.settings.shapes?.get(input.name) ?? input.dims }));
   const bytes = Math.max(...[inputs, config.output].map((all) => sumOf([...all], (one) => tensorBytes(one) ?? 0)));
   return bytes > 0 ? (8 * bytes * point.throughput) / 1e9 : undefined;
 }
 
-function timeOutsideStages(level: LoadLevel, stages: StageFacts[], latencyMs: number | undefined) {
-  const { point, entry } = level;
-  const own = point.entry ?? {};
-  const wraps = own.computeMs === undefined || isEnsemble(level, entry, own);
-  const serverMs = own.serverMs ?? (wraps ? undefined : (own.queueMs ?? 0) + (own.computeMs ?? 0));
-  const direct = stages.filter(
-    ({ stage }) => !stages.some((other) => other.stage.model === stage.calledBy && other.stage.waitingMs > 0),
-  );
-  const stagesMs = sumOf(direct, ({ stage }) => stage.requestsPerEntry * (stage.queueMs + stage.computeMs));
-  const outsideMs = latencyMs === undefined || serverMs === undefined ? undefined : Math.max(0, latencyMs - serverMs);
-  const hiddenMs = wraps && point.entry ? Math.max(0, (serverMs ?? latencyMs ?? 0) - stagesMs) : 0;
-  return { outsideMs, hiddenMs };
+/**
+ * Counters do not give their throughput, so the lowest ceiling stands for it. A stage with no config and no queue does
+ * not count if another has one: it may have any number of instances.
+ */
+function lowestCeiling(stages: StageFacts[]): number {
+  const queued = ({ stage }: StageFacts) => stage.queueMs > stage.computeMs;
+  const firm = stages.some(queued) ? stages.filter((one) => queued(one) || one.stage.instancesKnown) : stages;
+  return highest(firm, ({ stage }) => -stage.ceiling)?.stage.ceiling ?? 0;
 }
 
 /** Gathers the facts about the highest load among some runs. */
@@ -114,13 +106,15 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
   if (entry !== undefined && run.points.length === 0 && known.length > 0 && !known.includes(entry)) {
     throw new InputError(`It has no figures for the model "${entry}"`, suggestName(entry, known), { file: run.name });
   }
-  const point = topLevel(run, entry);
+  const path = pathOf(run, entry);
+  const point = topLevel(run, entry, path);
   const { inferences, requests } = point.entry ?? {};
   const batchSize =
     run.settings.batchSize ?? (inferences && requests ? Math.max(1, Math.round(inferences / requests)) : 1);
-  const level = { runs, run, point, entry, batchSize, gpuCount: gpuCountOf(run, options) };
+  const seenGpus = seenGpusOf(run, options);
+  const level = { runs, run, point, entry, path, batchSize, seenGpus, gpuCount: gpuCountOf(run, seenGpus) };
   const timed = run.points.length > 0 || point.throughput > 0;
-  if (!timed) point.throughput = highest(stagesOf(level), ({ stage }) => -stage.ceiling)?.stage.ceiling ?? 0;
+  if (!timed) point.throughput = lowestCeiling(stagesOf(level));
   const stages = point.throughput > 0 ? stagesOf(level) : [];
 
   const typical = ({ latencyMs }: MeasuredPoint) => latencyMs.mean ?? latencyMs.p50;
@@ -129,6 +123,7 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
     other.requestRate !== undefined &&
     (other.throughput < T.BEHIND * batchSize * other.requestRate ||
       (typical(other) ?? 0) > T.RUNAWAY_LATENCY * (typical(run.points[0] ?? other) ?? Number.POSITIVE_INFINITY) ||
+      other.overloaded === true ||
       other.unstable === true);
   const lighter = highest(
     run.points.filter(
@@ -153,7 +148,7 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
     flat: gain !== undefined && gain < T.FLAT_ELASTICITY && point.throughput < T.FLAT_GAIN * (lighter?.throughput ?? 0),
     overloaded: fallsBehind(point) || (point.requestRate !== undefined && piledInQueue),
     gpuUtilization: highest(gauges ?? [], ({ utilization = -1 }) => utilization)?.utilization,
-    ...timeOutsideStages(level, stages, latencyMs),
+    ...timeBudgetOf(level, stages, latencyMs),
     gbps: gbpsOf(level),
   };
 }

@@ -7,10 +7,12 @@ import {
   placeInstances,
   type Run,
   sumOf,
+  withoutVersion,
 } from "@tritonsim/core";
 import type { Stage } from "../explanation.ts";
 import * as T from "../thresholds.ts";
-import { entryOf, looksLikeEnsemble, type Node, nameOf, walk } from "./graph.ts";
+import { mayBeEnsemble } from "./counted_graph.ts";
+import { configOf, entryOf, type Node, nameOf, type Path, walk } from "./graph.ts";
 
 /** Whether a stage's instances are all busy. Where their count is only rounded up from the load, that takes more to show. */
 export function isFull({ utilization, instances, instancesKnown }: Stage): boolean {
@@ -30,6 +32,10 @@ export interface StageFacts {
   batches: boolean | undefined;
   /** The time of an execution as a line in its items, where the runs show more than one size. */
   cost: Line | undefined;
+  /** How the figures contradict its config, which is then set aside. */
+  misfit?: { kind: "batches" } | { kind: "executions"; instances: number };
+  /** Whether its instance count rests on there being one GPU, which nothing shows. */
+  oneGpuAssumed: boolean;
 }
 
 interface Line {
@@ -46,7 +52,10 @@ export interface LoadLevel {
   entry: string | undefined;
   /** Items in a request to the entry model. */
   batchSize: number;
+  /** Undefined where nothing tells. */
+  seenGpus: number | undefined;
   gpuCount: number;
+  path: Path;
 }
 
 function figuresAt(point: MeasuredPoint, name: string | undefined, entry: string | undefined) {
@@ -106,10 +115,15 @@ function executionMs({ batches, computeMs = 0 }: ModelMeasurement): number {
   return sumOf(batches, (batch) => batch.executions * (batch.inputMs + batch.inferMs + batch.outputMs)) / executions;
 }
 
-function factsOf(level: LoadLevel, name: string | undefined, calledBy: string | undefined, figures: ModelMeasurement) {
-  const { run, point, batchSize, gpuCount } = level;
-  const found = name === undefined ? undefined : run.repository?.models.get(name);
-  const config = found?.understood ? found : undefined;
+/** A model on the path, with its figures. */
+interface Measured {
+  name: string | undefined;
+  calledBy: string | undefined;
+  figures: ModelMeasurement;
+}
+
+function factsUnder(level: LoadLevel, { name, calledBy, figures }: Measured, config: Model | undefined): StageFacts {
+  const { point, batchSize, gpuCount } = level;
   const placed = config && placeInstances(config, gpuCount);
   const {
     dynamic_batching: batcher,
@@ -130,7 +144,7 @@ function factsOf(level: LoadLevel, name: string | undefined, calledBy: string | 
     figures.meanBatchSize ?? (batches === false ? rows : implied ? Math.min(maxBatchSize, implied) : undefined);
   const demand = inService / ((meanBatchSize ?? rows) / rows);
   const busy = demand * point.throughput;
-  const instances = placed?.length || Math.max(1, Math.ceil(busy / T.WINDOW_SKEW));
+  const instances = placed?.length || Math.max(figures.gpuCount ?? 1, Math.ceil(busy / T.WINDOW_SKEW));
 
   const cost = costLine(level, name);
   const hasRoom = batcher && cost && meanBatchSize !== undefined && meanBatchSize < T.FULL_BATCH * maxBatchSize;
@@ -157,7 +171,26 @@ function factsOf(level: LoadLevel, name: string | undefined, calledBy: string | 
     fullBatchCeiling: hasRoom ? (ceiling * itemsPerMs(maxBatchSize)) / itemsPerMs(meanBatchSize) : undefined,
     stretch: slowdownOf(level, name, batches),
   };
-  return { stage, figures, config, gpus, delayMs: config && delayUs / 1000, batches, cost };
+  const onEveryGpu = placed?.some(({ gpu, group }) => gpu !== undefined && group.gpus.length === 0) ?? false;
+  const oneGpuAssumed = onEveryGpu && level.seenGpus === undefined;
+  return { stage, figures, config, gpus, delayMs: config && delayUs / 1000, batches, cost, oneGpuAssumed };
+}
+
+function misfitOf({ stage, figures }: StageFacts, { config, backend }: Model): StageFacts["misfit"] {
+  const { max_batch_size: maxBatchSize, dynamic_batching, sequence_batching } = config;
+  const largest = dynamic_batching || sequence_batching || backend === "" ? Math.max(1, maxBatchSize) : stage.rows;
+  if ((figures.meanBatchSize ?? 0) > T.SAME_COUNT * largest) return { kind: "batches" };
+  // TensorRT takes its next batch while the last is still on the GPU.
+  const most = (backend === "tensorrt" ? 2 : 1) * stage.instances;
+  return stage.busy > T.BEYOND_CONFIG * most ? { kind: "executions", instances: stage.instances } : undefined;
+}
+
+/** The figures are what happened, so a config that they contradict is not the one that was served. */
+function factsOf(level: LoadLevel, measured: Measured): StageFacts {
+  const config = configOf(level.run, measured.name);
+  const facts = factsUnder(level, measured, config);
+  const misfit = config && misfitOf(facts, config);
+  return misfit ? { ...factsUnder(level, measured, undefined), misfit } : facts;
 }
 
 /** The models in the order of a request's way, then any that were measured but that the configs do not lead to. */
@@ -166,15 +199,28 @@ function nodesOf({ run, point, entry }: LoadLevel, entryIsEnsemble: boolean): No
   const python = known.filter(({ name }) => run.repository?.models.get(name)?.backend === "python");
   const others = [...point.models.keys()].filter((name) => !known.some((node) => node.name === name));
   const onlyCaller = entryIsEnsemble ? (python.length === 1 ? python[0]?.name : undefined) : nameOf({ model: entry });
-  return [...known, ...others.map((name) => ({ name, calledBy: onlyCaller }))];
+  const callerOf = (name: string) => {
+    const otherVersion = known.find((node) => node.name === withoutVersion(name));
+    // Where a config is missing, the model may as well be a step of that one.
+    const unsure = entryIsEnsemble && (!configOf(run, entry) || known.some((node) => !configOf(run, node.name)));
+    return otherVersion ? otherVersion.calledBy : unsure ? undefined : onlyCaller;
+  };
+  return [...known, ...others.map((name) => ({ name, calledBy: callerOf(name) }))];
 }
 
-/** Whether a model only passes requests on. */
-export function isEnsemble({ run, point }: LoadLevel, name: string | undefined, figures: ModelMeasurement): boolean {
-  const config = name === undefined ? undefined : run.repository?.models.get(name);
+/** Whether a model only passes requests on. A short queue alone does not show that. */
+export function isEnsemble(level: LoadLevel, name: string | undefined, figures: ModelMeasurement): boolean {
+  const { run, point, entry, path } = level;
+  const config = configOf(run, name);
   if (config) return config.backend === "ensemble";
-  const holdsOthers = point.models.size > 0 || (point.networkMs ?? 0) > T.ENSEMBLE_NETWORK * (figures.computeMs ?? 0);
-  return holdsOthers && looksLikeEnsemble(figures);
+  if (path.ensembles.has(name ?? "")) return true;
+  if (name !== entry || !mayBeEnsemble(figures)) return false;
+  if (point.models.size > 0) return [...point.models.keys()].some((step) => !run.settings.callees?.includes(step));
+  // perf_analyzer prints an ensemble with its steps, and gives the overhead of any other model.
+  const { queueMs, computeMs = 0, overheadMs = 0 } = figures;
+  if (queueMs === undefined || run.points.at(-1)?.entry?.overheadMs !== undefined) return false;
+  const remainderMs = Math.max(overheadMs, point.networkMs ?? 0);
+  return remainderMs > T.ENSEMBLE_REMAINDER * computeMs || (queueMs > 0 && queueMs < T.ONLY_ENSEMBLE_QUEUE_MS);
 }
 
 /** The stages of one load level. */
@@ -187,10 +233,10 @@ export function stagesOf(level: LoadLevel): StageFacts[] {
       const { cacheHitRate, requestsPerEntry, requests, inferences, executions } = figures ?? {};
       const works =
         figures?.computeMs && cacheHitRate !== 1 && ![requestsPerEntry, requests, inferences, executions].includes(0);
-      return works && !isEnsemble(level, name, figures) ? [factsOf(level, name, calledBy, figures)] : [];
+      return works && !isEnsemble(level, name, figures) ? [factsOf(level, { name, calledBy, figures })] : [];
     },
   );
-  for (const { stage, config } of all) {
+  for (const { stage } of all) {
     const callees = all.filter((other) => other.stage.calledBy === nameOf(stage));
     const perEntry = sumOf(
       callees,
@@ -199,7 +245,7 @@ export function stagesOf(level: LoadLevel): StageFacts[] {
     const requestsPerExecution = (stage.meanBatchSize ?? stage.rows) / stage.rows;
     stage.waitingMs = Math.min(stage.computeMs, (perEntry / stage.requestsPerEntry) * requestsPerExecution);
     // A caller's time grows with its callees' queues, which says nothing about the hardware under the caller.
-    const calls = callees.length > 0 || config?.callees.length;
+    const calls = callees.length > 0 || level.run.repository?.models.get(nameOf(stage))?.callees.length;
     // One execution at a time shares nothing with its own kind, and slows for other reasons, such as heat.
     if (calls || (all.length === 1 && stage.busy < T.SERIAL)) stage.stretch = undefined;
   }

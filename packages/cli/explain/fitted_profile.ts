@@ -1,0 +1,47 @@
+/** The profile that `explain` fits on the spot, as a file. */
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { extname } from "node:path";
+import { formatProfile, shellWord } from "@tritonsim/core";
+import { writeAtomically } from "@tritonsim/core/files";
+import { callValues } from "../browser/mod.ts";
+import type { Findings } from "../report/mod.ts";
+import { warn } from "../terminal/mod.ts";
+import type { Answer, ExplainFlags } from "./answer.ts";
+
+/** The first of `STEM.yaml`, `STEM-2.yaml` ... that is free, or that holds `text` already. */
+function freePath(stem: string, text?: string): string {
+  for (let copy = 1; ; copy++) {
+    const path = `${stem}${copy > 1 ? `-${copy}` : ""}.yaml`;
+    if (!existsSync(path) || (statSync(path).isFile() && readFileSync(path, "utf8") === text)) return path;
+  }
+}
+
+/** The command that fits the same profile, and replaces no file. */
+export function howToKeepProfile(
+  paths: string[],
+  { model, batchSize, hostCores, gpus, call = {} }: ExplainFlags,
+): Findings["items"][number] {
+  const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
+  const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
+  const calls = Object.entries(call)
+    .flatMap(callValues)
+    .flatMap((value) => ["--call", value]);
+  const piped = paths.includes("-") ? ", pipe the same text into" : "";
+  return {
+    text: `These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan${piped}:`,
+    command: ["tritonsim", "calibrate", ...paths, ...flags, ...calls, "-o", freePath("profile")]
+      .map(shellWord)
+      .join(" "),
+  };
+}
+
+/** A page's `simulate` command needs the profile, so one that was fitted is saved beside the page. */
+export function withSavedProfile(answer: Answer, page: string): Answer {
+  const { inputs, fittedWith } = answer;
+  if (!inputs || !fittedWith) return answer;
+  const text = formatProfile(inputs.profile);
+  const profilePath = freePath(`${page.slice(0, page.length - extname(page).length)}.profile`, text);
+  writeAtomically(profilePath, text);
+  warn(`The page's command needs the fitted profile, which is saved as ${profilePath}`);
+  return { ...answer, inputs: { ...inputs, profilePath } };
+}
