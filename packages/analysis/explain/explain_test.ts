@@ -1,32 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { parseRepository, parseRuns } from "@tritonsim/core";
 import { readRuns } from "@tritonsim/core/files";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SHARED, sharedTest } from "../../../tests/support/mod.ts";
 import { printout, statistics, trtexecLog } from "../../core/measurements/testdata/samples.ts";
 import { explain } from "./mod.ts";
-
-function explainTexts(texts, configs, options) {
-  const files = [texts].flat().map((text, index) => ({ path: `file${index}`, text }));
-  return explain(parseRuns(files, { repository: configs && parseRepository(configs) }), options);
-}
-
-function model(backend, count, extra = "") {
-  const kind = backend === "python" ? "KIND_CPU" : "KIND_GPU";
-  const tensors = 'input { name: "i" data_type: TYPE_FP32 dims: 4 } output { name: "o" data_type: TYPE_FP32 dims: 4 }';
-  return `backend: "${backend}" ${tensors} instance_group { count: ${count} kind: ${kind} } ${extra}`;
-}
-
-function ensemble(...steps) {
-  return `platform: "ensemble" ensemble_scheduling { ${steps.map((name) => `step { model_name: "${name}" }`).join(" ")} }`;
-}
-
-const within = (value, share = 0.02) => ({ asymmetricMatch: (actual) => Math.abs(actual / value - 1) <= share });
-const finding = (explanation, rule) => explanation.findings.find((one) => one.rule === rule);
-const gauges = (cpu, gpu) => `nv_cpu_utilization ${cpu}\nnv_gpu_utilization{gpu_uuid="a"} ${gpu}\n`;
+import { ensemble, explainTexts, finding, gauges, model, within } from "./testdata/deployments.ts";
 
 describe("diagnoses with known answers", () => {
   test("a Python step on one instance caps an ensemble, and GPU instances will not help", () => {
@@ -280,7 +260,7 @@ describe("single rules", () => {
   test("one level with no server figures names no bottleneck, and asks for the statistics", () => {
     const result = explainTexts("Concurrency,Inferences/Second\n8,100\n");
     expect(result.bottleneck).toBeUndefined();
-    expect(result.measure[0].command).toContain("/v2/models/stats > stats_after.json");
+    expect(result.measure[0].command).toContain("/v2/models/stats > next1_stats_after.json");
   });
 
   test.each([
@@ -296,60 +276,22 @@ describe("single rules", () => {
   });
 });
 
-test("any figures give finite numbers, and a measurement whenever the answer is not certain", () => {
-  const time = fc.oneof(fc.constant(0), fc.nat(1e4), fc.nat(1e7));
-  const count = fc.nat(2000);
-  const block = fc.record({
-    requests: count,
-    inferences: count,
-    executions: count,
-    queue: time,
-    input: time,
-    infer: time,
-  });
-  const steps = fc.option(fc.record({ a: block, b: block }), { nil: undefined });
-  const load = fc.oneof(
-    fc.record({ concurrency: fc.integer({ min: 1, max: 64 }) }),
-    fc.record({ rate: fc.integer({ min: 1, max: 500 }) }),
-  );
-  const level = fc.tuple(load, fc.nat(1000), time, block, steps).map(([at, throughput, latency, server, steps]) => ({
-    ...at,
-    throughput,
-    latency: latency + 200,
-    server: { ...server, total: latency },
-    steps,
-  }));
-  const batcher = "max_batch_size: 8 dynamic_batching {}";
-  const configs = fc.constantFrom(
-    undefined,
-    { a: model("tensorrt", 2, batcher) },
-    { e: ensemble("a", "b"), a: model("python", 3, batcher), b: "{" },
-  );
-  fc.assert(
-    fc.property(fc.array(level, { minLength: 1, maxLength: 3 }), configs, (levels, repository) => {
-      const result = explainTexts(printout(levels), repository);
-      const text = JSON.stringify(result, (_, value) => (typeof value === "number" ? String(value) : value));
-      expect(/.{0,60}(NaN|Infinity|undefined|-\/s| - ms).{0,60}/.exec(text)?.[0]).toBeUndefined();
-      expect(result.certain || result.measure.length > 0).toBe(true);
-    }),
-    { numRuns: 600 },
-  );
-});
-
 sharedTest("on recordings of a real Triton, it names the kind of limit that each was built to have", () => {
   const sweeps = join(SHARED, "truth/sweeps");
-  const shared = {
+  const others = {
     "colocated/run3": "gpu",
     "colocated/run4": "gpu",
     "cpu-bound/run2": "cpu",
     "detect-reid/run1": "gpu",
     "detect-reid/run2": "gpu",
+    // It has as many requests in flight as instances, so none ever queues.
+    "sequence/run2": "client",
     "shared-device/run2": "gpu",
   };
   for (const family of readdirSync(sweeps)) {
     for (const run of readdirSync(join(sweeps, family, "calibrate"))) {
       const { bottleneck } = explain(readRuns([join(sweeps, family, "calibrate", run)]), { hostCores: 2 });
-      expect(bottleneck.kind, `${family}/${run}`).toBe(shared[`${family}/${run}`] ?? "instances");
+      expect(bottleneck.kind, `${family}/${run}`).toBe(others[`${family}/${run}`] ?? "instances");
     }
   }
 });

@@ -12,6 +12,8 @@ export const BUSY = 0.7;
 export const ACTIVE = 0.15;
 /** Counts and times come from slightly different windows, so one full instance can seem this many. */
 export const WINDOW_SKEW = 1.1;
+/** A mean time per request leans to large batches, so one full instance with batches of mixed sizes can seem this many. */
+export const BATCH_SKEW = 1.35;
 /** Executions in progress, over what the config allows, from which skewed windows are no longer the cause. */
 export const BEYOND_CONFIG = 1.4;
 

@@ -118,8 +118,9 @@ function sharingEvidence(situation: Situation, at: StageFacts): Fact[] {
 
 /** Requests queue although the instances seem to have time to spare: what they share has none. */
 function stallEvidence(at: StageFacts): Fact[] {
-  const { stage } = at;
-  return when(!isFull(stage) && stage.instances > 1 && stage.meanBatchSize !== undefined, { kind: "stalled", at });
+  const { stage, delayMs = 0 } = at;
+  const spare = !isFull(stage) && stage.instances > 1 && stage.meanBatchSize !== undefined;
+  return when(spare && stage.queueMs - delayMs > stage.computeMs, { kind: "stalled", at });
 }
 
 /** Its utilisation alone is no proof: it counts any kernel, however little of the card that uses. */
@@ -151,10 +152,21 @@ function gpuUnder(situation: Situation, at: StageFacts | undefined): Diagnosis |
   };
 }
 
+/** In a closed loop, the steps of a pipeline can fill a GPU before any of them has a queue. Overlap alone is no sign. */
+function contendsWithoutQueue(situation: Situation, at: StageFacts | undefined): boolean {
+  const { stages, point, gpuUtilization = 0 } = situation;
+  if (stages.length < T.MANY_BRANCHES || point.requestRate !== undefined) return false;
+  const slowed = (at?.stage.stretch ?? 1) >= T.CONTENDED;
+  return slowed || gpuUtilization >= T.GAUGE_FULL || parallelism(situation) >= T.CONTENDED;
+}
+
 /** A GPU is full. */
 export const gpuLimit: LimitRule = (situation, at) => {
   const { stages } = situation;
-  if (!at) return seemsFull(situation) || stages.length > 2 ? gpuUnder(situation, busiest(situation)) : undefined;
+  if (!at) {
+    const most = busiest(situation);
+    return seemsFull(situation) || contendsWithoutQueue(situation, most) ? gpuUnder(situation, most) : undefined;
+  }
   // A caller may be waiting for hardware under its callee.
   const callee = stages.find(
     ({ stage }) => at.stage.waitingMs > 0 && stage.calledBy === at.stage.model && isFull(stage),

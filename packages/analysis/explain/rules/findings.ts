@@ -1,6 +1,6 @@
 /** What costs throughput or latency at one load level, and what to change. */
 import type { Stage } from "../explanation.ts";
-import type { Situation, StageFacts } from "../situation/mod.ts";
+import { isFull, type Situation, type StageFacts } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
 import type { Remedy } from "./changes.ts";
 import { blockedSenders } from "./client_limit.ts";
@@ -10,7 +10,8 @@ import { hasBatchRoom, holdsCallerBack, isSaturated } from "./stage_limit.ts";
 /** Something that is worth a change, with the figures that show it. */
 export type Inefficiency =
   | { kind: "blocked-senders"; senders: number }
-  | { kind: "slow-generator" | "too-few-in-flight" }
+  | { kind: "slow-generator" }
+  | { kind: "too-few-in-flight"; full: Stage[] }
   | { kind: "full-device"; device: "gpu" | "cpu"; model: string | undefined; certain: boolean; batchesPay: boolean }
   | { kind: "full-stage"; stage: Stage; isLimit: boolean; copyShare: number | undefined; remedies: Remedy[] }
   | { kind: "blocked-caller"; stage: Stage; target: number; instances: number; remedies: Remedy[] }
@@ -120,5 +121,7 @@ export const clientLimited: Rule = (situation, diagnosis) => {
   const senders = blockedSenders(situation);
   if (senders !== undefined) return [{ kind: "blocked-senders", senders }];
   if (diagnosis?.limit.kind !== "client" || (point.concurrency === undefined && !overloaded)) return [];
-  return [{ kind: point.clientLimited || point.concurrency === undefined ? "slow-generator" : "too-few-in-flight" }];
+  if (point.clientLimited || point.concurrency === undefined) return [{ kind: "slow-generator" }];
+  const full = situation.stages.filter((one) => isFull(one.stage) && !hasBatchRoom(one)).map(({ stage }) => stage);
+  return [{ kind: "too-few-in-flight", full }];
 };

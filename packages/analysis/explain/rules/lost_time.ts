@@ -8,7 +8,7 @@ import { when } from "./diagnosis.ts";
 /** Where time goes besides inference, with the figures that show it. */
 export type LostTime =
   | { kind: "copies"; model: string | undefined; inputMs: number; outputMs: number; computeMs: number }
-  | { kind: "time-outside" | "steps-missing"; unexplainedMs: number; totalMs: number }
+  | { kind: "time-outside" | "steps-missing" | "no-steps"; unexplainedMs: number; totalMs: number }
   | { kind: "time-inside"; unexplainedMs: number; totalMs: number; uncounted: string[] }
   | { kind: "overhead"; unexplainedMs: number; totalMs: number; stage: Stage; overheadMs: number }
   | { kind: "other-models"; models: string[] };
@@ -42,6 +42,9 @@ export const unexplainedTime: Rule = (situation) => {
   const unexplainedMs = outsideMs + hiddenMs + overheadMs;
   if (!totalMs) return [];
   const time = { unexplainedMs, totalMs };
+  // Without even the steps' sum, nothing says how much of the time inside is their work.
+  if (stages.length === 0 && hiddenMs > 0 && !stepsMissing)
+    return [{ kind: "no-steps", unexplainedMs: hiddenMs, totalMs }];
   if (stepsMissing && hiddenMs >= outsideMs) return [{ kind: "steps-missing", ...time }];
   if (unexplainedMs <= T.UNEXPLAINED * totalMs) return [];
   const worst = highest(stages, ({ stage, figures }) => stage.requestsPerEntry * overheadOf(figures));

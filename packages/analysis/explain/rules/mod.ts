@@ -42,8 +42,8 @@ const FINDING_RULES: [Observation["rule"], FindingRule][] = [
   ["stage-saturated", findings.stageSaturated],
   ["batches-not-forming", findings.batchesNotForming],
   ["batching-does-not-pay", findings.batchingDoesNotPay],
-  ["copies-dominate", time.copiesDominate],
   ["unexplained-time", time.unexplainedTime],
+  ["copies-dominate", time.copiesDominate],
   ["other-models", time.otherModels],
   ["suspect-calibration", checks.impossibleServerTime],
   ["suspect-calibration", checks.littlesLaw],
@@ -66,9 +66,10 @@ export function diagnose(situation: Situation): Diagnosis | undefined {
   // Counters give no throughput, so only a stage can give them a ceiling.
   if (!at && !situation.timed) return undefined;
   const diagnosis = LIMIT_RULES.reduce<Diagnosis | undefined>((found, rule) => found ?? rule(situation, at), undefined);
-  return diagnosis?.certainty === "certain"
-    ? { ...diagnosis, certainty: checks.certaintyOfData(situation) }
-    : diagnosis;
+  if (diagnosis?.certainty !== "certain") return diagnosis;
+  // Any ceiling but that of a stage's own instances rests on a measured throughput.
+  const rests = !situation.timed && diagnosis.finding.kind !== "instances";
+  return { ...diagnosis, certainty: rests ? "needs-sweep" : checks.certaintyOfData(situation) };
 }
 
 /** All that the rules find, less any remedy that the rest of the answer speaks against. */

@@ -125,12 +125,17 @@ export const heldBackLimit: LimitRule = (situation, at) => {
 
 function certaintyOfInstances(situation: Situation, at: StageFacts, ceiling: number): Certainty {
   const { timed, flat, point } = situation;
-  const { instancesKnown, computeMs } = at.stage;
+  const { instances, instancesKnown, computeMs, stretch } = at.stage;
   if (mostlyHidden(situation)) return "needs-statistics";
   // Something else may be full before batches grow as far as a line through their times goes.
   const extrapolated = point.throughput < T.FULL * ceiling;
+  // Executions at the same time may share a device, unless a lighter level shows that they keep their pace.
+  if (timed && !instancesKnown && instances > 1 && stretch === undefined) return "needs-configs";
+  // A short queue may be a delay in front of instances that have time to spare.
+  if (timed && !instancesKnown && !flat && backlogMs(at) < computeMs) return "needs-configs";
   if (timed) return (at.batches && !instancesKnown && !flat) || extrapolated ? "needs-sweep" : "certain";
   if (!instancesKnown) return "needs-configs";
+  if (at.figures.meanBatchSize === undefined && at.batches) return "needs-sweep";
   if (at.oneGpuAssumed) return "needs-gpu-count";
   return backlogMs(at) > computeMs && !extrapolated && overheadOf(at.figures) < computeMs ? "certain" : "needs-sweep";
 }
@@ -154,7 +159,7 @@ export const instancesLimit: LimitRule = (situation, at) => {
   if (!at) return undefined;
   const { timed } = situation;
   const { stage } = at;
-  if (stage.meanBatchSize === undefined) {
+  if (timed && stage.meanBatchSize === undefined) {
     return {
       finding: { kind: "uncounted-instances", stage },
       limit: { kind: "instances", model: stage.model, ceiling: measuredCeiling(situation) },

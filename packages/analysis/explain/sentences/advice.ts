@@ -10,6 +10,7 @@ import {
   metricsFlag,
   outputPrefix,
   repeatCommand,
+  SOME_CONCURRENCY,
   sweepCommand,
 } from "./commands.ts";
 import { listOf } from "./words.ts";
@@ -44,7 +45,7 @@ export function ruledOutSentence(change: RuledOut): string {
 }
 
 function measurementText(measurement: Measurement, situation: Situation): NextMeasurement {
-  const { concurrency = 16, requestRate } = situation.point;
+  const { concurrency = SOME_CONCURRENCY, requestRate } = situation.point;
   const saved = (command: string, file: string) => `${command} > ${outputPrefix(situation)}${file}`;
   const scrape = saved(curlCommand(situation, "metrics"), "metrics.txt");
   switch (measurement) {

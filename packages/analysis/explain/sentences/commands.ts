@@ -7,7 +7,13 @@ type Flags = Record<string, string | boolean>;
 /** Stands in for a size that the config leaves open. perf_analyzer does not start without one. */
 const SOME_SIZE = 224;
 
-const savedCommand = ({ command }: RunSettings) => (command?.startsWith("perf") ? command : undefined);
+/** Stands in for a load that the files do not give. */
+export const SOME_CONCURRENCY = 16;
+
+/** The run's perf_analyzer command. One that was pasted into a report may end in the report's Markdown. */
+function savedCommand({ command }: RunSettings): string | undefined {
+  return command?.startsWith("perf") ? command.replace(/^([^`]*)`[^`]*$|\*\*$/, "$1") : undefined;
+}
 
 /** The inputs whose sizes no file gives. */
 function openShapes({ run, entry }: Situation): [string, number[]][] {
@@ -20,20 +26,22 @@ function openShapes({ run, entry }: Situation): [string, number[]][] {
 /** What the user has to fill in before a perf_analyzer command measures their load, as the end of a sentence. */
 export function blanksOf(situation: Situation): string {
   if (situation.entry === undefined && !savedCommand(situation.run.settings)) return " (put in the model's name)";
+  if (/(?<!['\\])\$[\w{]/.test(savedCommand(situation.run.settings) ?? "")) return " (put in your variables' values)";
   return openShapes(situation).length > 0 ? " (put your own sizes in --shape)" : "";
 }
 
 /** The run's own command with some flags changed, or where none was saved, one that makes the same load. */
 export function repeatCommand(situation: Situation, flags: Flags): string {
   const { run, entry, point, batchSize } = situation;
-  if (savedCommand(run.settings)) return perfAnalyzerCommand(run.settings, flags);
+  const command = savedCommand(run.settings);
+  if (command) return perfAnalyzerCommand({ command }, flags);
   const shapes = new Map([...(run.settings.shapes ?? []), ...openShapes(situation)]);
   const { concurrency, requestRate } = point;
   const load: Flags =
     "--concurrency-range" in flags || "--request-rate-range" in flags
       ? {}
       : requestRate === undefined
-        ? { "--concurrency-range": String(concurrency ?? 1) }
+        ? { "--concurrency-range": String(concurrency ?? SOME_CONCURRENCY) }
         : { "--request-rate-range": String(requestRate), "--async": true };
   const decoupled = configOf(run, entry)?.config.model_transaction_policy?.decoupled;
   const stream: Flags = decoupled ? { "-i": "grpc", "--streaming": true, "--async": true } : {};

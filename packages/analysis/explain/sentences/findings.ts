@@ -5,7 +5,7 @@ import type { Finding, Remedy } from "../rules/mod.ts";
 import { loadOf, nameOf, type Situation } from "../situation/mod.ts";
 import { repeatCommand, repositoryWords } from "./commands.ts";
 import { lostTimeText } from "./lost_time.ts";
-import { allOf, amount, counted, ms, perSecond, sentence } from "./words.ts";
+import { allOf, amount, counted, listOf, ms, perSecond, sentence } from "./words.ts";
 
 const REMEDIES: Record<Remedy, string> = {
   instances: "add instances: on idle cores each adds its share, on one GPU a second adds 0 to 50%",
@@ -68,7 +68,12 @@ function textOf(finding: Finding, situation: Situation): Text {
     case "slow-generator":
       return { message: SET_PACE, fix: "Run it on another host, or with more threads" };
     case "too-few-in-flight":
-      return { message: SET_PACE, fix: "Keep more requests in flight" };
+      return finding.full.length === 0
+        ? { message: SET_PACE, fix: "Keep more requests in flight" }
+        : {
+            message: `The load generator sets the pace, but it already keeps ${listOf(finding.full)} busy`,
+            fix: "Keep more requests in flight, which gains much only with instances or batches to take them",
+          };
     case "full-device":
       return {
         message: `The ${finding.device === "gpu" ? "GPU" : "host"} ${finding.certain ? "has" : "seems to have"} no time to spare`,
@@ -108,6 +113,7 @@ function textOf(finding: Finding, situation: Situation): Text {
     case "time-outside":
     case "time-inside":
     case "steps-missing":
+    case "no-steps":
     case "overhead":
     case "other-models":
       return lostTimeText(finding, situation);

@@ -8,6 +8,9 @@ import { allOf, listOf, ms } from "./words.ts";
 
 type Text = Pick<Observation, "message" | "fix" | "command">;
 
+const STEP_FIGURES =
+  "Pass perf_analyzer's whole printout, its CSV file for each step, or the statistics of every model";
+
 /** A fix that ends in a trace. Without the repository's folder there is no whole command for one. */
 function withTrace(fix: string, situation: Situation): Omit<Text, "message"> {
   const folders = repositoryWords(situation).map((folder) => `--model-repository ${folder}`);
@@ -50,9 +53,14 @@ export function lostTimeText(finding: LostTime, situation: Situation): Text {
       const network = situation.outsideMs === undefined && situation.latencyMs !== undefined;
       return {
         message: `${entry} has the figures of an ensemble, whose ${ms(situation.point.entry?.computeMs ?? 0)} of compute are the sum over its steps. The other ${shareOf(finding)} are in their queues${network ? " or the network" : ""}, for which there are no figures`,
-        fix: "Pass perf_analyzer's printout, its CSV file for each step, or the statistics of every model",
+        fix: STEP_FIGURES,
       };
     }
+    case "no-steps":
+      return {
+        message: `Requests spend ${shareOf(finding)} in the models that ${entry} uses, for which there are no figures`,
+        fix: STEP_FIGURES,
+      };
     case "overhead":
       return {
         message: `${shareOf(finding)} lie in no stage's queue or compute, mostly as the server's overhead: ${ms(finding.overheadMs)} for each request to ${nameOf(finding.stage)}`,

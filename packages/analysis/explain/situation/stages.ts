@@ -144,7 +144,8 @@ function factsUnder(level: LoadLevel, { name, calledBy, figures }: Measured, con
     figures.meanBatchSize ?? (batches === false ? rows : implied ? Math.min(maxBatchSize, implied) : undefined);
   const demand = inService / ((meanBatchSize ?? rows) / rows);
   const busy = demand * point.throughput;
-  const instances = placed?.length || Math.max(figures.gpuCount ?? 1, Math.ceil(busy / T.WINDOW_SKEW));
+  const oneBatcher = merged && !figures.batches && queueMs > T.QUEUED * computeMs && busy < T.BATCH_SKEW;
+  const instances = placed?.length || Math.max(figures.gpuCount ?? 1, oneBatcher ? 1 : Math.ceil(busy / T.WINDOW_SKEW));
 
   const cost = costLine(level, name);
   const hasRoom = batcher && cost && meanBatchSize !== undefined && meanBatchSize < T.FULL_BATCH * maxBatchSize;

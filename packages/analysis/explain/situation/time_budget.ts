@@ -38,6 +38,7 @@ export function timeBudgetOf(level: LoadLevel, stages: StageFacts[], latencyMs: 
   const impossible = clientMs ? claimedMs > T.IMPOSSIBLE * clientMs : claimedMs - countedMs > T.IMPOSSIBLE_OVERHEAD_MS;
   const serverMs = (impossible ? undefined : own.serverMs) ?? (wraps ? undefined : countedMs);
   const totalMs = latencyMs ?? serverMs;
+  const insideMs = Math.min(serverMs ?? totalMs ?? 0, totalMs ?? 0);
 
   const direct = stages.filter(
     ({ stage }) => !stages.some((other) => other.stage.model === stage.calledBy && other.stage.waitingMs > 0),
@@ -48,7 +49,7 @@ export function timeBudgetOf(level: LoadLevel, stages: StageFacts[], latencyMs: 
     perEntry(({ stage }) => stage.computeMs),
     own.computeMs ?? 0,
   );
-  const restMs = Math.max(0, (serverMs ?? latencyMs ?? 0) - perEntry(({ stage }) => stage.queueMs) - computeMs);
+  const restMs = Math.max(0, insideMs - perEntry(({ stage }) => stage.queueMs) - computeMs);
   // Branches side by side have their overheads at the same time.
   const overheadMs = Math.min(
     restMs,
