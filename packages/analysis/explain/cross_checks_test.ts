@@ -49,6 +49,13 @@ describe("the models on a request's path", () => {
   test("a step that others call too is one, since the sum needs it", () => {
     const result = explainTexts(scrape({ pipe, ...steps, net: { requests: 1234, infer: 7 } }));
     expect(names(result)).toEqual(["crop", "net"]);
+    expect(messages(result)).toContain("net got 2.47 requests for each to pipe");
+  });
+
+  test("a listed step is not blamed for the compute time of one that is not listed", () => {
+    const result = explainTexts(scrape({ pipe: { ...pipe, infer: 80 }, net: steps.net }));
+    expect(result.bottleneck).toBeUndefined();
+    expect(messages(result)).toContain("in models that pipe uses, for which there are no figures");
   });
 
   test("a nested ensemble is no stage", () => {
@@ -198,6 +205,20 @@ describe("figures that cannot both be true", () => {
     const result = explainTexts("Concurrency,Inferences/Second,Avg latency\n1,800,10000\n");
     expect(result.certain).toBe(false);
     expect(finding(result, "suspect-calibration").fix).toContain("about 8 items");
+  });
+
+  test("an idle server that got less than the rate is not behind it", () => {
+    const text = printout([{ rate: 40, throughput: 33, latency: 9000, server: { queue: 300, infer: 8000 } }]);
+    expect(explainTexts(text).bottleneck).toEqual({ kind: "client", ceiling: 33 });
+  });
+
+  test("an idle pipeline of GPU models with spare instances does not fill its GPU", () => {
+    const step = { queue: 40, infer: 5000 };
+    const level = { rate: 10, throughput: 10, latency: 15600, server: { total: 15300 } };
+    const net = model("tensorrt", 2);
+    const configs = { e: ensemble("a", "b", "c"), a: net, b: net, c: net };
+    const text = printout([{ ...level, steps: { a: step, b: step, c: step } }]);
+    expect(explainTexts(text, configs).bottleneck.kind).toBe("client");
   });
 
   test("whole batches in the queue are not the client's doing, but one batch behind a delay may be", () => {

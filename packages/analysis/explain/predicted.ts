@@ -88,8 +88,11 @@ export function saturatingConcurrency(repository: Repository, profile: ProfileLi
 /** Where a measurement of the same load is far from the prediction. That is shown, and not fitted away. */
 export function disagreements(explanation: Explanation, predicted: Point): Observation[] {
   const { stages, throughput, requestRate, findings } = explanation;
-  // A sender that fell behind did not make the load that is predicted.
-  if (requestRate !== undefined && findings.some(({ rule }) => rule === "client-limited")) return [];
+  // A sender that fell behind made less than the load that is predicted, so the server can do at least what it did.
+  if (requestRate !== undefined && throughput && findings.some(({ rule }) => rule === "client-limited")) {
+    const tooLow = predicted.throughput < (1 - T.MISPREDICTED) * throughput;
+    return tooLow ? [mispredictedThroughput(throughput, predicted.throughput)] : [];
+  }
   const queues = stages.flatMap((stage) => {
     const predictedMs = Object.entries(predicted.models).find(([name]) => name === stage.model)?.[1].queueMs;
     if (predictedMs === undefined || stage.queueMs < T.MISPREDICTED_QUEUE * predictedMs + stage.computeMs) return [];

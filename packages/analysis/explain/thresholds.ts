@@ -103,8 +103,10 @@ export const CROWDED = 3;
 
 // Request rates, as the share of the rate that was delivered
 
-/** The server falls behind. A Poisson stream's count in a window strays by a few percent. */
+/** The server falls behind. Requests at a window's edges cost a few percent. */
 export const BEHIND = 0.93;
+/** The standard deviations by which a Poisson stream's own count may fall short besides. */
+export const POISSON_DEVIATIONS = 2;
 /** Blocking senders fall behind. Their number in flight supports this, so less is needed. */
 export const SENDERS_BEHIND = 0.97;
 /** The rate seems met. */

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, scratch, tritonsim } from "../../../tests/support/mod.ts";
@@ -33,6 +33,22 @@ test("from a repository and statistics, explain finds the BLS callee and predict
   expect(point.throughputRange[0]).toBeGreaterThan(bottleneck.ceiling);
   expect(readFileSync(page, "utf8")).toContain("The one instance of postprocess caps throughput");
   expect(readFileSync(page, "utf8")).toContain("--call postprocess=reid -o profile.yaml");
+}, 60_000);
+
+test("a page says which run it shows, and its command names a profile that was saved over nothing", () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "page.profile.yaml"), "mine");
+  const inputs = ["model_repository", "rate_printout.txt"].map((name) => `examples/explain/${name}`);
+  const { stdout } = tritonsim(["explain", ...inputs, "--html", join(folder, "page.html")]);
+  // The senders were the limit, and at the rate that they were asked for, more instances help.
+  expect(stdout).toContain("detector.instance_group.count=");
+  expect(stdout).not.toContain("More instances");
+  const page = readFileSync(join(folder, "page.html"), "utf8");
+  expect(page).toContain("rate_printout.txt: detector, 500 requests/s asked");
+  expect(page).toMatch(/"--profile","[^"]*page.profile-2.yaml"/);
+  expect(readFileSync(join(folder, "page.profile.yaml"), "utf8")).toBe("mine");
+  const load = ["-m", "detector", "--profile", join(folder, "page.profile-2.yaml"), "--concurrency-range", "1"];
+  expect(tritonsim(["simulate", inputs[0], ...load]).status).toBe(0);
 }, 60_000);
 
 test("with a repository and costs alone, explain explains the prediction", () => {

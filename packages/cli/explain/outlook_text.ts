@@ -7,7 +7,9 @@ import type { Outlook } from "./outlook.ts";
 import { stageLabel } from "./text.ts";
 
 function withRange(value: number, range: Range, unit: string): string {
-  return `${formatNumber(value)}${unit}${isWide(range) ? ` (${range.map(formatNumber).join("-")})` : ""}`;
+  const [low, high] = range.map(formatNumber);
+  const spread = Number.isFinite(range[1]) ? `${low}-${high}` : `${low} or more`;
+  return `${formatNumber(value)}${unit}${isWide(range) ? ` (${spread})` : ""}`;
 }
 
 function figures({ throughput, throughputRange, latencyMs, latencyRangeMs, overloaded }: Point): string {

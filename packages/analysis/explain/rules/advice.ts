@@ -48,8 +48,8 @@ export function ruledOutBy(situation: Situation, { finding, limit, at }: Diagnos
   const load = moreLoad(situation);
   if (finding.kind === "engine") return [];
   if (limit.kind === "client") {
-    const { stages } = situation;
-    const pressed = stages.some((one) => isFull(one.stage) || (isQueued(one) && one.stage.utilization >= T.BUSY));
+    const { stages, point } = situation;
+    const pressed = stages.some((one) => isFull(one.stage) || (isQueued(one) && point.concurrency !== 1));
     return when(!pressed && blockedSenders(situation) === undefined, { kind: "too-few-requests" });
   }
   if (limit.kind === "link") return [{ kind: "time-outside" }];

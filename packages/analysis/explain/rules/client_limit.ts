@@ -87,6 +87,8 @@ export const loadLimit: LimitRule = (situation) => {
   const { point, latencyMs = 0, stages, lighter } = situation;
   const { concurrency, throughput } = point;
   if (stages.length === 0 && !lighter && concurrency !== 1 && point.requestRate === undefined) return undefined;
+  const measured = ((throughput / situation.batchSize) * latencyMs) / 1000;
+  const inFlight = concurrency && Math.abs(measured / concurrency - 1) < T.WHOLE ? concurrency : measured;
   const busy = stages
     .filter(({ stage }) => isFull(stage) && stage.meanBatchSize !== undefined)
     .map((at): Fact => ({ kind: hasBatchRoom(at) ? "busy-with-room" : "busy-without-queue", at }));
@@ -97,7 +99,7 @@ export const loadLimit: LimitRule = (situation) => {
       concurrency === undefined
         ? [...when(stages.length > 0 && busy.length === 0, { kind: "no-stage-full" }), ...busy]
         : [
-            ...when(latencyMs, { kind: "littles-law", concurrency, latencyMs }),
+            ...when(latencyMs, { kind: "littles-law", inFlight, latencyMs }),
             ...when(lighter, { kind: "still-rising", from: lighter?.throughput ?? 0 }),
             ...busy,
           ],

@@ -15,6 +15,7 @@ export type DataFault =
   | { kind: "failures"; stage: Stage; share: number }
   | { kind: "batches-beyond-config"; stage: Stage; meanBatchSize: number }
   | { kind: "executions-beyond-config"; stage: Stage; instances: number }
+  | { kind: "shared-step"; stage: Stage }
   | { kind: "impossible-time"; serverMs: number }
   | { kind: "too-many-in-flight" | "client-idles"; inFlight: number }
   | { kind: "broken-configs" | "absent-configs" | "idle-callees"; models: string[] }
@@ -75,6 +76,15 @@ export const littlesLaw: Check = ({ point: { concurrency, throughput, latencyMs 
   return when(inFlight < T.CLIENT_IDLE * concurrency, { kind: "client-idles", inFlight });
 };
 
+/** Counters do not say who called a model. More calls than the entry's, beside other load, may be that load's. */
+export const sharedSteps: Check = ({ run, path, stages }) =>
+  stages.flatMap(({ stage }) => {
+    const { model = "", requestsPerEntry: calls, calledBy } = stage;
+    const fromCounters = !run.points.at(-1)?.models.has(model) && calls > T.SAME_COUNT;
+    const fractional = calledBy === undefined && Math.abs(calls - Math.round(calls)) > T.WHOLE;
+    return when(fromCounters && (fractional || path.others.length > 0), { kind: "shared-step", stage });
+  });
+
 /** The configs on the path that were looked for and cannot be used. */
 export const unusableConfigs: Check = ({ run, entry, stages }) => {
   const misfits = stages.flatMap(({ stage, misfit, figures: { meanBatchSize = 0 } }): DataFault[] => {
@@ -114,5 +124,6 @@ export function certaintyOfData(situation: Situation): Certainty {
   // A wrong stamp on a request's start spoils its overhead, and leaves its queue and compute sound.
   const wrongTimes = impossibleMs !== undefined && queueMs + computeMs > T.IMPOSSIBLE * totalMs;
   if (wrongTimes || littlesLaw(situation).some(({ kind }) => kind === "too-many-in-flight")) return "needs-repeat";
+  if (sharedSteps(situation).length > 0) return "needs-statistics";
   return unusableConfigs(situation).length > 0 ? "needs-configs" : "certain";
 }

@@ -28,7 +28,7 @@ export type Fact =
   | { kind: "rate-missed" | "late-sends" | "generator-says-so" | "no-stage-full" | "time-outside" }
   | { kind: "falls-behind" | "entry-queue" }
   | { kind: "traffic"; linkGbps: number | undefined }
-  | { kind: "littles-law"; concurrency: number; latencyMs: number }
+  | { kind: "littles-law"; inFlight: number; latencyMs: number }
   // The sweep
   | { kind: "still-rising"; from: number }
   | { kind: "capacity-between"; low: number; high: number }

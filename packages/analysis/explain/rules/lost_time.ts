@@ -38,13 +38,16 @@ function uncountedModels({ run, entry, point }: Situation): string[] {
 
 /** The time in no queue or compute, under the name of its largest part. */
 export const unexplainedTime: Rule = (situation) => {
-  const { totalMs, outsideMs = 0, hiddenMs, overheadMs, stages, stepsMissing } = situation;
+  const { totalMs, outsideMs = 0, hiddenMs, overheadMs, unlistedMs, stages, stepsMissing } = situation;
   const unexplainedMs = outsideMs + hiddenMs + overheadMs;
   if (!totalMs) return [];
   const time = { unexplainedMs, totalMs };
   // Without even the steps' sum, nothing says how much of the time inside is their work.
   if (stages.length === 0 && hiddenMs > 0 && !stepsMissing)
     return [{ kind: "no-steps", unexplainedMs: hiddenMs, totalMs }];
+  if (stages.length > 0 && unlistedMs > T.UNEXPLAINED * totalMs) {
+    return [{ kind: "no-steps", unexplainedMs: hiddenMs + unlistedMs, totalMs }];
+  }
   if (stepsMissing && hiddenMs >= outsideMs) return [{ kind: "steps-missing", ...time }];
   if (unexplainedMs <= T.UNEXPLAINED * totalMs) return [];
   const worst = highest(stages, ({ stage, figures }) => stage.requestsPerEntry * overheadOf(figures));

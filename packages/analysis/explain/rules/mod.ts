@@ -5,7 +5,7 @@
 import type { Observation } from "../explanation.ts";
 import type { Situation } from "../situation/mod.ts";
 import { type Commitments, isAdvisable } from "./changes.ts";
-import { linkLimit, loadLimit, senderLimit } from "./client_limit.ts";
+import { blockedSenders, linkLimit, loadLimit, senderLimit } from "./client_limit.ts";
 import * as checks from "./data_checks.ts";
 import { cpuLimit, engineLimit, gpuLimit } from "./device_limit.ts";
 import type { Diagnosis, LimitRule } from "./diagnosis.ts";
@@ -45,6 +45,7 @@ const FINDING_RULES: [Observation["rule"], FindingRule][] = [
   ["unexplained-time", time.unexplainedTime],
   ["copies-dominate", time.copiesDominate],
   ["other-models", time.otherModels],
+  ["other-models", checks.sharedSteps],
   ["suspect-calibration", checks.impossibleServerTime],
   ["suspect-calibration", checks.littlesLaw],
   ["suspect-calibration", checks.unstableLevel],
@@ -69,7 +70,10 @@ export function diagnose(situation: Situation): Diagnosis | undefined {
   if (diagnosis?.certainty !== "certain") return diagnosis;
   // Any ceiling but that of a stage's own instances rests on a measured throughput.
   const rests = !situation.timed && diagnosis.finding.kind !== "instances";
-  return { ...diagnosis, certainty: rests ? "needs-sweep" : checks.certaintyOfData(situation) };
+  if (rests) return { ...diagnosis, certainty: "needs-sweep" };
+  // Blocking senders starve a batcher, if the stage has one.
+  const starved = diagnosis.at && diagnosis.at.batches === undefined && blockedSenders(situation) !== undefined;
+  return { ...diagnosis, certainty: starved ? "needs-configs" : checks.certaintyOfData(situation) };
 }
 
 /** All that the rules find, less any remedy that the rest of the answer speaks against. */

@@ -70,8 +70,8 @@ function queuedStage(situation: Situation): StageFacts | undefined {
 }
 
 /** Whether most of a request's time is in a step that has no figures. */
-function mostlyHidden({ hiddenMs, totalMs = 0 }: Situation): boolean {
-  return hiddenMs > T.DOMINANT * totalMs;
+function mostlyHidden({ hiddenMs, unlistedMs, stages, totalMs = 0 }: Situation): boolean {
+  return hiddenMs + (stages.length > 0 ? unlistedMs : 0) > T.DOMINANT * totalMs;
 }
 
 /** The stage that holds the others back, if any does. Counters with no queue give the one that would first. */

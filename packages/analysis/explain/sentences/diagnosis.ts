@@ -134,7 +134,7 @@ function factText(fact: Fact, situation: Situation): string {
     case "traffic":
       return `The tensors come to ${amount(gbps)} Gbit/s${fact.linkGbps ? `, which fills a link of ${fact.linkGbps} Gbit/s` : ""}.`;
     case "littles-law":
-      return `${fact.concurrency} in flight${items} / ${ms(fact.latencyMs)} each = ${perSecond((1000 * fact.concurrency * batchSize) / fact.latencyMs)}.`;
+      return `${amount(fact.inFlight)} in flight${items} / ${ms(fact.latencyMs)} each = ${perSecond((1000 * fact.inFlight * batchSize) / fact.latencyMs)}.`;
     case "still-rising":
       return `Throughput was still rising, from ${perSecond(fact.from)} at the level before.`;
     case "capacity-between": {

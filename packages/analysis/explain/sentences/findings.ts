@@ -154,6 +154,11 @@ function textOf(finding: Finding, situation: Situation): Text {
         message: `${nameOf(finding.stage)} had ${amount(finding.stage.busy)} executions in progress, but its config gives it ${finding.instances}`,
         fix: LOADED_CONFIGS,
       };
+    case "shared-step":
+      return {
+        message: `${nameOf(finding.stage)} got ${amount(finding.stage.requestsPerEntry)} requests for each to ${nameOf({ model: situation.entry })}. If some came from elsewhere, its ceiling holds only for this mix`,
+        fix: "Save the statistics before and after a run with no other load",
+      };
     case "impossible-time":
       return {
         message: `The server's ${ms(finding.serverMs)} for a request cannot be true${situation.latencyMs ? `, since the client waited ${ms(situation.latencyMs)}` : ""}`,

@@ -58,7 +58,7 @@ export function lostTimeText(finding: LostTime, situation: Situation): Text {
     }
     case "no-steps":
       return {
-        message: `Requests spend ${shareOf(finding)} in the models that ${entry} uses, for which there are no figures`,
+        message: `Requests spend ${shareOf(finding)} in models that ${entry} uses, for which there are no figures`,
         fix: STEP_FIGURES,
       };
     case "overhead":

@@ -94,6 +94,16 @@ function lowestCeiling(stages: StageFacts[]): number {
   return highest(firm, ({ stage }) => -stage.ceiling)?.stage.ceiling ?? 0;
 }
 
+/** Whether less came back than was asked for, and not because less happened to be sent: an idle server is not behind. */
+function missesRate({ settings }: Run, level: MeasuredPoint, batchSize: number): boolean {
+  const { throughput, requestRate = 0, requestCount, latencyMs, lateShare = 0 } = level;
+  const chance =
+    settings.distribution === "poisson" && requestCount ? T.POISSON_DEVIATIONS / Math.sqrt(requestCount) : 0;
+  const inFlight = ((throughput / batchSize) * (latencyMs.mean ?? latencyMs.p50 ?? Number.POSITIVE_INFINITY)) / 1000;
+  const idle = inFlight < T.BUSY && lateShare <= T.MOSTLY_LATE;
+  return !idle && throughput < Math.min(T.BEHIND, 1 - chance) * batchSize * requestRate;
+}
+
 /** Gathers the facts about the highest load among some runs. */
 export function situationOf(runs: Run[], options: ExplainOptions): Situation {
   const run = chooseRun(runs);
@@ -121,7 +131,7 @@ export function situationOf(runs: Run[], options: ExplainOptions): Situation {
   const latencyMs = typical(point);
   const fallsBehind = (other: MeasuredPoint) =>
     other.requestRate !== undefined &&
-    (other.throughput < T.BEHIND * batchSize * other.requestRate ||
+    (missesRate(run, other, batchSize) ||
       (typical(other) ?? 0) > T.RUNAWAY_LATENCY * (typical(run.points[0] ?? other) ?? Number.POSITIVE_INFINITY) ||
       other.overloaded === true ||
       other.unstable === true);

@@ -13,6 +13,8 @@ export interface TimeBudget {
   overheadMs: number;
   /** In an ensemble or BLS entry model, and in no figure of any step. */
   hiddenMs: number;
+  /** The part of an ensemble's sum of compute times that belongs to steps with no figures. */
+  unlistedMs: number;
   /** Whether the entry model is an ensemble and none of its steps has figures. Its compute time is their sum. */
   stepsMissing: boolean;
   /** The server's time, where it cannot be true. It is then in none of the above. */
@@ -45,10 +47,8 @@ export function timeBudgetOf(level: LoadLevel, stages: StageFacts[], latencyMs: 
   );
   const perEntry = (read: (one: StageFacts) => number) =>
     sumOf(direct, (one) => one.stage.requestsPerEntry * read(one));
-  const computeMs = Math.max(
-    perEntry(({ stage }) => stage.computeMs),
-    own.computeMs ?? 0,
-  );
+  const listedMs = perEntry(({ stage }) => stage.computeMs);
+  const computeMs = Math.max(listedMs, own.computeMs ?? 0);
   const restMs = Math.max(0, insideMs - perEntry(({ stage }) => stage.queueMs) - computeMs);
   // Branches side by side have their overheads at the same time.
   const overheadMs = Math.min(
@@ -61,6 +61,7 @@ export function timeBudgetOf(level: LoadLevel, stages: StageFacts[], latencyMs: 
     overheadMs,
     // A table with a queue and no compute time does not say how much of the rest is work.
     hiddenMs: wraps && (own.serverMs ?? own.computeMs ?? stages[0]) !== undefined ? restMs - overheadMs : 0,
+    unlistedMs: ensemble ? computeMs - listedMs : 0,
     stepsMissing: ensemble && stages.length === 0 && Boolean(own.computeMs),
     impossibleMs: impossible ? claimedMs : undefined,
   };
