@@ -18,6 +18,8 @@ export function ensembleVariant(own: string, steps: string[]): string {
 }
 
 const VARIANT_COLUMN = "Model Config Path";
+const GPU_MEMORY = ["GPU Memory Usage", "Max GPU Memory Usage"];
+const GPU_UTILIZATION = ["GPU Utilization", "Average GPU Utilization", "Max GPU Utilization"];
 /** The most models that were profiled together. */
 const MAX_MODELS_IN_ROW = 16;
 
@@ -124,7 +126,7 @@ function sweepsOf(table: Table): Sweep[] {
 }
 
 function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
-  const [id, memory, utilization] = [["GPU UUID", "GPU ID"], ["GPU Memory Usage"], ["GPU Utilization"]].map((names) =>
+  const [id, memory, utilization] = [["GPU UUID", "GPU ID"], GPU_MEMORY, GPU_UTILIZATION].map((names) =>
     table.column(...names),
   );
   return (row) => {
@@ -140,13 +142,16 @@ function gpuColumns(table: Table): (row: Row) => GpuMeasurement {
 const INFERENCE_HEADER = [["Model", VARIANT_COLUMN, "Request Concurrency"], LOAD_COLUMNS, ["Throughput"]];
 const GPU_HEADER = [
   ["GPU UUID", "GPU ID"],
-  ["GPU Memory Usage", "GPU Utilization"],
+  [...GPU_MEMORY, ...GPU_UTILIZATION],
 ];
 
 function contentOf(table: Table): Reading {
   if (table.column("Throughput")) return { sweeps: sweepsOf(table) };
   const gpuOf = gpuColumns(table);
-  if (!LOAD_COLUMNS.some((name) => table.column(name))) return { idleGpus: table.rows.map(gpuOf) };
+  // Early releases give the idle server a load of 0.
+  const hasLoad = LOAD_COLUMNS.some((name) => table.column(name));
+  if (!hasLoad || table.rows.every((row) => table.text(row, table.column("Model")) === "triton-server"))
+    return { idleGpus: table.rows.map(gpuOf) };
   const [setupOf, loadOf] = [setupColumns(table), loadColumns(table)];
   return { gpuLevels: table.rows.map((row) => ({ ...setupOf(row), ...loadOf(row), gpu: gpuOf(row) })) };
 }

@@ -92,11 +92,11 @@ function serverRun(readings: FileReading[]): Run | undefined {
   const counters = files.flatMap((file) => file.counters ?? []);
   const latest = inTimeOrder(counters.filter(({ source }) => source === "metrics")).at(-1)?.path;
   const gauges = (files.find(({ path }) => path === latest) ?? files.findLast((file) => file.gauges))?.gauges;
-  const counted = makeRun(name, { ...totalsOf(name, counters), ...gauges });
-  if (traced.length === 0) return counted;
   const traces = traced.flatMap((file) => file.traces ?? []).sort((a, b) => a.startMs - b.startMs);
-  const summary = summarizeTraces(nameOf(traced), traces);
-  return { ...counted, ...(counted.totals.size === 0 ? summary : { settings: summary.settings }), traces };
+  const sample = summarizeTraces(nameOf(traced), traces);
+  const { warnings, ...totals } = totalsOf(name, counters.length > 0 ? counters : sample.counters);
+  const fromTraces = traces.length > 0 ? { traces, settings: sample.settings } : {};
+  return makeRun(name, { ...totals, ...gauges, ...fromTraces, warnings: [...warnings, ...sample.warnings] });
 }
 
 /** The one counted model that no other uses, by the configs. */

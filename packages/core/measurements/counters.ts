@@ -19,9 +19,12 @@ export type Counter =
 
 export type Totals = Map<Counter, number>;
 
-/** One reading of one version of a model. */
+/** The best first. Only the statistics have the time of each batch size, and traces are a sample. */
+const SOURCES = ["statistics", "metrics", "traces"] as const;
+
+/** One reading of one version of a model. Those from traces do not run on from each other, but add up. */
 export interface Counters {
-  source: "statistics" | "metrics";
+  source: (typeof SOURCES)[number];
   path: string;
   model: string;
   version: string;
@@ -67,6 +70,12 @@ function growth(readings: Counters[], resets: Set<string>): Totals {
   return new Map([...last].map(([counter, value]) => [counter, value - (first?.get(counter) ?? 0)]));
 }
 
+function sum(readings: Counters[]): Totals {
+  const totals: Totals = new Map();
+  for (const reading of readings) for (const [counter, amount] of reading.totals) addTo(totals, counter, amount);
+  return totals;
+}
+
 function batchesOf(totals: Totals): BatchTimes[] | undefined {
   const batches = [...totals].flatMap(([counter, executions]) => {
     if (!counter.endsWith(" executions") || executions === 0) return [];
@@ -77,8 +86,7 @@ function batchesOf(totals: Totals): BatchTimes[] | undefined {
   return batches.length > 0 ? batches.sort((a, b) => a.batchSize - b.batchSize) : undefined;
 }
 
-/** The means that some totals give. */
-export function measurementOf(totals: Totals): ModelMeasurement {
+function measurementOf(totals: Totals): ModelMeasurement {
   const [requests = 0, hits = 0] = [totals.get("requests"), totals.get("cacheHits")];
   // A cache hit counts as a request and queues, but computes nothing.
   const phase = (counter: Counter) => ratio(totals.get(counter), requests - hits);
@@ -101,6 +109,8 @@ export function measurementOf(totals: Totals): ModelMeasurement {
   });
 }
 
+const SAMPLED = "traces are a sample, so they give no throughput, and batches may be larger than they show";
+
 /** How many idle models a warning names. */
 const MAX_NAMED = 30;
 
@@ -112,9 +122,10 @@ export function totalsOf(name: string, readings: Counters[]): Pick<Run, "totals"
   for (const [model, all] of groupBy(readings, (reading) => reading.model)) {
     const versions = groupBy(all, (reading) => versionedName(model, reading.version));
     for (const [version, own] of versions) {
-      // Only the statistics have the time of each batch size.
-      const statistics = own.filter(({ source }) => source === "statistics");
-      const grown = growth(statistics.length > 0 ? statistics : own, resets);
+      const source = SOURCES.find((known) => own.some((reading) => reading.source === known));
+      const best = own.filter((reading) => reading.source === source);
+      const grown = source === "traces" ? sum(best) : growth(best, resets);
+      if (source === "traces") warnings.push(`${name}: ${SAMPLED}`);
       const gpuCount = own.findLast((reading) => reading.gpuCount)?.gpuCount;
       if (!grown.get("requests") && !grown.get("failures")) idle.push(versions.size > 1 ? version : model);
       else totals.set(version, definedFields({ ...measurementOf(grown), gpuCount }));

@@ -11,6 +11,7 @@ import type { Reading } from "./reading.ts";
 import { readRunFile } from "./run_file.ts";
 import { readStatistics } from "./statistics.ts";
 import { readTrace } from "./trace.ts";
+import { readTraceSummary } from "./trace_summary.ts";
 import { readTrtexecLog, readTrtexecTimes } from "./trtexec.ts";
 
 interface Reader {
@@ -32,6 +33,7 @@ export const READERS: readonly Reader[] = [
   { kind: "Triton's statistics", form: "passage", read: readStatistics },
   { kind: "metrics", form: "passage", read: readPrometheus },
   { kind: "or trace file", form: "passage", read: readTrace },
+  { form: "passage", read: readTraceSummary },
   { kind: "Model Analyzer's tables", form: "table", read: readAnalyzerCsv },
   { form: "passage", read: readAnalyzerTables },
   { kind: "or checkpoint", form: "document", read: readCheckpoint },

@@ -135,6 +135,11 @@ const WRITERS = {
     });
     return [JSON.stringify(records), models];
   },
+  readTraceSummary([{ models }]) {
+    const block = ({ name, version, mark, lost }) =>
+      `Summary for ${name} (${version}): trace count = ${lost ? 0 : 3}\n\tHandler (avg): 9000000us\n\t\t\tInfer (avg): ${1000 * mark}us`;
+    return [lines(models, block), models];
+  },
   readTrtexecLog(runs) {
     const log = ({ load, mark, lost }) =>
       lost ? `&&&& RUNNING TensorRT.trtexec # trtexec --onnx=concurrency ${load}\n` : trtexecLog(load, mark);

@@ -10,7 +10,7 @@ import type { TracedRequest } from "./run.ts";
 function recordSchema() {
   const whole = z.number().check(z.gte(0), z.lte(2 ** 64));
   return z.object({
-    id: whole,
+    id: z._default(whole, 0),
     model_name: z.optional(z.string()),
     model_version: z.optional(z.union([z.number(), z.string()])),
     parent_id: z.optional(whole),
@@ -26,12 +26,17 @@ interface Draft {
   times: Map<string, number>;
 }
 
+/** Early releases write `request handler start` for `REQUEST_START`. */
+function activityOf(name: string): string {
+  return name.includes(" ") ? name.replace("handler ", "").replaceAll(" ", "_").toUpperCase() : name;
+}
+
 /** The drafts of each life of a server, by id. Ids start again when it does. */
 function draftsOf(file: TextFile, onCut: () => void): Map<number, Draft>[] {
   const schema = recordSchema();
   let drafts = new Map<number, Draft>();
   const lives = [drafts];
-  for (const found of findJson(file, /\{\s*"(?:id|activity)"/g, onCut)) {
+  for (const found of findJson(file, /\{\s*"(?:id|activity|model_name|timestamps)"/g, onCut)) {
     const {
       id,
       model_name: model,
@@ -46,7 +51,8 @@ function draftsOf(file: TextFile, onCut: () => void): Map<number, Draft>[] {
     const draft: Draft = drafts.get(id) ?? { times: new Map() };
     drafts.set(id, draft);
     if (model !== undefined) Object.assign(draft, { model, version: String(version ?? ""), parentId: parent_id });
-    for (const { name, ns } of timestamps) if (!draft.times.has(name)) draft.times.set(name, ns);
+    for (const { name, ns } of timestamps)
+      if (!draft.times.has(activityOf(name))) draft.times.set(activityOf(name), ns);
   }
   return lives;
 }

@@ -57,6 +57,30 @@ test("counters, which hold every request, win over the sample", () => {
   expect([run.totals.get("step").requests, run.traces.length]).toEqual([70, 1]);
 });
 
+test("the names and the order of fields of early releases are read", () => {
+  const times = {
+    "request handler start": 0,
+    "queue start": 1,
+    "compute start": 3,
+    "compute end": 10,
+    "request handler end": 11,
+  };
+  const timestamps = Object.entries(times).map(([name, ms]) => ({ name, ns: 1e6 * ms }));
+  const { totals } = only(JSON.stringify([{ timestamps, model_name: "m", model_version: -1, id: 4 }]));
+  expect(totals.get("m")).toMatchObject({ queueMs: 2, computeMs: 7, serverMs: 11 });
+});
+
+test("the summaries of one model under two protocols add up", () => {
+  const summary = (count, us) =>
+    `Summary for m (1): trace count = ${count}\nGRPC infer request (avg): 9999us\n\tHandler (avg): ${us + 500}us\n\t\tQueue (avg): 250.0us\n\t\t\tInfer (avg): ${us}us\n`;
+  expect(only(summary(1, 8000) + summary(3, 4000)).totals.get("m")).toMatchObject({
+    requests: 4,
+    queueMs: 0.25,
+    inferMs: 5,
+    serverMs: 5.5,
+  });
+});
+
 test("a trace of tensors alone says which level to use", () => {
   const text = '[{"id":1,"model_name":"m","model_version":1},{"id":1,"activity":"TENSOR_QUEUE_INPUT","tensor":{}}]';
   expect(() => read(text)).toThrow(expect.objectContaining({ fix: expect.stringContaining("TIMESTAMPS") }));

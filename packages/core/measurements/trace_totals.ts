@@ -2,9 +2,8 @@
 import { groupBy } from "../collections.ts";
 import { counted } from "../format.ts";
 import { sumOf } from "../statistics.ts";
-import { measurementOf, type Totals } from "./counters.ts";
-import type { ModelMeasurement, Run, TracedRequest } from "./run.ts";
-import { versionedName } from "./versions.ts";
+import type { Counters, Totals } from "./counters.ts";
+import type { Run, TracedRequest } from "./run.ts";
 
 function totalsOf(requests: TracedRequest[]): Totals {
   const totals: Totals = new Map([
@@ -29,26 +28,27 @@ function totalsOf(requests: TracedRequest[]): Totals {
   return totals;
 }
 
-/** The means of each model over some traces, and the entry model and BLS callees that their parents show. */
-export function summarizeTraces(name: string, traces: TracedRequest[]): Pick<Run, "totals" | "settings" | "warnings"> {
+/** The totals of each model over some traces, and the entry model and BLS callees that their parents show. */
+export function summarizeTraces(
+  name: string,
+  traces: TracedRequest[],
+): Pick<Run, "settings" | "warnings"> & { counters: Counters[] } {
   const all = [...traces];
   for (const request of all) for (const child of request.children) all.push(child);
-  const totals = new Map<string, ModelMeasurement>();
-  const warnings = [
-    `${name}: traces are a sample, so they give no throughput, and batches may be larger than they show`,
-  ];
-  for (const [model, requests] of groupBy(all, (request) => versionedName(request.model, request.version))) {
+  const [counters, warnings]: [Counters[], string[]] = [[], []];
+  for (const requests of groupBy(all, ({ model, version }) => `${version} ${model}`).values()) {
+    const { model = "", version = "" } = requests[0] ?? {};
     const executed = requests.filter(({ execution }) => execution);
     // An ensemble executes nothing itself.
     const used = executed.length > 0 ? executed : requests;
-    totals.set(model, measurementOf(totalsOf(used)));
+    counters.push({ source: "traces", path: name, model, version, totals: totalsOf(used) });
     if (used.length === requests.length) continue;
-    const which = `${counted(requests.length - used.length, "request")} to ${requests[0]?.model}`;
+    const which = `${counted(requests.length - used.length, "request")} to ${model}`;
     warnings.push(`${name}: left out as failed, refused or answered from the cache: ${which}`);
   }
   const modelsOf = (requests: TracedRequest[]) => [...new Set(requests.map(({ model }) => model))];
   const [model, rival] = modelsOf(traces);
   const callees = modelsOf(all.flatMap(({ execution, children }) => (execution ? children : [])));
   const settings = rival === undefined ? { model, ...(callees.length > 0 && { callees }) } : {};
-  return { totals, settings, warnings };
+  return { counters, settings, warnings };
 }
