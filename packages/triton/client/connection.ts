@@ -13,11 +13,11 @@ const CHANNEL = {
   // The default of 4 MiB is less than one 3x640x640 float tensor.
   "grpc.max_receive_message_length": -1,
   "grpc.max_send_message_length": -1,
-  // Each client has a connection of its own, straight to the address: no proxy, and no request sent twice.
+  // Each client has a connection of its own, straight to the address: no proxy. With no service config, grpc-js sends
+  // a call again only if the server never read it, as when it has just retired the connection.
   "grpc.use_local_subchannel_pool": 1,
   "grpc.enable_http_proxy": 0,
   "grpc.service_config_disable_resolution": 1,
-  "grpc.enable_retries": 0,
   "grpc.enable_channelz": 0,
   "grpc.initial_reconnect_backoff_ms": 100,
   "grpc.max_reconnect_backoff_ms": 1000,

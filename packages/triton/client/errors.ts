@@ -7,6 +7,11 @@ const REJECTED = /Exceeds maximum queue size|Request timeout expired/;
 /** The status that Triton gives these would suggest the wrong fix. */
 const FIXES_BY_WORDS = [
   [REJECTED, "Lower the load, or raise the queue's limits"],
+  [/allow-client-shm/, "Start the server with --allow-client-shm=true, which Triton needs from 26.04 on"],
+  [
+    /^the server (refused it|allows too few streams)/,
+    "Lower the load, or raise the limits of the server or its gateway",
+  ],
   [/explicit model load/, "Start the server with --model-control-mode=explicit"],
   [/^(load failed for model|failed to load)/, "Correct the model's config or files; the server's log may say more"],
 ] as const;
