@@ -1,4 +1,5 @@
 /** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
+import { benchArrivals } from "./arrivals.ts";
 import { benchCommand } from "./command.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
@@ -9,6 +10,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["simpy", benchSimpy],
   ["scaling", benchScaling],
   ["command", benchCommand],
+  ["arrivals", benchArrivals],
   ["plan", benchPlan],
   ["preprocess", benchPreprocess],
 ]);

@@ -41,6 +41,7 @@ export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["sharedMemory", "--shared-memory"],
   ["slo", "--slo"],
   ["spareGpus", "--spare-gpus"],
+  ["tritonVersion", "--triton-version"],
   ["twoCall", "--two-call"],
   ["placeholders", "--var"],
 ]);

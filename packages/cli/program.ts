@@ -1,5 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import { guardOutputs } from "./outputs/mod.ts";
+import { warnOfLostValues } from "./repeats.ts";
 
 interface Entry {
   summary: string;
@@ -28,6 +30,8 @@ export async function createProgram(needed: (name: string) => boolean): Promise<
     if (!needed(name)) continue;
     (await load()).define(command);
     command.option("--json", "print one JSON object instead of text");
+    guardOutputs(command);
+    warnOfLostValues(command);
     command.showHelpAfterError(`Run "tritonsim ${name} --help" for the options`);
   }
   return program;

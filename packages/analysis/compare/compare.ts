@@ -92,6 +92,8 @@ export function compare(
     throw new InputError(`Cannot compare ${setups.length} set-ups: the limit is ${MAX_SETUPS}`, "Use plan to search");
   const predicted = setups.map((setup) => ({ setup, prediction: predictionOf(setup) }));
   const [first] = predicted;
+  // With nothing predicted there is no answer, only bad input.
+  if (first && predicted.every(({ prediction }) => prediction instanceof InputError)) throw first.prediction;
   const baseline = first?.prediction instanceof InputError ? undefined : first?.prediction;
   const warnings = new Set<string>();
   let isIncomplete = false;

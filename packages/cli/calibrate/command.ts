@@ -5,7 +5,6 @@ import type { Command } from "commander";
 import { integerFlag, numberFlag } from "../flags.ts";
 import { callFlag } from "../scenario/mod.ts";
 import { plain, print, printJson, progress, warn } from "../terminal/mod.ts";
-import { requireWritable } from "../writable.ts";
 import { calibrationReport } from "./page.ts";
 import { calibrationText } from "./text.ts";
 
@@ -25,7 +24,6 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const runs = readRuns(paths, { model, batchSize });
   const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
   for (const warning of warnings) warn(warning);
-  requireWritable(output, html);
   const shown = progress();
   const onProgress = (share: number) => shown.update(`Fitting by simulating the runs: ${formatPercent(share)}`);
   const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });

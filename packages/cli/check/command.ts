@@ -1,8 +1,8 @@
-import { type CheckOptions, checkRepository, findModel, MAX_GPUS, toConfigJson } from "@tritonsim/core";
+import { type CheckOptions, checkRepository, findModel, MAX_GPUS, type Rule, toConfigJson } from "@tritonsim/core";
 import { readProfile, readRepository } from "@tritonsim/core/files";
 import { type Command, Option } from "commander";
 import { integerFlag, numberFlag, pairsFlag } from "../flags.ts";
-import { resourceFlag } from "../scenario/mod.ts";
+import { releaseFlag, resourceFlag } from "../scenario/mod.ts";
 import { EXIT, print, printJson } from "../terminal/mod.ts";
 import { rulesFlag } from "./flags.ts";
 import { asAnnotations, asSarif, asText } from "./formats.ts";
@@ -14,6 +14,8 @@ interface Flags extends Omit<CheckOptions, "profile" | "rateLimit"> {
   var?: Map<string, string>;
   modelConfigName?: string;
   disableAutoCompleteConfig?: boolean;
+  tritonVersion?: string;
+  failOn?: Rule[];
   rateLimit?: "off" | "execution_count";
   rateLimitResource?: string[];
   cacheConfig?: string;
@@ -26,6 +28,7 @@ function check(paths: string[], flags: Flags): void {
     modelConfigName: flags.modelConfigName,
     placeholders: flags.var,
     autoComplete: !flags.disableAutoCompleteConfig,
+    tritonVersion: flags.tritonVersion,
   });
   for (const name of flags.engineMaxBatch?.keys() ?? []) findModel(repository, name);
   const result = checkRepository(repository, {
@@ -46,7 +49,9 @@ function check(paths: string[], flags: Flags): void {
     printJson({ ...result, models: configs });
   } else if (flags.format === "sarif") printJson(asSarif(result));
   else print((flags.format === "github" ? asAnnotations : asText)(result, models.length));
-  const warned = flags.strict && result.problems.some(({ severity }) => severity === "warning");
+  const warned = result.problems.some(
+    ({ severity, rule }) => (flags.strict && severity === "warning") || flags.failOn?.includes(rule),
+  );
   process.exitCode = result.ok && !warned ? EXIT.done : EXIT.no;
 }
 
@@ -58,6 +63,7 @@ export function define(command: Command): void {
     )
     .argument("<repository...>", "the model repositories of one server")
     .optionsGroup("The server:")
+    .option("--triton-version <release>", "its release, as in 26.02", releaseFlag)
     .option("--model-config-name <name>", "use configs/NAME.pbtxt where a model has one")
     .option("--disable-auto-complete-config", "backends add nothing to the configs")
     .addOption(new Option("--rate-limit <mode>", "the server's rate limiter").choices(["off", "execution_count"]))
@@ -91,5 +97,6 @@ export function define(command: Command): void {
     )
     .option("--ignore <rules>", "leave out the warnings and notes of these rules, with commas between", rulesFlag)
     .option("--strict", "exit with 1 on a warning too")
+    .option("--fail-on <rules>", "exit with 1 on whatever these rules find, with commas between", rulesFlag)
     .action(check);
 }

@@ -5,7 +5,6 @@ import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
 import { addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, print, printJson, progress, warn } from "../terminal/mod.ts";
-import { requireWritable } from "../writable.ts";
 import { diffOf, editsOf, writeEdits } from "./apply.ts";
 import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "./confirm.ts";
 import { addPlanOptions, type PlanFlags } from "./options.ts";
@@ -46,7 +45,6 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
 
 async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<void> {
   const inputs = readInputs(paths, flags);
-  requireWritable(flags.diff, flags.html);
   const found = await search(inputs, flags);
   const edits = found.met ? editsOf(inputs.unchanged, [...inputs.settings, ...found.finalists[0].settings]) : [];
   const diff = diffOf(edits);

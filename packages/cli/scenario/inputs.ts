@@ -2,13 +2,17 @@
 import {
   applySettings,
   definedFields,
+  formatPlace,
   InputError,
   type Profile,
+  predictionCaveats,
   type Repository,
   type Scenario,
   type ScenarioFile,
 } from "@tritonsim/core";
 import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
+import { requireNoOutput } from "../outputs/mod.ts";
+import { warn } from "../terminal/mod.ts";
 import type { ScenarioFlags } from "./options.ts";
 
 /** All that a prediction needs. */
@@ -67,7 +71,7 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     cameraTiming: flags.cameraTiming,
     lateFrames: flags.lateFrames,
     framesInFlight: flags.framesInFlight,
-    arrivals: typeof script === "string" ? readArrivals(script) : script,
+    arrivals: typeof script === "string" ? readArrivals(script, warn) : script,
     sequenceLength: flags.sequenceLength,
     sequenceLengthVariation: flags.sequenceLengthVariation,
     sequences: flags.numOfSequences,
@@ -89,7 +93,8 @@ export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
 
 /** Reads the scenario and the profile, each once, since either may be a pipe. `paths` win over the scenario's repository. */
 export function readPartialInputs(paths: string[], flags: ScenarioFlags): PartialInputs {
-  const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario);
+  const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario, warn);
+  requireNoOutput([file?.repository, file?.profile, file?.arrivals]);
   const profilePath = flags.profile ?? file?.profile;
   return {
     repositoryPaths: paths.length > 0 || file?.repository === undefined ? paths : [file.repository],
@@ -109,9 +114,16 @@ export function withRepository(inputs: PartialInputs, flags: ScenarioFlags): Inp
       'Name its folder, or put "repository" in the --scenario file',
     );
   }
-  const options = { modelConfigName: flags.modelConfigName, autoComplete: !flags.disableAutoCompleteConfig };
+  const { modelConfigName, disableAutoCompleteConfig, tritonVersion } = flags;
+  const options = { modelConfigName, autoComplete: !disableAutoCompleteConfig, tritonVersion };
   const unchanged = readRepository(inputs.repositoryPaths, options);
-  return { ...inputs, unchanged, repository: applySettings(unchanged, inputs.settings) };
+  const repository = applySettings(unchanged, inputs.settings);
+  for (const caveat of predictionCaveats(repository, { profile: inputs.profile }))
+    warn(`${formatPlace(caveat)}: ${caveat.message}`);
+  if (inputs.scenario.sharedMemory && tritonVersion !== undefined && tritonVersion >= "26.04") {
+    warn(`Triton ${tritonVersion} lets clients use shared memory only under --allow-client-shm=true`);
+  }
+  return { ...inputs, unchanged, repository };
 }
 
 /** Reads the repository, the profile and the scenario. Without `paths`, the scenario file must name the repository. */

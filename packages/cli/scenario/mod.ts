@@ -7,4 +7,4 @@ export {
   withRepository,
 } from "./inputs.ts";
 export { addLoadOptions, addScenarioOptions, type ScenarioFlags } from "./options.ts";
-export { callFlag, resourceFlag } from "./values.ts";
+export { callFlag, releaseFlag, resourceFlag } from "./values.ts";

@@ -2,7 +2,7 @@
 import { type Call, SCENARIO_LIMITS as LIMITS, type Load, MAX_GPUS, type Scenario, type Slo } from "@tritonsim/core";
 import { type Command, Option } from "commander";
 import { collect, integerFlag, numberFlag, rangeFlag } from "../flags.ts";
-import { callFlag, costFlag, resourceFlag, shapeFlag, sloFlag } from "./values.ts";
+import { callFlag, costFlag, releaseFlag, resourceFlag, shapeFlag, sloFlag } from "./values.ts";
 
 /** What {@link addLoadOptions} gives. */
 export interface LoadFlags
@@ -37,6 +37,7 @@ export interface ScenarioFlags extends LoadFlags {
   set?: string[];
   modelConfigName?: string;
   disableAutoCompleteConfig?: boolean;
+  tritonVersion?: string;
   rateLimit?: "off" | "execution_count";
   rateLimitResource?: string[];
   cacheHitRate?: number;
@@ -121,13 +122,14 @@ export function addScenarioOptions(command: Command): Command {
     .option("--rate-limit-resource <name:count[:gpu]>", "the size of a resource pool; repeatable", resourceFlag)
     .option("--model-config-name <name>", "use configs/NAME.pbtxt where a model has one")
     .option("--disable-auto-complete-config", "backends add nothing to the configs")
+    .option("--triton-version <release>", "the server's release, as in 26.02", releaseFlag)
     .option("--cache-hit-rate <share>", "of models that enable the response cache", numberFlag(0, 1))
     .option("--gpus <n>", "GPUs (default: the profile's, else 1)", integerFlag(0, MAX_GPUS))
     .option("--host-cores <n>", "CPU cores (default: the profile's, else no limit)", numberFlag(0.1, 4096))
     .option("--gpu-memory-mb <n>", "the memory of one GPU", numberFlag(1, 1e7))
     .option("--link-gbps <n>", "the bandwidth between clients and server", numberFlag(1e-6, 1e6))
     .optionsGroup("The run:")
-    .option("--slo <limits>", "as in p99=150,dropped=1%,throughput=70", sloFlag)
+    .option("--slo <limits>", "as in p99=150,dropped=1%,throughput=70; repeatable", sloFlag)
     .option("--seed <n>", "the same seed gives the same result (default: 1)", integerFlag(0, 2 ** 32 - 1))
     .option(
       "--requests <n>",

@@ -1,5 +1,13 @@
 /** Parsers for the flags whose values have a grammar of their own. */
-import { type Call, parseLine, parseResourcePool, parseShape, type Scenario, type Slo } from "@tritonsim/core";
+import {
+  type Call,
+  parseLine,
+  parseRelease,
+  parseResourcePool,
+  parseShape,
+  type Scenario,
+  type Slo,
+} from "@tritonsim/core";
 import { InvalidArgumentError } from "commander";
 import { numberFlag } from "../flags.ts";
 
@@ -45,6 +53,13 @@ export function resourceFlag(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
+/** `--triton-version 26.02`, or the tag of its container. */
+export function releaseFlag(text: string): string {
+  const release = parseRelease(text);
+  if (release === undefined) throw new InvalidArgumentError("Give the year and month of its container, as in 26.02.");
+  return release;
+}
+
 const SLO_FIELDS = new Map<string, keyof Slo>([
   ["mean", "meanMs"],
   ["p50", "p50Ms"],
@@ -55,7 +70,7 @@ const SLO_FIELDS = new Map<string, keyof Slo>([
   ["dropped", "maxDropped"],
 ]);
 
-/** `--slo p99=150,dropped=1%,throughput=70`, repeated. */
+/** `--slo p99=150,dropped=1%,throughput=70`, repeated. Every limit holds, so of two on one figure the stricter counts. */
 export function sloFlag(text: string, earlier: Slo = {}): Slo {
   const slo = { ...earlier };
   for (const part of text.split(",")) {
@@ -68,7 +83,8 @@ export function sloFlag(text: string, earlier: Slo = {}): Slo {
         `Write limits as in p99=150,dropped=1%, with latency in ms. The names are ${names}.`,
       );
     }
-    slo[field] = numberFlag(0, isShare ? 100 : 1e9)(number) / (unit === "%" ? 100 : 1);
+    const limit = numberFlag(0, isShare ? 100 : 1e9)(number) / (unit === "%" ? 100 : 1);
+    slo[field] = (field === "minThroughput" ? Math.max : Math.min)(slo[field] ?? limit, limit);
   }
   return slo;
 }

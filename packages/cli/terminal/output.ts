@@ -22,15 +22,42 @@ export function print(text: string): void {
   process.stdout.write(`${process.stdout.isTTY ? text : plain(text)}\n`);
 }
 
+/** How many items of a list are turned into text at a time. A result may have one for each of a million requests. */
+const JSON_SLICE = 2000;
+
 /** Prints a result as JSON, with maps as objects. */
 export function printJson(value: unknown): void {
   const replacer = (field: string, item: unknown) =>
     item instanceof Map ? Object.fromEntries(item) : fieldInFlags(field, item);
-  process.stdout.write(`${JSON.stringify(value, replacer, 2)}\n`);
+  const lists: unknown[][] = [];
+  let mark = "";
+  const withMarks = (field: string, item: unknown) => {
+    const own = replacer(field, item);
+    if (!Array.isArray(own) || own.length <= JSON_SLICE) return own;
+    lists.push(own);
+    mark ||= crypto.randomUUID();
+    return [mark];
+  };
+  const outline = `${JSON.stringify(value, withMarks, 2)}\n`;
+  for (const [index, part] of (mark ? outline.split(`"${mark}"`) : [outline]).entries()) {
+    process.stdout.write(part);
+    const [list = [], indent] = [lists[index], part.slice(part.lastIndexOf("\n"))];
+    for (let start = 0; start < list.length; start += JSON_SLICE) {
+      const items = JSON.stringify(list.slice(start, start + JSON_SLICE), replacer, 2).slice(
+        "[\n  ".length,
+        -"\n]".length,
+      );
+      process.stdout.write(`${start > 0 ? ",\n  " : ""}${items}`.replaceAll("\n  ", indent));
+    }
+  }
 }
 
-/** Prints something that the user should know, apart from the result. */
+const warned = new Set<string>();
+
+/** Prints something that the user should know, apart from the result, and only once. */
 export function warn(text: string): void {
+  if (warned.has(text)) return;
+  warned.add(text);
   process.stderr.write(`${paint("yellow", "warning", process.stderr)}: ${plain(inFlags(text))}\n`);
 }
 

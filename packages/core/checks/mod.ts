@@ -1,3 +1,4 @@
+export { predictionCaveats } from "./advice/mod.ts";
 export { type CheckResult, checkRepository } from "./check.ts";
 export { stepNames } from "./graph.ts";
 export { requireLoadable } from "./loadable.ts";

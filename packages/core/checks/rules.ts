@@ -13,6 +13,7 @@ export const RULES = {
   "batcher-invalid": "The scheduler's settings contradict each other or the model",
   "tensor-or-device-invalid": "A tensor or an instance group is not legal",
   "field-invalid": "A warm-up sample, a metric or a backend's parameter is not legal",
+  "triton-release": "The model needs another release of Triton, or behaves differently in one",
   "batching-off": "Requests run one at a time although the model could batch them",
   "variable-shape-batching": "Requests of different shapes cannot share a batch",
   "queue-delay-budget": "Queue delays take a large part of the latency allowed",
@@ -23,6 +24,7 @@ export const RULES = {
   "heavy-payload": "Requests are large for the network link",
   "fanout-over-batch": "A BLS call can have no rows, or more than its callee takes",
   "bls-graph": "A BLS call goes to a missing or unknown model, or in a circle",
+  "bls-tensor": "A BLS call names a tensor that its callee does not have",
   "unbounded-queue": "Nothing limits the queue under overload",
   "cross-gpu-ensemble": "Tensors pass between GPUs from step to step",
   "cpu-oversubscribed": "CPU instances ask for more threads than the host has cores",
@@ -31,6 +33,7 @@ export const RULES = {
   "sequence-slots": "Streams outnumber the sequence slots, or outlast the idle timeout",
   "queue-policy-stall": "A queue policy can stall a request for 500 ms under sparse traffic",
   "needs-server-flag": "A setting does nothing unless the server is started with a flag",
+  "profile-name": "The profile seems to misspell a model's name",
   "unknown-suppression": "A tritonsim-ignore comment names no rule",
 } as const;
 

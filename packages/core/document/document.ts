@@ -2,7 +2,7 @@ import { Document, isCollection, isMap, isNode, isScalar, Lexer, LineCounter, pa
 import type * as z from "zod/mini";
 import { isRecord } from "../collections.ts";
 import { InputError, type Place } from "../errors.ts";
-import { type Path, validate } from "./validate.ts";
+import { MAX_DEPTH, type Path, tooDeep, validate } from "./validate.ts";
 
 /** The largest profile or scenario file. */
 export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
@@ -25,7 +25,12 @@ function checkTokenCount(text: string, file: string | undefined): void {
 /** The parser's own check compares every key with every other. */
 function checkKeysDiffer(document: Document, at: (offset: number) => Place): void {
   visit(document, {
-    Map(_, { items }) {
+    // The way to a collection holds the document, and each map with its pair.
+    Seq(_, { range }, path) {
+      if (path.length > 2 * MAX_DEPTH + 2) throw tooDeep(at(range?.[0] ?? 0));
+    },
+    Map(_, { items, range }, path) {
+      if (path.length > 2 * MAX_DEPTH + 2) throw tooDeep(at(range?.[0] ?? 0));
       const seen = new Set<string>();
       for (const key of items.flatMap((pair) => (isScalar(pair.key) ? pair.key : []))) {
         const name = String(key.value);
@@ -64,14 +69,16 @@ export function readDocument<T>(text: string, file: string | undefined, schema: 
     const { line, col } = lineCounter.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
   };
-  const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
-    lineCounter,
-    prettyErrors: false,
-    stringKeys: true,
-    uniqueKeys: false,
-    merge: true,
-  });
+  const options = { lineCounter, prettyErrors: false, stringKeys: true, uniqueKeys: false, merge: true };
+  let document: Document;
+  try {
+    document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), options);
+  } catch (error) {
+    // The parser recurses, and reports only some of its overflows as faults.
+    throw error instanceof RangeError ? tooDeep({ file, line: 1 }) : error;
+  }
   const [fault] = document.errors;
+  if (fault?.code === "RESOURCE_EXHAUSTION") throw tooDeep(at(fault.pos[0]));
   if (fault?.code === "MULTIPLE_DOCS")
     throw new InputError("A second YAML document starts here", "Keep one in each file", at(fault.pos[0]));
   if (fault)

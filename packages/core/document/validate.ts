@@ -9,7 +9,16 @@ export type Path = readonly PropertyKey[];
 type Issue = z.core.$ZodIssue;
 
 /** The deepest nesting of a profile or scenario. Real ones reach about ten. */
-const MAX_DEPTH = 32;
+export const MAX_DEPTH = 32;
+
+/** The error for a document past {@link MAX_DEPTH}. */
+export function tooDeep(place: Place): InputError {
+  return new InputError(
+    `Cannot read it: it nests more than ${MAX_DEPTH} deep`,
+    "Check that it is the right file",
+    place,
+  );
+}
 
 /** zod passes over a key named `__proto__`, so it is shown a copy in which that key goes by this name. */
 const PROTO_ALIAS = "__proto__ ";
@@ -28,13 +37,7 @@ function kindOf(expected: string): string {
 }
 
 function withAliases(value: unknown, place: () => Place, depth = 0): unknown {
-  if (depth > MAX_DEPTH) {
-    throw new InputError(
-      `Cannot read it: it nests more than ${MAX_DEPTH} deep`,
-      "Check that it is the right file",
-      place(),
-    );
-  }
+  if (depth > MAX_DEPTH) throw tooDeep(place());
   if (Array.isArray(value)) return value.map((item) => withAliases(item, place, depth + 1));
   if (!isRecord(value)) return value;
   return Object.fromEntries(
@@ -50,6 +53,9 @@ function mostTelling(issue: Issue): Issue {
   if (issue.code !== "invalid_union") return issue;
   const distance = (issues: Issue[]) =>
     issues.reduce((sum, { code, path }) => sum + (code === "invalid_type" && path.length === 0 ? 100 : 1), 0) +
+    // Of two groups of fields, the one with a field much like the unknown one was meant.
+    issues.filter(({ code, message }) => code === "unrecognized_keys" && !message.startsWith("Did you mean")).length /
+      2 +
     // A word among the keys speaks against a table of sizes. A badly written number does not.
     (issues.some(({ code, path }) => code === "invalid_key" && !/^\d/.test(String(path.at(-1)))) ? 2 : 0);
   const [meant] = issue.errors.toSorted((a, b) => distance(a) - distance(b));
@@ -115,4 +121,23 @@ export function validate<T>(
       : `Missing field ${name}`;
   const isQuotedNumber = typeof value === "string" && /^\d+(\.\d+)?$/.test(value) && !unknown;
   throw new InputError(reason, wanted(issue) + (isQuotedNumber ? ". In quotes, a number is text" : ""), locate(path));
+}
+
+/** How many items of a long list are checked at a time. */
+const SLICE = 1000;
+
+/** As {@link validate}, for data in which one list may have up to `most` items. Checking copies what it checks. */
+export function validateLong<T>(
+  schema: z.ZodMiniType<T>,
+  data: unknown,
+  field: string,
+  most: number,
+): asserts data is T {
+  const list = isRecord(data) ? data[field] : undefined;
+  if (isRecord(data) && Array.isArray(list) && list.length > SLICE && list.length <= most) {
+    const fits = (start: number) =>
+      schema.safeParse(withAliases({ ...data, [field]: list.slice(start, start + SLICE) }, () => ({}))).success;
+    if (Array.from({ length: Math.ceil(list.length / SLICE) }, (_, index) => index * SLICE).every(fits)) return;
+  }
+  validate(schema, data);
 }

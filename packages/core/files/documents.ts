@@ -13,8 +13,11 @@ export function readProfile(path: string): Profile {
 }
 
 /** Reads a scenario file, in YAML or JSON. The paths in the result lead from the working folder. */
-export function readScenario(path: string): ScenarioFile {
+export function readScenario(path: string, onWarning?: (text: string) => void): ScenarioFile {
   const scenario = parseScenario(decodeText(readBytes(path, MAX_DOCUMENT_BYTES)), path);
+  if (scenario.slo?.maxDropped === 1) {
+    onWarning?.(`${path}: maxDropped is a share, so 1 lets every request be dropped. For 1%, write 0.01`);
+  }
   const beside = (other: string) => (isAbsolute(other) ? other : join(dirname(path), other));
   const { repository, profile, arrivals } = scenario;
   return {

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { InputError } from "../errors.ts";
 
 const CAUSES: Record<string, [cause: string, fix: string]> = {
@@ -31,17 +31,20 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
   return withFileErrors("read", path, () => {
     const handle = path === "-" ? 0 : openSync(path, "r");
     try {
+      // A file is read in one piece, so that it is not held twice. A pipe has no size.
+      const length = Math.min(fstatSync(handle).size, maxBytes) + 1;
       const chunks: Uint8Array[] = [];
-      const chunk = Buffer.allocUnsafe(1 << 16);
-      for (let total = 0; ; ) {
-        const length = readSync(handle, chunk);
-        if (length === 0) return Buffer.concat(chunks);
-        total += length;
+      for (let [chunk, total] = [Buffer.allocUnsafe(length), 0]; ; ) {
+        if (chunk.length === 0) chunk = Buffer.allocUnsafe(2 ** 16);
+        const count = readSync(handle, chunk);
+        if (count === 0) return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+        total += count;
         if (total > maxBytes) {
           const reason = `Cannot read it: it is larger than the limit of ${maxBytes / 2 ** 20} MiB`;
           throw new InputError(reason, "Check that it is the right file, or pass a smaller part", { file: path });
         }
-        chunks.push(Buffer.from(chunk.subarray(0, length)));
+        chunks.push(chunk.subarray(0, count));
+        chunk = chunk.subarray(count);
       }
     } finally {
       if (handle !== 0) closeSync(handle);

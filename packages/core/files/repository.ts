@@ -1,9 +1,10 @@
 import { readdirSync, type Stats, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { decodeConfig, MAX_CONFIG_BYTES } from "../config/mod.ts";
 import { InputError } from "../errors.ts";
+import { quoted } from "../format.ts";
 import type { ModelSource, SourceFile } from "../repository/mod.ts";
-import { checkModelCount, parseRepository, type Repository } from "../repository/mod.ts";
+import { checkModelCount, parseRelease, parseRepository, type Repository } from "../repository/mod.ts";
 import { decodeText } from "../text.ts";
 import { readBytes, withFileErrors } from "./io.ts";
 
@@ -21,6 +22,8 @@ export interface RepositoryOptions {
   placeholders?: ReadonlyMap<string, string> | undefined;
   /** False for a server with `--disable-auto-complete-config`. Default: true. */
   autoComplete?: boolean | undefined;
+  /** The server's release, as in `26.02`. Without it, what depends on the release is a warning at most. */
+  tritonVersion?: string | undefined;
 }
 
 /** What a path leads to, or undefined for a broken link or a place that may not be entered. */
@@ -65,16 +68,24 @@ function readPython(folder: string, entries: string[]): SourceFile[] {
   });
 }
 
+/** Triton reads the data of warm-up samples and initial states from these folders, which may hold a whole data set. */
+function dataSizes(folder: string, entries: string[], config: string): ModelSource["sizes"] {
+  const named = new Set(config.split(/["'/]/));
+  const files = entries.filter((entry) => /^(warmup|initial_state)\/.*[^/]$/.test(entry) && named.has(basename(entry)));
+  return files.length > 0 ? files.map((entry) => [entry, look(join(folder, entry))?.size ?? 0]) : undefined;
+}
+
 function readModel(
   root: string,
   name: string,
-  { modelConfigName, placeholders, autoComplete }: RepositoryOptions,
+  { modelConfigName, placeholders, autoComplete, tritonVersion }: RepositoryOptions,
 ): ModelSource {
   const folder = join(root, name);
   const source: ModelSource = {
     name,
     file: join(folder, "config.pbtxt"),
     autoComplete,
+    tritonVersion,
     placeholders: placeholders && [...placeholders],
   };
   try {
@@ -88,6 +99,7 @@ function readModel(
     if (chosen) {
       source.file = join(folder, chosen);
       source.text = decodeConfig(readBytes(source.file, MAX_CONFIG_BYTES));
+      source.sizes = dataSizes(folder, entries, source.text);
     }
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -124,6 +136,10 @@ function modelFolders(root: string): string[] {
  * see `checkRepository` and `requireLoadable`.
  */
 export function readRepository(paths: string | readonly string[], options: RepositoryOptions = {}): Repository {
+  const { tritonVersion } = options;
+  if (tritonVersion !== undefined && parseRelease(tritonVersion) !== tritonVersion) {
+    throw new InputError(`Cannot read the release ${quoted(tritonVersion)}`, "Give `tritonVersion` as in 26.02");
+  }
   const roots = typeof paths === "string" ? [paths] : [...new Set(paths.map((path) => join(path, ".")))];
   return parseRepository(roots.flatMap((root) => modelFolders(root).map((name) => readModel(root, name, options))));
 }

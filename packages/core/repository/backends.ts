@@ -9,6 +9,7 @@ export const CORE_BACKENDS: readonly { backend: string; platform: string; file: 
   { backend: "onnxruntime", platform: "onnxruntime_onnx", file: "model.onnx" },
   { backend: "openvino", platform: "", file: "model.xml" },
   { backend: "pytorch", platform: "pytorch_libtorch", file: "model.pt", form: "file" },
+  { backend: "pytorch", platform: "torch_aoti", file: "model.pt2", form: "file" },
   { backend: "python", platform: "", file: "model.py" },
 ];
 
@@ -27,7 +28,9 @@ export function completeBackend(config: ModelConfig, name: string, entries: read
     // TensorFlow has two platforms, so its name alone does not settle one.
     if (candidate.backend === "tensorflow")
       return byPlatform || (!platform && ["", "tensorflow"].includes(backend) && byFile);
-    return backend ? backend === candidate.backend : byPlatform || byFile;
+    // Under PyTorch's name alone, Triton takes the model for TorchScript.
+    const isOther = candidate.platform === "pytorch_libtorch" && platform === "torch_aoti";
+    return !isOther && (backend ? backend === candidate.backend : byPlatform || byFile);
   });
   if (known) {
     const file = known.backend === "pytorch" && config.runtime === "model.py" ? "" : known.file;

@@ -3,6 +3,7 @@ export { type Instance, missingGpu, type PlacedGroup, placeGroups, placeInstance
 export { existingVersions, misnamedVersion } from "./layout.ts";
 export { type Location, locator, placeOf } from "./locate.ts";
 export type { Model } from "./model.ts";
+export { isAtLeast, multiDevice, parseRelease } from "./release.ts";
 export {
   checkModelCount,
   findModel,

@@ -4,6 +4,7 @@ import { completeBackend } from "./backends.ts";
 import { withDefaults } from "./defaults.ts";
 import { existingVersions, versionsToLoad } from "./layout.ts";
 import { type PythonScan, scanPython } from "./python.ts";
+import { isAtLeast } from "./release.ts";
 import type { ModelSource } from "./source.ts";
 
 /** One model of a repository. It is plain data, which `structuredClone` can copy. */
@@ -36,10 +37,12 @@ export interface Model {
 }
 
 /** Whether the backend's auto-completion adds `dynamic_batching {}` to a config that names no scheduler. */
-function addsBatcher(config: ModelConfig, python: PythonScan): boolean {
+function addsBatcher(config: ModelConfig, python: PythonScan, source: ModelSource): boolean {
   if (config.max_batch_size <= 1 || config.dynamic_batching || config.sequence_batching || config.ensemble_scheduling)
     return false;
   if (config.backend === "onnxruntime") return config.input.length === 0 || config.output.length === 0;
+  // dali_backend's `AutofillConfig`.
+  if (config.backend === "dali") return isAtLeast(source, "22.11") !== false;
   return config.backend === "tensorrt" || (config.backend === "python" && python.setsBatcher);
 }
 
@@ -49,7 +52,7 @@ export function parseModel(source: ModelSource, modelNames: ReadonlySet<string>,
   const { config: written, faults, understood } = readConfig(fillPlaceholders(text, source.placeholders));
   const completed = { ...written, name: written.name || name, ...completeBackend(written, name, entries) };
   const python = scan ?? scanPython(source.python ?? [], written.parameters, modelNames);
-  const assumedBatcher = source.autoComplete !== false && addsBatcher(completed, python);
+  const assumedBatcher = source.autoComplete !== false && addsBatcher(completed, python, source);
   const config = withDefaults(
     assumedBatcher ? { ...completed, dynamic_batching: create("DynamicBatching") } : completed,
   );

@@ -30,6 +30,8 @@ test.each([
   ["backend: 'tensorrt' max_batch_size: 8", {}, true],
   ["backend: 'tensorrt' max_batch_size: 8", { autoComplete: false }, false],
   ["backend: 'tensorrt' max_batch_size: 1", {}, false],
+  [`backend: 'dali' max_batch_size: 8 ${IO}`, {}, true],
+  ["backend: 'dali' max_batch_size: 8", { tritonVersion: "22.10" }, false],
   ["backend: 'onnxruntime' max_batch_size: 8", {}, true],
   [`backend: 'onnxruntime' max_batch_size: 8 ${IO}`, {}, false],
   [

@@ -1,5 +1,5 @@
-import { readDocument, validate } from "../document/mod.ts";
-import { SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
+import { readDocument, validateLong } from "../document/mod.ts";
+import { SCENARIO_LIMITS, SCENARIO_VERSION, type Scenario, type ScenarioFile } from "./scenario.ts";
 import { scenarioFileSchema, scenarioSchema } from "./schema.ts";
 
 /** Reads a scenario from YAML or JSON. `file` is only named in errors. */
@@ -13,5 +13,5 @@ let schema: ReturnType<typeof scenarioSchema> | undefined;
 /** Throws unless a value is a scenario with every field within its limits. */
 export function assertScenario(value: unknown): asserts value is Scenario {
   schema ??= scenarioSchema();
-  validate(schema, value);
+  validateLong(schema, value, "arrivals", SCENARIO_LIMITS.arrivals);
 }

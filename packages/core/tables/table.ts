@@ -28,10 +28,10 @@ export function keyOf(name: string): string {
 }
 
 /** The rows under a header, with their cells read on demand. */
-export class Table {
+export class Table<Rows extends Iterable<Row> = Row[]> {
   readonly path: string;
   readonly columns: Column[];
-  readonly rows: Row[];
+  readonly rows: Rows;
   readonly headerLine: number;
   readonly #separator: string;
   readonly #marks = new Map<Column, DecimalMark | undefined>();
@@ -39,7 +39,7 @@ export class Table {
   readonly #used = new Set<Column>();
   readonly #absent = new Set<string>();
 
-  constructor(path: string, header: Row, rows: Row[], separator: string) {
+  constructor(path: string, header: Row, rows: Rows, separator: string) {
     this.path = path;
     this.columns = header.cells.map((name, index) => ({
       index,
@@ -56,7 +56,8 @@ export class Table {
     const exact = this.columns.filter(({ name }) => names.includes(name));
     const keys = names.map(keyOf);
     const [found, twin] = exact.length > 0 ? exact : this.columns.filter(({ name }) => keys.includes(keyOf(name)));
-    if (found && twin && this.rows.some((row) => this.text(row, found) !== this.text(row, twin))) {
+    for (const row of found && twin ? this.rows : []) {
+      if (!found || this.text(row, found) === this.text(row, twin)) continue;
       const place = { file: this.path, line: this.headerLine };
       throw new InputError(`Two columns are named ${quoted(found.name)}`, "Remove or rename one of them", place);
     }
@@ -73,7 +74,9 @@ export class Table {
       if (this.#used.has(column) || key.length < 4) return [];
       // Names that differ in a number, such as percentiles, differ in meaning.
       const kin = [...absent.keys()].filter((other) => other.replace(/\D/g, "") === key.replace(/\D/g, ""));
-      const meant = kin.find((other) => other.startsWith(key) || other.endsWith(key)) ?? nearestName(key, kin, 2);
+      const meant =
+        kin.find((other) => other.startsWith(key) || other.endsWith(key) || key === `${other}name`) ??
+        nearestName(key, kin, 2);
       if (meant === undefined) return [];
       return `${this.path}:${this.headerLine}: the column ${quoted(column.name)} is not read. Did you mean "${absent.get(meant)}"?`;
     });
@@ -89,8 +92,12 @@ export class Table {
    * `whole` says that the column was written as whole numbers, so that `12,165` is 12165 unless the file shows otherwise.
    */
   number(row: Row, column: Column | undefined, { whole = false } = {}): number | undefined {
-    const text = this.text(row, column).normalize("NFKC");
-    if (!column || /^(|-|n\/?a|#n\/a|nan|null)$/i.test(text)) return undefined;
+    if (!column) return undefined;
+    const written = this.text(row, column);
+    // Nearly every cell is like this, and the rest takes many times as long.
+    if (/^\d{1,20}(\.(\d\d?|\d{4,18}))?$/.test(written)) return Number(written);
+    const text = written.normalize("NFKC");
+    if (/^(|-|n\/?a|#n\/a|nan|null)$/i.test(text)) return undefined;
     const [withPoint, withComma] = [localNumber(text, "."), localNumber(text, ",")];
     if (withPoint === undefined && withComma === undefined) {
       const fix = "Write a number of 0 or more. If a spreadsheet made a date of it, use the file as first saved";
@@ -125,20 +132,23 @@ export class Table {
     return new InputError(reason, fix, { file: this.path, line: row.line });
   }
 
+  *#cells(column?: Column): Generator<string> {
+    for (const row of this.rows) yield* column ? [this.text(row, column)] : row.cells;
+  }
+
   /** Settles a cell such as `1,234` by the rest of its column, then by the rest of the table, then by custom. */
   #decimalMark(column: Column, whole: boolean, text: string): DecimalMark | undefined {
     if (this.#marks.has(column)) return this.#marks.get(column);
     const written = text.includes(".") ? "." : ",";
-    const cells = () => this.rows.flatMap((row) => row.cells);
     const byCustom = () => {
       if (this.#separator === "," && written === ".") return ".";
       if (whole) return written === "." ? "," : ".";
       if (this.#separator === ",") return undefined;
       if (written === (this.#separator === ";" ? "," : ".")) return written;
-      return cells().some((cell) => /^\d{4}/.test(cell)) ? written : undefined;
+      for (const cell of this.#cells()) if (/^\d{4}/.test(cell)) return written;
+      return undefined;
     };
-    const own = provenMark(this.rows.map((row) => this.text(row, column)));
-    const mark = own ?? provenMark(cells()) ?? byCustom();
+    const mark = provenMark(this.#cells(column)) ?? provenMark(this.#cells()) ?? byCustom();
     this.#marks.set(column, mark);
     return mark;
   }

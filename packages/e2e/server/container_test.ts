@@ -89,6 +89,12 @@ test("a repository's Dockerfile is built on NVIDIA's image, and the result is ru
   expect(body.toString()).toContain("opencv");
 });
 
+test("the build's context holds none of the models", async () => {
+  await createRequest({ image: "another" }, join(ROOT, "model_repository"));
+  const { body } = engine.calls.findLast(({ name }) => name === "POST /build");
+  expect([body.includes("opencv"), body.includes("config.pbtxt")]).toEqual([true, false]);
+});
+
 /** Starts a container whose server never becomes ready. */
 async function startUnready(behaviour, options) {
   const { port, stop } = await serveBytes({ ServerReady: () => new Uint8Array() });

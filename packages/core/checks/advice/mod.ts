@@ -1,13 +1,18 @@
 import type { Model, Repository } from "../../repository/mod.ts";
 import type { Finding } from "../finding.ts";
 import type { CheckOptions } from "../options.ts";
+import { locateFindings, type Problem } from "../problem.ts";
+import { readSuppressions } from "../suppressions.ts";
 import { batchingOff, preferredSizes, sequenceSlots, variableShapes, warmupGap } from "./batching.ts";
+import { callTensors } from "./call_tensors.ts";
 import { callGraph, fanOut } from "./calls.ts";
 import { Deployment } from "./deployment.ts";
 import { gpuMemory, oversubscribed, serverFlags, sharedMemory } from "./host.ts";
 import { placeholdersInStrings } from "./placeholders.ts";
 import { handOffs, heavyPayload, instancesPerGpu, singlePython } from "./placement.ts";
+import { profileName } from "./profile_names.ts";
 import { delayBudget, policyStall, unboundedQueue } from "./queues.ts";
+import { stepLimit } from "./releases.ts";
 
 const FOR_EACH_MODEL = [
   batchingOff,
@@ -20,7 +25,10 @@ const FOR_EACH_MODEL = [
   handOffs,
   serverFlags,
   callGraph,
+  callTensors,
   fanOut,
+  stepLimit,
+  profileName,
 ];
 const FOR_ALL_MODELS = [
   delayBudget,
@@ -44,4 +52,17 @@ export function findAdvice(repository: Repository, options: CheckOptions): Map<M
     for (const [model, finding] of rule(deployment)) advice.get(model)?.push(finding);
   }
   return advice;
+}
+
+/** What a prediction passes over although it decides the outcome: calls that fail, limits, and misnamed costs. */
+export function predictionCaveats(repository: Repository, options: CheckOptions = {}): Problem[] {
+  const deployment = new Deployment(repository, options);
+  return deployment.models.flatMap((model) => {
+    const { rules } = readSuppressions(model);
+    const findings = [...callTensors(model, deployment), ...stepLimit(model), ...profileName(model, deployment)];
+    return locateFindings(
+      model,
+      findings.filter(({ rule }) => !rules.includes(rule)),
+    );
+  });
 }

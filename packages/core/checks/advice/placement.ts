@@ -2,7 +2,7 @@
 
 import { tensorBytes } from "../../config/mod.ts";
 import { formatNumber, formatPercent, quoted } from "../../format.ts";
-import type { Model } from "../../repository/mod.ts";
+import { isAtLeast, type Model } from "../../repository/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import { stepNames, stepPath, stepsOf } from "../graph.ts";
 import type { Advice, Deployment } from "./deployment.ts";
@@ -92,6 +92,10 @@ export function* handOffs(ensemble: Model, deployment: Deployment): Generator<Fi
   }
 }
 
+function useSharedMemory({ source }: Model): string {
+  return `use shared memory${isAtLeast(source, "26.04") ? ", with --allow-client-shm=true on the server" : ""}`;
+}
+
 /** Rule `heavy-payload`. */
 export function* heavyPayload(deployment: Deployment): Generator<Advice> {
   const { rate, options } = deployment;
@@ -106,8 +110,8 @@ export function* heavyPayload(deployment: Deployment): Generator<Advice> {
         const message = `${formatNumber(bytes / 1e6)} MB of ${side}s ${formatNumber(rate)} times a second take ${formatPercent(share)} of a ${linkGbps} Gbit/s link`;
         const fix =
           side === "input"
-            ? "Send UINT8 or JPEG, or use shared memory"
-            : "Reduce the outputs on the server, as with NMS, or use shared memory";
+            ? `Send UINT8 or JPEG, or ${useSharedMemory(entry)}`
+            : `Reduce the outputs on the server, as with NMS, or ${useSharedMemory(entry)}`;
         if (share > BUSY_LINK) yield [entry, finder("warning", "heavy-payload")([side], message, fix)];
       }
       continue;
@@ -124,7 +128,7 @@ export function* heavyPayload(deployment: Deployment): Generator<Advice> {
       finder("note", "heavy-payload")(
         ["input", index],
         message,
-        "Send UINT8 or JPEG and convert on the server, or use shared memory",
+        `Send UINT8 or JPEG and convert on the server, or ${useSharedMemory(entry)}`,
       ),
     ];
   }

@@ -1,8 +1,9 @@
 /** Instance groups and their resources: `ValidateInstanceGroup` and the rate limiter's `ResourceManager`. */
 
 import { quoted } from "../../format.ts";
+import { MAX_GPUS } from "../../profile/mod.ts";
 import type { Model, Repository } from "../../repository/mod.ts";
-import { missingGpu, type PlacedGroup, placeGroups } from "../../repository/mod.ts";
+import { isAtLeast, missingGpu, multiDevice, type PlacedGroup, placeGroups } from "../../repository/mod.ts";
 import { parseResourcePool } from "../../scenario/mod.ts";
 import { type Finding, finder } from "../finding.ts";
 import { type CheckOptions, gpuCountFor } from "../options.ts";
@@ -18,7 +19,7 @@ function* checkGroup({ backend, config }: Model, placed: PlacedGroup, gpuCount: 
     yield invalid([...at, "gpus"], `A ${group.kind} group cannot list gpus`, "Remove gpus, or use KIND_GPU");
   } else if (missing) {
     yield invalid([...at, group.gpus.length > 0 ? "gpus" : "kind"], missing.message, missing.fix);
-  } else if (backend === "tensorrt" && kind !== "KIND_GPU") {
+  } else if (backend === "tensorrt" && kind !== "KIND_GPU" && !(kind === "KIND_MODEL" && multiDevice(config))) {
     yield invalid(
       [...at, "kind"],
       `TensorRT runs only on a GPU, and this group is ${kind}`,
@@ -82,6 +83,26 @@ function* checkResources(
   }
 }
 
+/** tensorrt_backend's `ParseMultiDeviceParameters`. Earlier releases pass over these parameters. */
+function* checkMultiDevice({ config, source }: Model, options: CheckOptions): Generator<Finding> {
+  const { gpus } = multiDevice(config) ?? {};
+  const isRead = isAtLeast(source, "26.06");
+  if (!gpus || isRead === false) return;
+  const other = config.instance_group.findIndex(({ kind }) => kind !== "KIND_MODEL");
+  const report = isRead || other < 0 ? invalid : doubtful;
+  if (other >= 0) {
+    yield report(
+      ["instance_group", other, "kind"],
+      "From Triton 26.06 on, enable_multi_device needs KIND_MODEL",
+      "Use that kind",
+    );
+  }
+  if (gpus.length < 2 || !gpus.every((gpu) => gpu >= 0 && gpu < (options.gpus ?? MAX_GPUS))) {
+    const message = "multi_device_gpus must list two or more of the host's GPUs";
+    yield report(["parameters", "multi_device_gpus"], message, 'Write them as in "0,1"');
+  }
+}
+
 /** Checks a model's instance groups. */
 export function* checkDevices(model: Model, repository: Repository, options: CheckOptions): Generator<Finding> {
   if (model.backend === "ensemble") return;
@@ -97,6 +118,7 @@ export function* checkDevices(model: Model, repository: Repository, options: Che
     const message = `max_batch_size is ${model.config.max_batch_size}, and the engine takes ${engineLimit}`;
     yield invalid(["max_batch_size"], message, `Lower it to ${engineLimit}, or build the engine for larger batches`);
   }
+  yield* checkMultiDevice(model, options);
   const gpuCount = gpuCountFor([model], options);
   for (const placed of placeGroups(model, gpuCount)) {
     yield* checkGroup(model, placed, gpuCount);

@@ -1,6 +1,6 @@
 /** Warm-up, metrics and parameters: `GenerateWarmupData`, `ValidateModelMetrics` and the Python backend. */
 
-import type { FieldPath, ModelConfig } from "../../config/mod.ts";
+import { type FieldPath, type ModelConfig, tensorBytes } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/mod.ts";
 import { completesTensors, KNOWN_BACKENDS } from "../completion.ts";
@@ -50,7 +50,7 @@ function* checkSample(model: Model, sample: ModelConfig["model_warmup"][number],
       );
     }
     if (given.input_data_file !== undefined)
-      yield* requireFile(model, [...path, "input_data_file"], `warmup/${given.input_data_file}`);
+      yield* requireFile(model, [...path, "input_data_file"], `warmup/${given.input_data_file}`, tensorBytes(given));
     else if ((given.zero_data ?? given.random_data) === undefined)
       yield invalid(path, `${subject} has no data`, "Add zero_data, random_data or input_data_file");
   }

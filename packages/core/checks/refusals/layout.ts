@@ -3,7 +3,7 @@
 import type { FieldPath } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/mod.ts";
-import { CORE_BACKENDS, existingVersions, misnamedVersion } from "../../repository/mod.ts";
+import { CORE_BACKENDS, existingVersions, misnamedVersion, multiDevice } from "../../repository/mod.ts";
 import { nearestName } from "../../suggest.ts";
 import { hasFiles, KNOWN_BACKENDS } from "../completion.ts";
 import { type Finding, finder } from "../finding.ts";
@@ -18,12 +18,31 @@ function holds({ source }: Model, path: string): boolean {
   return source.entries?.some((entry) => entry === path || entry === `${path}/`) ?? false;
 }
 
-/** Reports a file that Triton reads as it loads the model, if it is not in the model's folder. */
-export function* requireFile(model: Model, at: FieldPath, path: string): Generator<Finding> {
-  const plain = path.split("/").filter((part) => part !== "" && part !== ".");
-  // Deep folders are not listed in full, and ".." may lead anywhere.
-  if (!hasFiles(model) || plain.length > 2 || plain.includes("..") || holds(model, plain.join("/"))) return;
-  yield layout(at, `Cannot find the file ${quoted(path)} in the model's folder`, "Add the file, or correct its name");
+/** Whether a path is known to be absent. Deep folders are not all listed, and ".." may lead anywhere. */
+function lacks(model: Model, parts: string[]): boolean {
+  const { entries = [] } = model.source;
+  const found = parts.findIndex((_, index) => !holds(model, parts.slice(0, index + 1).join("/")));
+  if (found < 0) return !entries.includes(parts.join("/"));
+  const folder = `${parts.slice(0, found).join("/")}/`;
+  return parts[found] !== ".." && (found < 2 || entries.some((entry) => entry !== folder && entry.startsWith(folder)));
+}
+
+/** Reports a file that Triton reads as it loads the model, if it is absent or holds less than a tensor's `bytes`. */
+export function* requireFile(model: Model, at: FieldPath, path: string, bytes = 0): Generator<Finding> {
+  const parts = path.split("/").filter((part) => part !== "" && part !== ".");
+  const size = model.source.sizes?.find(([entry]) => entry === parts.join("/"))?.[1] ?? bytes;
+  if (size < bytes) {
+    const message = `The file ${quoted(path)} has ${size} bytes, and its tensor needs ${bytes}`;
+    yield (hasFiles(model) ? layout : layoutWarning)(
+      at,
+      message,
+      "Save the tensor's raw bytes, as NumPy's tofile() does",
+    );
+  } else if (hasFiles(model) && lacks(model, parts)) {
+    const fix =
+      parts[0] === parts[1] ? `Leave out "${parts[0]}/": Triton adds it` : "Add the file, or correct its name";
+    yield layout(at, `Cannot find the file ${quoted(path)} in the model's folder`, fix);
+  }
 }
 
 function* checkVersions(model: Model): Generator<Finding> {
@@ -96,12 +115,17 @@ function* checkWeights(model: Model): Generator<Finding> {
   const { backend, default_model_filename: file, cc_model_filenames: byCapability } = model.config;
   if (!CORE_BACKENDS.some((known) => known.backend === backend) || byCapability.size > 0 || !/^[^/]+$/.test(file))
     return;
-  const missing = model.versions.find((version) => !holds(model, `${version}/${file}`));
+  const { perRank, gpus = [] } = multiDevice(model.config) ?? {};
+  const files = perRank ? gpus.map((_, rank) => `${file}.rank${rank}`) : [file];
+  const paths = model.versions.flatMap((version) => files.map((name) => `${version}/${name}`));
+  const missing = paths.find((path) => !holds(model, path));
   if (missing === undefined) return;
-  const fix = "Add it before the server starts, or set default_model_filename";
+  const fix = holds(model, `${missing}2`)
+    ? 'For model.pt2, write platform: "torch_aoti"'
+    : "Add it before the server starts, or set default_model_filename";
   yield finder("warning", "missing-weights")(
     ["default_model_filename"],
-    `Cannot find the model's file ${quoted(`${missing}/${file}`)}`,
+    `Cannot find the model's file ${quoted(missing)}`,
     fix,
   );
 }

@@ -7,11 +7,13 @@ import { checkEnsembleFields } from "./ensemble_graph.ts";
 import { checkEnsemble } from "./ensemble_steps.ts";
 import { checkFields } from "./fields.ts";
 import { checkLayout } from "./layout.ts";
+import { checkRelease } from "./releases.ts";
 import { checkSequences } from "./sequences.ts";
 import { checkTensors } from "./tensors.ts";
 
 const CHECKS = [
   checkLayout,
+  checkRelease,
   checkTensors,
   checkBatchers,
   checkSequences,

@@ -1,6 +1,6 @@
 /** The sequence batcher: `ValidateModelConfig` and `SequenceBatchScheduler::Create`. */
 
-import type { FieldPath, SequenceBatching } from "../../config/mod.ts";
+import { type FieldPath, type SequenceBatching, tensorBytes } from "../../config/mod.ts";
 import { quoted } from "../../format.ts";
 import type { Model } from "../../repository/mod.ts";
 import { type Finding, finder, shapesMatch, shapeText } from "../finding.ts";
@@ -84,7 +84,7 @@ function* checkStates(model: Model, { state: states }: SequenceBatching): Genera
       );
     }
     if (initial.data_file !== undefined)
-      yield* requireFile(model, [...at, "data_file"], `initial_state/${initial.data_file}`);
+      yield* requireFile(model, [...at, "data_file"], `initial_state/${initial.data_file}`, tensorBytes(initial));
     else if (initial.zero_data === undefined)
       yield invalid(at, `${subject} has no data`, "Add zero_data: true, or a data_file");
   }

@@ -1,0 +1,2 @@
+export { FILE_FLAGS, takesPath } from "./file_flags.ts";
+export { guardOutputs, requireNoOutput } from "./guard.ts";
