@@ -4,21 +4,13 @@
  *
  * @module
  */
-export { effectiveCosts, gpusNeeded, requestKinds, soleEntry, usedModels } from "./deployment/mod.ts";
-export type * from "./predict/mod.ts";
+export * from "./run/mod.ts";
 export {
-  capacityLimits,
-  describeLimit,
-  gpuMemory,
-  idleLoadSettings,
-  LATENCY_FIGURES,
-  type ProfileLike,
-  recordTimeline,
-  type SimulateOptions,
-  simulate,
-  sloMisses,
-  type Timeline,
-  type TraceEvent,
-  traceEvents,
-} from "./predict/mod.ts";
-export type { ExecutionRecord, Observer, RequestRecord } from "./server/mod.ts";
+  type ExecutionRecord,
+  type GpuUse,
+  gpusNeeded,
+  type Observer,
+  type RequestRecord,
+  sharingOf,
+  soleEntry,
+} from "./server/mod.ts";

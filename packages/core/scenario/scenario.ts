@@ -1,4 +1,4 @@
-import type { Call, Costs, Host } from "../profile/mod.ts";
+import type { Call, Costs, Host, Protocol } from "../profile/mod.ts";
 
 /** What a request asks for. Fields that are left out take the scenario's values. */
 export interface RequestKind {
@@ -62,10 +62,24 @@ export interface Slo {
   maxDropped?: number;
 }
 
-/** A load on a server: everything that a prediction needs besides the repository and the profile. */
-export interface Scenario extends RequestKind, Load {
+/** What one client sends, when, and the limits that its answers must keep. */
+export interface ClientLoad extends RequestKind, Load {
   /** Kinds of request that share the load, drawn by weight (default 1). */
   mix?: (RequestKind & { weight?: number })[];
+  slo?: Slo;
+}
+
+/** One of several clients. It has one level of load. */
+export interface SideBySideClient extends Omit<ClientLoad, "arrivals"> {
+  concurrency?: number;
+  requestRate?: number;
+  cameras?: number;
+}
+
+/** Loads on a server: everything that a prediction needs besides the repository and the profile. */
+export interface Scenario extends ClientLoad {
+  /** Clients side by side, in place of the scenario's own load. Fields that they leave out take the scenario's values. */
+  clients?: SideBySideClient[];
   /** Exact times by model, such as `12+1.5n`: all in the infer phase, on a device of its own, using no core. */
   costs?: Record<string, string | number>;
   /** BLS calls by caller, in place of the profile's. */
@@ -80,13 +94,14 @@ export interface Scenario extends RequestKind, Load {
   rateLimitResources?: string[];
   /** For every model whose config enables the response cache, in place of the profile's. */
   cacheHitRate?: number;
+  /** Default: the one that the profile was measured with. */
+  protocol?: Protocol;
   /** Whether tensors travel through shared memory. Default false. */
   sharedMemory?: boolean;
   /** Default 1. */
   seed?: number;
   /** Requests to measure after the warm-up. Default: until the sampling error is small. */
   requests?: number;
-  slo?: Slo;
 }
 
 /** The newest scenario format. */
@@ -108,6 +123,7 @@ export interface ScenarioFile extends Omit<Scenario, "arrivals"> {
 /** The largest values that a scenario may hold. */
 export const SCENARIO_LIMITS = {
   levels: 1000,
+  clients: 100,
   concurrency: 100_000,
   requestRate: 10_000_000,
   batchSize: 1_000_000,

@@ -1,8 +1,12 @@
-import type { Timer } from "./timer.ts";
+import { Timer } from "./timer.ts";
 import { TimerQueue } from "./timer_queue.ts";
 
 /** Added to a timer's order to put it behind everything else at its instant. */
 const LAST = 2 ** 48;
+
+function refuse(delayMs: number): never {
+  throw new RangeError(`Cannot wait for ${delayMs} ms: time only runs forwards`);
+}
 
 /** Simulated time, in milliseconds. Timers fire by time, then in the order in which they were set. */
 export class Engine {
@@ -15,6 +19,7 @@ export class Engine {
 
   /** Sets a timer that is not set. */
   after(timer: Timer, delayMs: number): void {
+    if (!(delayMs >= 0)) refuse(delayMs);
     timer.at = this.now + delayMs;
     timer.order = this.order++;
     this.timers.add(timer);
@@ -54,5 +59,16 @@ export class Engine {
       timer.action();
     }
     return true;
+  }
+
+  /** Fires every timer that is due by `timeMs`, and stops the clock there, unless `pause` is called first. */
+  runUntil(timeMs: number): void {
+    if (!(timeMs >= this.now)) refuse(timeMs - this.now);
+    const deadline = new Timer(() => this.pause());
+    deadline.at = timeMs;
+    deadline.order = Number.POSITIVE_INFINITY;
+    this.timers.add(deadline);
+    this.run();
+    this.cancel(deadline);
   }
 }

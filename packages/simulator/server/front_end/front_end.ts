@@ -1,0 +1,132 @@
+import { Semaphore, Timer } from "../../engine/mod.ts";
+import { Activity } from "../../hardware/mod.ts";
+import type { ServerContext } from "../context.ts";
+import { type Endpoint, endpointOf } from "../endpoint.ts";
+import type { Caller, Options, Request } from "../request.ts";
+import { handlingMs, type Route } from "./transport.ts";
+
+/** A client's side of a call. Where no front end stands between, its model answers it directly. */
+export interface RemoteCall extends Caller {
+  readonly options: Options;
+  readonly id: number;
+  /** `execution` is the one that answered, or -1. */
+  replied(ok: boolean, execution: number, serverMs: number): void;
+}
+
+/** What a call is waiting for, in order, with its model before `ENCODE`. */
+const NETWORK = 0;
+const UPLINK = 1;
+const DECODE = 2;
+const ENCODE = 3;
+const DOWNLINK = 4;
+
+/** One call on its way through the link and the front end. It is reused. */
+class Exchange implements Caller {
+  nextSpare: Exchange | undefined = undefined;
+  private readonly activity: Activity;
+  private readonly granted = new Timer(() => this.activity.run(this.decodeMs, 1));
+  private stage = NETWORK;
+  private decodeMs = Number.NaN;
+  private rows = 0;
+  private ok = true;
+  private execution = -1;
+  private serverMs = Number.NaN;
+
+  constructor(
+    private readonly frontEnd: FrontEnd,
+    private readonly context: ServerContext,
+    private call: RemoteCall,
+    private route: Route,
+  ) {
+    this.activity = new Activity(context.engine, context.machine.cores, () => this.advance());
+  }
+
+  start(call: RemoteCall, route: Route, rows: number): void {
+    this.call = call;
+    this.route = route;
+    this.rows = rows;
+    const { engine, overheads } = this.context;
+    const ms = handlingMs(overheads, this.context.overheadMs(overheads.requestMs), rows * route.requestMb);
+    const waitMs = this.context.overheadMs(overheads.networkMs) + ms * (1 - overheads.cores);
+    this.decodeMs = ms * overheads.cores;
+    this.stage = NETWORK;
+    if (waitMs > 0) engine.after(this.activity.timer, waitMs);
+    else this.advance();
+  }
+
+  answered(request: Request): void {
+    const { context } = this;
+    this.ok = request.ok;
+    this.execution = request.execution;
+    this.serverMs = context.engine.now - request.enteredAt;
+    const ms = handlingMs(context.overheads, context.overheadMs(context.overheads.replyMs), this.replyMb());
+    this.stage = ENCODE;
+    if (ms > 0) this.activity.run(ms, context.overheads.cores);
+    else this.advance();
+  }
+
+  private advance(): void {
+    const { context, call, frontEnd } = this;
+    const stage = this.stage++;
+    if (stage === NETWORK) context.machine.uplink.carry(this.activity.timer, this.rows * this.route.requestMb);
+    else if (stage === UPLINK && this.decodeMs > 0) frontEnd.threads.acquire(this.granted);
+    else if (stage <= DECODE) {
+      if (stage === DECODE) frontEnd.threads.release();
+      frontEnd.decoded++;
+      frontEnd.submit(this, call, this.route, this.rows);
+    } else if (stage === ENCODE) context.machine.downlink.carry(this.activity.timer, this.replyMb());
+    else if (stage === DOWNLINK) {
+      frontEnd.keep(this);
+      call.replied(this.ok, this.execution, this.serverMs);
+    }
+  }
+
+  private replyMb(): number {
+    return this.ok ? this.rows * this.route.replyMb : 0;
+  }
+}
+
+/** Takes clients' calls on a bounded number of threads, so that too many fill a queue and not the host's cores. */
+export class FrontEnd {
+  readonly threads: Semaphore;
+  /** The calls that have been through them. */
+  decoded = 0;
+  private spare: Exchange | undefined = undefined;
+  /** Whether the way in and out takes no time, so that a call needs no exchange. */
+  private readonly isInstant: boolean;
+
+  constructor(
+    private readonly context: ServerContext,
+    private readonly endpoints: readonly Endpoint[],
+    threads: number,
+  ) {
+    this.threads = new Semaphore(context.engine, threads);
+    const { requestMs, replyMs, megabyteMs, networkMs } = context.overheads;
+    this.isInstant = requestMs + replyMs + megabyteMs + networkMs === 0 && context.machine.uplink.gbps === undefined;
+  }
+
+  /** It never answers before it has returned. */
+  send(call: RemoteCall, route: Route, rows: number): void {
+    if (this.isInstant) {
+      const { uplink, downlink } = this.context.machine;
+      uplink.carriedMb += rows * route.requestMb;
+      downlink.carriedMb += rows * route.replyMb;
+      this.submit(call, call, route, rows);
+      return;
+    }
+    const exchange = this.spare ?? new Exchange(this, this.context, call, route);
+    this.spare = exchange.nextSpare;
+    exchange.start(call, route, rows);
+  }
+
+  /** Hands a call to its model, which answers `caller`. */
+  submit(caller: Caller, { options, id }: RemoteCall, { callee }: Route, rows: number): void {
+    const target = endpointOf(this.endpoints, callee);
+    target.enqueue(this.context.spares.request(target, caller, options, target.sizeOf(rows), id));
+  }
+
+  keep(exchange: Exchange): void {
+    exchange.nextSpare = this.spare;
+    this.spare = exchange;
+  }
+}
