@@ -49,9 +49,16 @@ export function* findJson(file: TextFile, opening: RegExp, onCut?: () => void): 
   }
 }
 
-/** Reads every document of a file, since files get appended to. */
-export function readEach(file: TextFile, opening: RegExp, read: (found: Found) => Reading): Reading | undefined {
-  return joinReadings(file.path, Array.from(findJson(file, opening), read));
+/** Reads every document of a file, since files get appended to. `read` returns undefined for one of another kind. */
+export function readEach(
+  file: TextFile,
+  opening: RegExp,
+  read: (found: Found) => Reading | undefined,
+): Reading | undefined {
+  return joinReadings(
+    file.path,
+    [...findJson(file, opening)].flatMap((found) => read(found) ?? []),
+  );
 }
 
 /** Returns the value if it fits the schema, and otherwise names the first field that does not. */

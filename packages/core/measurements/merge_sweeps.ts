@@ -48,11 +48,15 @@ function settingsDiffer({ settings: a, points: aPoints }: Run, { settings: b, po
   );
 }
 
+/** Whether nothing that their files say tells two sweeps' set-ups apart. */
+function areAlike(known: Sweep, other: Sweep): boolean {
+  if (known.label !== other.label || settingsDiffer(known.run, other.run)) return false;
+  return !known.variants || !other.variants || JSON.stringify(known.variants) === JSON.stringify(other.variants);
+}
+
 /** "same" where they share loads and agree on them, "apart" where they share none, and otherwise "other". */
 function relation(known: Sweep, other: Sweep): "same" | "apart" | "other" {
-  const variantsDiffer =
-    JSON.stringify(known.variants ?? other.variants) !== JSON.stringify(other.variants ?? known.variants);
-  if (known.label !== other.label || variantsDiffer || settingsDiffer(known.run, other.run)) return "other";
+  if (!areAlike(known, other)) return "other";
   const byLoad = groupBy(known.run.points, loadName);
   const shared = other.run.points.filter((point) => byLoad.has(loadName(point)));
   if (shared.length === 0) return "apart";
@@ -78,26 +82,36 @@ function overlay(known: Sweep, other: Sweep): void {
   });
 }
 
+/** Lays each sweep over the earlier one that `homeOf` finds for it, if any. */
+function mergeInto(sweeps: Sweep[], homeOf: (sweep: Sweep, merged: Sweep[]) => Sweep | undefined): Sweep[] {
+  const merged: Sweep[] = [];
+  for (const sweep of sweeps.map((own) => ({ ...own }))) {
+    const known = homeOf(sweep, merged);
+    if (known) overlay(known, sweep);
+    else merged.push(sweep);
+  }
+  return merged;
+}
+
 /**
  * Merges the sweeps that report the same levels. Those of one file or one run folder also join when their levels
  * differ, as when a script runs perf_analyzer once for each. Separate files could be of different configs, and do not.
+ * Once two sweeps disagree the configs are known to have changed, and only single levels in a row still join.
  */
 export function mergeSweeps(sweeps: Sweep[], oneFolder: boolean): Sweep[] {
-  const mergeWhere = (all: Sweep[], belongs: (known: Sweep, other: Sweep) => boolean) => {
-    const merged: Sweep[] = [];
-    for (const sweep of all) {
-      const known = merged.find((candidate) => belongs(candidate, sweep));
-      if (known) overlay(known, sweep);
-      else merged.push({ ...sweep });
-    }
-    return merged;
-  };
   const ranked = sweeps.toSorted((a, b) => SOURCES.indexOf(a.source) - SOURCES.indexOf(b.source));
-  return mergeWhere(
-    mergeWhere(ranked, (known, other) => relation(known, other) === "same"),
-    (known, other) =>
-      (known.run.name === other.run.name || oneFolder) &&
-      (known.source === "run file") === (other.source === "run file") &&
-      relation(known, other) === "apart",
-  );
+  const distinct = mergeInto(ranked, (sweep, merged) => merged.find((known) => relation(known, sweep) === "same"));
+  const singles = new Set<Sweep>();
+  return mergeInto(distinct, (sweep, merged) => {
+    if (sweep.run.points.length === 1) singles.add(sweep);
+    const peers = merged.filter(
+      (known) =>
+        (known.run.name === sweep.run.name || oneFolder) &&
+        (known.source === "run file") === (sweep.source === "run file") &&
+        areAlike(known, sweep),
+    );
+    const latest = peers.at(-1);
+    const follows = latest && (peers.length === 1 || (singles.has(latest) && singles.has(sweep)));
+    return follows && relation(latest, sweep) === "apart" ? latest : undefined;
+  });
 }

@@ -10,7 +10,7 @@ type Repair = [figures: ModelMeasurement, what: string] | undefined;
 function countRequests(own: ModelMeasurement, rows: number | undefined): Repair {
   const { requests, executions, inferences = 0 } = own;
   if (!rows || !requests || requests !== executions || inferences < 1.1 * rows * requests) return undefined;
-  const what = `its request count is that of the executions, so the items divided by ${rows} are used`;
+  const what = `its request count is that of the executions, so it is taken from the items, at ${rows} a request`;
   return [{ ...own, requests: Math.round(inferences / rows) }, what];
 }
 

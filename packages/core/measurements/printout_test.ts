@@ -27,6 +27,23 @@ describe("a second run in one text is found", () => {
     ]);
   });
 
+  test("and a further level then joins neither, unless a script ran one level at a time", () => {
+    const loads = (...runs) =>
+      read(runs.map((levels) => closing(...levels)).join("")).map(({ points }) => points.length);
+    expect(loads(first, second, [[8, 150]])).toEqual([2, 2, 1]);
+    expect(
+      loads(
+        ...[
+          [1, 40],
+          [2, 70],
+          [1, 45],
+          [2, 80],
+          [8, 150],
+        ].map((level) => [level]),
+      ),
+    ).toEqual([2, 3]);
+  });
+
   test("where only the reports were copied", () => {
     const text = levelsOf([1, 40], [2, 70]).replace(/Request concurrency.*/g, "");
     expect(read(text).map(({ points }) => points[0].throughput)).toEqual([40, 70]);

@@ -1,5 +1,6 @@
 /** perf_analyzer's `--profile-export-file`: the times of every request, in nanoseconds. */
 import * as z from "zod/mini";
+import { isRecord } from "../collections.ts";
 import type { TextFile } from "../tables/mod.ts";
 import { checkJson, type Found, readEach } from "./json.ts";
 import { type Load, loadName, makeRun, PERCENTILES, type Reading } from "./reading.ts";
@@ -53,7 +54,8 @@ function pointOf(experiment: Experiment, batchSize: number): MeasuredPoint[] {
   ];
 }
 
-function readOne(found: Found, batchSize: number): Reading {
+function readOne(found: Found, batchSize: number): Reading | undefined {
+  if (!isRecord(found.value) || !("experiments" in found.value)) return undefined;
   const { path } = found.file;
   const { experiments } = checkJson(found, exportSchema(), "the profile export");
   const levels = experiments.map((experiment) => ({
@@ -70,6 +72,6 @@ function readOne(found: Found, batchSize: number): Reading {
 
 /** Reads a profile export, or returns undefined if this is not one. The file does not give the batch size. */
 export function readProfileExport(file: TextFile, batchSize = 1): Reading | undefined {
-  if (!file.text.includes('"experiments"') || !file.text.includes('"experiment"')) return undefined;
+  if (!/"experiments"\s*:/.test(file.text) || !file.text.includes('"experiment"')) return undefined;
   return readEach(file, /\{\s*"/g, (found) => readOne(found, batchSize));
 }

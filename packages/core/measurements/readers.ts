@@ -15,8 +15,8 @@ import { readTraceSummary } from "./trace_summary.ts";
 import { readTrtexecLog, readTrtexecTimes } from "./trtexec.ts";
 
 interface Reader {
-  /** What it reads, for a message. */
-  kind?: string;
+  /** What it and the readers after it read, for a message. */
+  kinds?: string;
   /**
    * A `document` quotes commands and messages, so its file is no other reader's. A saved terminal session may hold any
    * number of `passage`s. A `table` has its file to itself, unless it was shown in such a session.
@@ -27,21 +27,21 @@ interface Reader {
 }
 
 export const READERS: readonly Reader[] = [
-  { kind: "perf_analyzer's CSV file", form: "table", read: readPerfCsv },
-  { kind: "printout", form: "passage", read: readPrintout },
-  { kind: "or profile export", form: "document", read: readProfileExport },
-  { kind: "Triton's statistics", form: "passage", read: readStatistics },
-  { kind: "metrics", form: "passage", read: readPrometheus },
-  { kind: "or trace file", form: "passage", read: readTrace },
+  { form: "table", read: readPerfCsv, kinds: "a perf_analyzer CSV file, printout or profile export" },
+  { form: "passage", read: readPrintout },
+  { form: "passage", read: readProfileExport },
+  { form: "passage", read: readStatistics, kinds: "Triton's statistics, metrics or traces" },
+  { form: "passage", read: readPrometheus },
+  { form: "passage", read: readTrace },
   { form: "passage", read: readTraceSummary },
-  { kind: "Model Analyzer's tables", form: "table", read: readAnalyzerCsv },
-  { form: "passage", read: readAnalyzerTables },
-  { kind: "or checkpoint", form: "document", read: readCheckpoint },
-  { kind: "or trtexec's output", form: "passage", read: readTrtexecLog },
-  { form: "document", read: readTrtexecTimes },
-  { form: "document", read: readRunFile },
   { form: "passage", read: readServerCommand },
+  { form: "table", read: readAnalyzerCsv, kinds: "Model Analyzer's tables or checkpoint" },
+  { form: "passage", read: readAnalyzerTables },
+  { form: "document", read: readCheckpoint },
+  { form: "passage", read: readTrtexecLog, kinds: "trtexec's output" },
+  { form: "passage", read: readTrtexecTimes },
+  { form: "document", read: readRunFile },
 ];
 
 /** The fix for input that holds no measurement. */
-export const KINDS = `Pass ${READERS.flatMap(({ kind }) => kind ?? []).join(", ")}`;
+export const KINDS = `Pass ${READERS.flatMap(({ kinds }) => kinds ?? []).join("; or ")}`;

@@ -12,6 +12,8 @@ import type { BatchTimes, Run } from "./run.ts";
 
 type Engine = NonNullable<Run["engine"]>;
 
+/** A summary may have been copied without its first lines. */
+const SUMMARY_STARTS = [/=== Performance summary ===/g, /Throughput: \S+ qps/g, /GPU Compute Time: min/g];
 const NO_SUMMARY = "printed no performance summary (TensorRT 8 or later does)";
 /** From this much compute time in each unit of wall time, there was more than one stream. */
 const OVERLAP = 1.1;
@@ -96,9 +98,9 @@ function readSummary(head: Passage, summary: Passage, givenBatchSize: number | u
 
 /** Reads the log of one or more trtexec runs, or returns undefined if this is not one. */
 export function readTrtexecLog(file: TextFile, batchSize?: number): Reading | undefined {
-  if (!/TensorRT\.trtexec|=== Performance summary ===/.test(file.text)) return undefined;
+  if (!/TensorRT\.trtexec|=== Performance summary ===|GPU Compute Time: min/.test(file.text)) return undefined;
   const readings = new Passage(file).split(/&&&& RUNNING/g).flatMap((part, index): Reading[] => {
-    const pieces = part.split(/=== Performance summary ===/g);
+    const pieces = part.split(SUMMARY_STARTS.find((start) => part.text.search(start) >= 0) ?? /(?!)/g);
     const [head, ...summaries] = pieces;
     if (summaries.length > 0)
       return summaries.map((one, before) => readSummary(pieces[before] ?? head, one, batchSize));
@@ -137,5 +139,5 @@ function readTimes(found: Found, batchSize: number | undefined): Reading {
 /** Reads trtexec's exported times, or returns undefined if this is not such a file. */
 export function readTrtexecTimes(file: TextFile, batchSize?: number): Reading | undefined {
   if (!file.text.includes('"startComputeMs"')) return undefined;
-  return readEach(file, /\[\s*\{/g, (found) => readTimes(found, batchSize));
+  return readEach(file, /\[\s*\{\s*"(?:start|compute|d2h|end)/g, (found) => readTimes(found, batchSize));
 }

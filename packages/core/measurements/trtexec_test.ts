@@ -66,4 +66,5 @@ test("a run that failed is named, and summaries without their first lines are al
   const failed = "&&&& RUNNING TensorRT.trtexec [TensorRT v8601] # trtexec --onnx=big.onnx\n&&&& FAILED\n";
   expect(only(trtexecLog(1, 2) + failed).warnings).toEqual([expect.stringContaining("big.onnx")]);
   expect(read((trtexecLog(1, 2) + trtexecLog(4, 5)).replace(/&&&&.*/g, ""))).toHaveLength(2);
+  expect(only(/GPU Compute.*/.exec(trtexecLog(1, 7))[0]).engine.batches[0].inferMs).toBe(7);
 });
