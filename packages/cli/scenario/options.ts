@@ -11,7 +11,16 @@ import {
 } from "@tritonsim/core";
 import { type Command, Option } from "commander";
 import { collect, integerFlag, numberFlag, rangeFlag } from "../flags.ts";
-import { callFlag, clientFlag, costFlag, protocolFlag, resourceFlag, shapeFlag, sloFlag } from "./values.ts";
+import {
+  callFlag,
+  clientFlag,
+  costFlag,
+  protocolFlag,
+  releaseFlag,
+  resourceFlag,
+  shapeFlag,
+  sloFlag,
+} from "./values.ts";
 
 /** What {@link addLoadOptions} gives. */
 export interface LoadFlags
@@ -47,6 +56,7 @@ export interface ScenarioFlags extends LoadFlags {
   set?: string[];
   modelConfigName?: string;
   disableAutoCompleteConfig?: boolean;
+  tritonVersion?: string;
   rateLimit?: "off" | "execution_count";
   rateLimitResource?: string[];
   cacheHitRate?: number;
@@ -142,13 +152,14 @@ export function addScenarioOptions(command: Command): Command {
     .option("--http-thread-count <n>", "threads of the HTTP front end (default: 8)", integerFlag(1, 4096))
     .option("--model-config-name <name>", "use configs/NAME.pbtxt where a model has one")
     .option("--disable-auto-complete-config", "backends add nothing to the configs")
+    .option("--triton-version <release>", "the server's release, as in 26.02", releaseFlag)
     .option("--cache-hit-rate <share>", "of models that enable the response cache", numberFlag(0, 1))
     .option("--gpus <n>", "GPUs (default: the profile's, else 1)", integerFlag(0, MAX_GPUS))
     .option("--host-cores <n>", "CPU cores (default: the profile's, else no limit)", numberFlag(0.1, 4096))
     .option("--gpu-memory-mb <n>", "the memory of one GPU", numberFlag(1, 1e7))
     .option("--link-gbps <n>", "the bandwidth between clients and server", numberFlag(1e-6, 1e6))
     .optionsGroup("The run:")
-    .option("--slo <limits>", "as in p99=150,dropped=1%,throughput=70", sloFlag)
+    .option("--slo <limits>", "as in p99=150,dropped=1%,throughput=70; repeatable", sloFlag)
     .option("--seed <n>", "the same seed gives the same result (default: 1)", integerFlag(0, 2 ** 32 - 1))
     .option(
       "--requests <n>",
