@@ -85,6 +85,12 @@ describe("the models on a request's path", () => {
     expect(result.bottleneck).toMatchObject({ model: "crop", ceiling: within(50) });
   });
 
+  test("but not a fast step that queues for a moment", () => {
+    const parts = { tag: { requests: 500, queue: 1.5, infer: 0.5 }, slow: { requests: 500, infer: 20 } };
+    const result = explainTexts(scrape({ pipe: { ...pipe, infer: 20.5, server: 22.2 }, ...parts }));
+    expect(result.bottleneck).toMatchObject({ model: "slow", ceiling: within(50) });
+  });
+
   test("every callee that got no request is named", () => {
     const calls = ["a", "b", "c"].map((name) => `InferenceRequest(model_name="${name}").exec()`).join("\n");
     const configs = [
@@ -219,6 +225,11 @@ describe("figures that cannot both be true", () => {
     const configs = { e: ensemble("a", "b", "c"), a: net, b: net, c: net };
     const text = printout([{ ...level, steps: { a: step, b: step, c: step } }]);
     expect(explainTexts(text, configs).bottleneck.kind).toBe("client");
+  });
+
+  test("a queue in a CSV file is not the client's doing, whatever the requests in progress round to", () => {
+    const result = explainTexts("Concurrency,Inferences/Second,Server Queue,Server Compute\n4,200,8000,12000\n");
+    expect(result).toMatchObject({ bottleneck: { kind: "instances", ceiling: 200 }, certain: false });
   });
 
   test("whole batches in the queue are not the client's doing, but one batch behind a delay may be", () => {

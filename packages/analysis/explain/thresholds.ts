@@ -126,6 +126,8 @@ export const DOMINANT = 0.5;
 export const UNEXPLAINED = 0.2;
 /** The share of a stage's time from which its copies are worth shrinking. */
 export const COPY_HEAVY = 0.25;
+/** The share of the stages' time in one queue that shows a full stage. A fast step queues briefly after every batch. */
+export const MAJOR_QUEUE = 0.25;
 /** The share of all compute below which a stage's copies do not matter, however much of its own time they take. */
 export const MINOR_PART = 0.1;
 /** The share of a caller's time in BLS calls from which the waiting is the thing to change. */

@@ -12,7 +12,9 @@ function backlogMs({ stage, delayMs = 0 }: StageFacts): number {
 
 /** Without the instance count, only a queue shows that no idle instance stood by. */
 export function isSaturated(stage: Stage): boolean {
-  return isFull(stage) && (stage.instancesKnown || stage.queueMs > T.QUEUED * stage.computeMs);
+  // Without the count of executions, `busy` counts requests, and one instance may hold any number of those.
+  const full = stage.meanBatchSize === undefined ? stage.busy >= T.FULL : isFull(stage);
+  return full && (stage.instancesKnown || stage.queueMs > T.QUEUED * stage.computeMs);
 }
 
 /** A callee that is busy with small batches is not full: its callers are too few to fill them. */

@@ -86,11 +86,16 @@ function gbpsOf({ run, point, entry }: LoadLevel): number | undefined {
 
 /**
  * Counters do not give their throughput, so the lowest ceiling stands for it. A stage with no config and no queue does
- * not count if another has one: it may have any number of instances.
+ * not count if another has a long one: it may have any number of instances.
  */
 function lowestCeiling(stages: StageFacts[]): number {
-  const queued = ({ stage }: StageFacts) => stage.queueMs > stage.computeMs;
-  const firm = stages.some(queued) ? stages.filter((one) => queued(one) || one.stage.instancesKnown) : stages;
+  const allMs = sumOf(stages, ({ stage }) => stage.requestsPerEntry * (stage.queueMs + stage.computeMs));
+  const backlog = stages.some(
+    ({ stage }) => stage.queueMs > stage.computeMs && stage.requestsPerEntry * stage.queueMs > T.MAJOR_QUEUE * allMs,
+  );
+  const firm = stages.filter(
+    ({ stage }) => !backlog || stage.instancesKnown || stage.queueMs > T.QUEUED * stage.computeMs,
+  );
   return highest(firm, ({ stage }) => -stage.ceiling)?.stage.ceiling ?? 0;
 }
 
