@@ -56,6 +56,11 @@ function percentileFlag(text: string): LiveFlags["percentile"] {
   throw new InvalidArgumentError(`Use one of ${PERCENTILES.join(", ")}.`);
 }
 
+function grpcFlag(text: string): "grpc" {
+  if (text.toLowerCase() === "grpc") return "grpc";
+  throw new InvalidArgumentError("Allowed choices are grpc, gRPC.");
+}
+
 /** Also gathers every value of a shared flag, which keeps only one, under another name. */
 export function keepEvery(command: Command, flag: string, name: string): void {
   command.on(`option:${flag}`, (text: string) =>
@@ -69,6 +74,11 @@ export function addLiveOptions(command: Command): Command {
   // A prediction may guess the entry model, but load is sent only to one that is named.
   const model = command.options.find(({ long }) => long === "--model");
   if (model) model.description = "the model that gets the requests";
+  if (!command.options.some(({ long }) => long === "--protocol")) command.option("-i, --protocol <name>");
+  command.options
+    .find(({ long }) => long === "--protocol")
+    ?.argParser(grpcFlag)
+    .hideHelp();
   return (
     command
       .optionsGroup("The live server:")
@@ -99,8 +109,7 @@ export function addLiveOptions(command: Command): Command {
       .option("--bls-composing-models <names>", "models that are called through BLS", (text) =>
         text.split(",").map((name) => name.trim().replace(/:\d+$/, "")),
       )
-      // These only confirm what is always so, and are taken so that a perf_analyzer command can be pasted.
-      .addOption(new Option("-i, --protocol <name>").choices(["grpc", "gRPC"]).hideHelp())
+      // This and -i only confirm what is always so, and are taken so that a perf_analyzer command can be pasted.
       .addOption(new Option("-a, --async").hideHelp())
       .optionsGroup("Each level:")
       .option(
