@@ -5,12 +5,12 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, scratch } from "./support/mod.ts";
 
-/** Gates a change of the detector's config against the untouched repository. */
-function gate(edit, inputs = {}) {
+/** Gates a change of one config against the untouched repository. */
+function gate(edit, inputs = {}, model = "rt-detr") {
   const cwd = scratch();
   for (const folder of ["base", "my models"])
     cpSync(join(ROOT, "model_repository"), join(cwd, folder), { recursive: true });
-  const config = join(cwd, "my models/rt-detr/config.pbtxt");
+  const config = join(cwd, "my models", model, "config.pbtxt");
   writeFileSync(config, edit(readFileSync(config, "utf8")));
   const SCENARIOS = `${join(ROOT, "examples/gate.scenario.yaml")}\n`;
   const env = {
@@ -47,4 +47,17 @@ test("a delay of 200 ms fails, at the line that changed", () => {
 test("a change within the SLO fails only if regression is limited", () => {
   expect(gate(withDelay(20_000)).status).toBe(0);
   expect(gate(withDelay(20_000), { MAX_REGRESSION: "10%" }).status).toBe(1);
+});
+
+test("a renamed output that only a BLS call asks for fails, at the line of Python", () => {
+  const { status, stdout } = gate((text) => text.replace('"descriptors"', '"vectors"'), {}, "reid");
+  expect(status).toBe(1);
+  expect(stdout).toMatch(
+    /^::warning file=my models\/detect_postprocessing_reid\/1\/postprocess.py,line=\d+.*descriptors/m,
+  );
+});
+
+test("a field that the server's release lacks fails", () => {
+  const edit = (text) => `${text}runtime: "libtriton_onnxruntime.so"\n`;
+  expect(["23.12", "24.01"].map((RELEASE) => gate(edit, { RELEASE }).status)).toEqual([1, 0]);
 });

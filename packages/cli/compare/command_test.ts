@@ -66,3 +66,10 @@ test("readSetups crosses sources, layouts and variants, and takes a lone --set a
     ['b, net.name="x;y"; net.max_batch_size=4', 2],
   ]);
 });
+
+test("a refused set-up fails the gate beside a sound one, and is bad input where all are refused", () => {
+  const cwd = scratch({ "good/net/config.pbtxt": config(1), "bad/net/config.pbtxt": "max_batch_sise: 8" });
+  const status = (...sources) =>
+    tritonsim(["compare", ...sources, "--cost", "net=5", "--slo", "p99=99"], { cwd }).status;
+  expect([status("good", "bad"), status("bad", "bad"), status("bad")]).toEqual([1, 2, 2]);
+});
