@@ -127,8 +127,11 @@ export function explainPrediction(
   // A model is listed after all that it uses.
   const model = scenario.model ?? usedModels(repository, profile, scenario).at(-1)?.name;
   const settings = { model, batchSize: scenario.batchSize ?? 1, sharedMemory: scenario.sharedMemory, async: true };
+  // Several clients have no one entry model, whose time the others' could be part of.
+  const several = (scenario.clients?.length ?? 0) > 1;
   const points = [asMeasured(predicted, model, settings.batchSize)];
   const run: Run = { name: "Predicted", repository, settings, points, totals: new Map(), warnings: [] };
+  if (several) run.settings.callees = [];
   const situation = situationOf([run], { gpus: scenario.host?.gpus ?? profile.host?.gpus });
   const { reached, ...lowest } = predicted.bottleneck;
   const limit = reached ? lowest : ({ kind: "client", ceiling: predicted.throughput } as const);
@@ -146,10 +149,12 @@ export function explainPrediction(
   const { findings, willNotHelp, ...explanation } = explanationOf(situation, diagnosis, simulated);
   // A simulated open loop never falls behind, and below its ceiling more instances may still cut its waits and drops.
   const isOpen = predicted.concurrency === undefined;
+  const untrue = ["suspect-calibration", isOpen && "client-limited", several && "unexplained-time"];
   return {
     ...explanation,
-    findings: findings.filter(({ rule }) => rule !== "suspect-calibration" && !(isOpen && rule === "client-limited")),
+    findings: findings.filter(({ rule }) => !untrue.includes(rule)),
     willNotHelp: isOpen && !reached ? [] : willNotHelp,
+    ...(several && { model: undefined, graph: [] }),
     nextLimit: next && { ...next, atLeast: false },
     measure: [],
   };

@@ -83,3 +83,15 @@ test("a measurement far from the profile's prediction is reported, and one near 
   expect(rulesAt(98, 30300)).toEqual([]);
   expect(rulesAt(40, 89500)).toEqual(["suspect-calibration", "unexplained-time"]);
 });
+
+test("the models of two clients do not call each other", () => {
+  const two = parseRepository({ a: python(1), b: python(1) });
+  const clients = [
+    { model: "a", concurrency: 3 },
+    { model: "b", requestRate: 20 },
+  ];
+  const load = { costs: { a: 8, b: 5 }, clients };
+  const { stages, findings } = explainPrediction(two, {}, load, simulate(two, {}, load).points[0]);
+  expect(stages.map(({ calledBy }) => calledBy)).toEqual([undefined, undefined]);
+  expect(findings).toMatchObject([{ rule: "stage-saturated", model: "a" }]);
+});

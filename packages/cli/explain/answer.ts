@@ -33,8 +33,8 @@ export interface Answer {
   fittedWith?: ExplainFlags;
 }
 
-function hasLoad({ concurrency, requestRate, cameras, arrivals }: Scenario): boolean {
-  return [concurrency, requestRate, cameras, arrivals].some((load) => load !== undefined);
+function hasLoad({ concurrency, requestRate, cameras, arrivals, clients }: Scenario): boolean {
+  return [concurrency, requestRate, cameras, arrivals, clients].some((load) => load !== undefined);
 }
 
 function fromCosts(paths: string[], flags: ExplainFlags): Answer {

@@ -204,7 +204,7 @@ function nodesOf({ run, point, entry }: LoadLevel, entryIsEnsemble: boolean): No
     const otherVersion = known.find((node) => node.name === withoutVersion(name));
     // Where a config is missing, the model may as well be a step of that one.
     const unsure = entryIsEnsemble && (!configOf(run, entry) || known.some((node) => !configOf(run, node.name)));
-    return otherVersion ? otherVersion.calledBy : unsure ? undefined : onlyCaller;
+    return otherVersion ? otherVersion.calledBy : unsure || run.settings.callees?.length === 0 ? undefined : onlyCaller;
   };
   return [...known, ...others.map((name) => ({ name, calledBy: callerOf(name) }))];
 }
