@@ -12,7 +12,10 @@ export function explanationReport(
   const explained = runs.find(({ name }) => name === explanation.run);
   const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
   const which = runs.length > 1 ? `, the highest load of ${runs.length} runs` : "";
-  const texts = [`${measuredLine(explanation)}${which}.`, ...reasonsOf(explanation)];
+  // A chart of one run has no name in its legend.
+  const [other] = drawn.length === 1 ? drawn.filter((one) => one !== explained) : [];
+  const chart = other ? [`The charts of measurements alone show another run: ${other.name}.`] : [];
+  const texts = [`${measuredLine(explanation)}${which}.`, ...reasonsOf(explanation), ...chart];
   const reasons = { heading: "Why", items: texts.map((text) => ({ text })) };
   return {
     command: "explain",
