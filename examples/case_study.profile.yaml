@@ -9,6 +9,7 @@ origin: assumed
 host: { gpus: 1, cores: 8, gpuMemoryMb: 6000, baseMemoryMb: 400, clientOnHost: true }
 
 overheads:
+  protocol: grpc
   requestMs: 0.4
   replyMs: 0.3
   megabyteMs: 0.7

@@ -5,6 +5,9 @@ import { type CalibrationData, instancesIn } from "./data.ts";
 import type { Evidence } from "./evidence.ts";
 import { tidy } from "./tidy.ts";
 
+/** Backends that cannot do without a GPU, whatever a scrape leaves out. */
+const GPU_BACKENDS = new Set(["tensorrt", "dali"]);
+
 const BYTES_PER_MB = 1e6;
 
 function readings({ gpus = [], points }: Run): GpuMeasurement[] {
@@ -17,13 +20,23 @@ function isLocal({ settings: { command } }: Run): boolean {
   return address !== undefined && /^'?(\w+:\/\/)?(localhost|127\.|0\.0\.0\.0|\[::1\])/.test(address);
 }
 
+/** Whether a run shows a host with no GPU: its configs ask for none, and either say so or were scraped with no GPU's gauge. */
+function hadNoGpu({ repository, run }: Evidence): boolean {
+  const isScraped = [run, ...run.points].some(({ cpuUtilization }) => cpuUtilization !== undefined);
+  const isOnCpu = ({ kind }: { kind: string }) => kind === "KIND_CPU" || (kind === "KIND_AUTO" && isScraped);
+  return [...repository.models.values()].every(
+    ({ backend, written: { instance_group: groups } }) =>
+      backend === "ensemble" || (!GPU_BACKENDS.has(backend) && (groups.length > 0 ? groups.every(isOnCpu) : isScraped)),
+  );
+}
+
 /** The host as far as it was measured or given. */
 export function measuredHost(evidence: readonly Evidence[], given: Pick<Host, "cores" | "gpus">): Host {
   const runs = evidence.map(({ run }) => run);
   const gpus = given.gpus ?? Math.max(...runs.map((run) => new Set(readings(run).map(({ id }) => id)).size));
   const totalBytes = runs.flatMap(readings).find(({ memoryTotalBytes }) => memoryTotalBytes)?.memoryTotalBytes;
   return {
-    ...(gpus > 0 && { gpus }),
+    ...((gpus > 0 || given.gpus === 0 || evidence.every(hadNoGpu)) && { gpus }),
     ...(given.cores !== undefined && { cores: given.cores }),
     ...(totalBytes && { gpuMemoryMb: Math.round(totalBytes / BYTES_PER_MB) }),
     ...(runs.every(isLocal) && { clientOnHost: true }),

@@ -60,7 +60,7 @@ export function bestNextRun(profile: Profile, questions: readonly Question[]): N
       const load = {
         "--concurrency-range": `1:${concurrency}:${Math.max(1, concurrency - 1)}`,
         "--request-rate-range": false,
-        "-f": "perf.csv",
+        "-f": "next_run.csv",
       };
       const command = perfAnalyzerCommand(
         { ...evidence.run.settings, model, batchSize },

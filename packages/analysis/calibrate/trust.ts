@@ -9,7 +9,8 @@ const MAX_LATE_SHARE = 0.05;
 /** Why a run cannot be used at all, if so. A config is guessed only for one model, where no run has its own. */
 export function distrustRun(run: Run, anyHasConfigs: boolean): string | undefined {
   if (run.points.length === 0 && run.totals.size === 0 && !run.engine) return "it holds no measurement";
-  if (run.sharedWith?.length) return `${run.sharedWith.join(" and ")} ran at the same time, under a load of its own`;
+  if (run.sharedWith?.length && !run.points.every(({ beside }) => beside))
+    return `${run.sharedWith.join(" and ")} ran at the same time, under a load that the files do not give`;
   if (run.repository || run.engine) return undefined;
   const hasSeveralModels = run.totals.size > 1 || run.points.some(({ models }) => models.size > 0);
   return hasSeveralModels || anyHasConfigs ? "the configs that it ran under are unknown" : undefined;

@@ -16,7 +16,7 @@ export function calibrationReport(calibration: Calibration, profilePath: string)
       repositoryPaths: ["model_repository"],
       settings: [],
       profile,
-      profilePath,
+      profilePaths: [profilePath],
       scenario: { model, batchSize, ...load },
       measured: points,
     };

@@ -1,4 +1,5 @@
 /** From whatever the user has to an explanation, and to a prediction where there are costs to predict from. */
+
 import { dirname } from "node:path";
 import { calibrate } from "@tritonsim/analysis/calibrate";
 import {
@@ -12,9 +13,9 @@ import {
   saturatingConcurrency,
 } from "@tritonsim/analysis/explain";
 import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
-import { readProfile, readRuns } from "@tritonsim/core/files";
+import { readRuns } from "@tritonsim/core/files";
 import type { ScenarioFlags } from "../scenario/mod.ts";
-import { type Inputs, readInputs, scenarioFrom } from "../scenario/mod.ts";
+import { type Inputs, readInputs, readProfiles, scenarioFrom } from "../scenario/mod.ts";
 import { progress, warn } from "../terminal/mod.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
 
@@ -72,7 +73,7 @@ function withOutlook(
 ): Answer {
   const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
   const scenario = scenarioFrom(flags, { version: 1, ...measured });
-  const place = { repositoryPaths: [...new Set(folders)], profilePath: flags.profile, name: undefined };
+  const place = { repositoryPaths: [...new Set(folders)], profilePaths: flags.profile ?? [], name: undefined };
   const inputs = { repository, unchanged: repository, settings: [], profile, scenario, ...place };
   const outlook = outlookOf(inputs, predict(inputs), alone);
   const explanation = explainBeside(runs, flags, outlook);
@@ -96,7 +97,7 @@ function fromMeasurements(runs: Run[], given: ExplainFlags): Answer {
   if (repository && scenario.model === undefined) warn("Name the entry model with -m, so that its configs can be used");
   if (!repository || scenario.model === undefined || !flags.predict) return answer;
   if (hasCosts) {
-    const profile: Profile = flags.profile === undefined ? { version: 1 } : readProfile(flags.profile);
+    const profile = readProfiles(flags.profile);
     return withOutlook(answer, repository, scenario, profile, flags);
   }
   if (!answer.explanation.bottleneck) return answer;

@@ -43,5 +43,5 @@ export function withSavedProfile(answer: Answer, page: string): Answer {
   const profilePath = freePath(`${page.slice(0, page.length - extname(page).length)}.profile`, text);
   writeAtomically(profilePath, text);
   warn(`The page's command needs the fitted profile, which is saved as ${profilePath}`);
-  return { ...answer, inputs: { ...inputs, profilePath } };
+  return { ...answer, inputs: { ...inputs, profilePaths: [profilePath] } };
 }

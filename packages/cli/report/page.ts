@@ -14,7 +14,7 @@ export function reportPage(report: Report, asset: (name: string) => string): str
   const setups = report.setups ?? [];
   const shorten = pathShortener([
     ...process.argv.slice(2).map((word) => word.replace(/^--[\w-]+=/, "")),
-    ...setups.flatMap(({ repositoryPaths, profilePath }) => [...repositoryPaths, profilePath ?? ""]),
+    ...setups.flatMap(({ repositoryPaths, profilePaths }) => [...repositoryPaths, ...profilePaths]),
   ]);
   const script = asset("report_page.js");
   const hash = createHash("sha256").update(script).digest("base64");

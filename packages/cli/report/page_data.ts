@@ -70,7 +70,7 @@ function measuredAlike(models: Model[], profile: Profile, scenario: Scenario, en
 }
 
 function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
-  const { unchanged, settings, scenario, profilePath, flags = {} } = setup;
+  const { unchanged, settings, scenario, profilePaths, flags = {} } = setup;
   const { runs, description, $schema, ...profile } = setup.profile;
   const models = usedModels(applySettings(unchanged, settings), profile, scenario);
   const entry = scenario.model ?? models.at(-1)?.name ?? "";
@@ -90,7 +90,7 @@ function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
     measured: (setup.measured ?? measuredAlike(models, setup.profile, scenario, entry)).map(bareMeasurement),
     fileWords: [
       ...setup.repositoryPaths.map((path) => shorten(path).replace(/^-/, "./-")),
-      ...option("--profile", profilePath),
+      ...profilePaths.flatMap((path) => option("--profile", path)),
       ...option("--arrivals", flags.arrivals),
       ...option("--model-config-name", flags.modelConfigName),
       ...(flags.disableAutoCompleteConfig ? ["--disable-auto-complete-config"] : []),

@@ -7,7 +7,7 @@ export type Measurement = Pick<MeasuredPoint, "concurrency" | "requestRate" | "c
 
 /** A deployment under a load, which the page simulates and lets the reader change. */
 export interface Setup
-  extends Pick<Inputs, "unchanged" | "repositoryPaths" | "settings" | "profile" | "profilePath" | "scenario"> {
+  extends Pick<Inputs, "unchanged" | "repositoryPaths" | "settings" | "profile" | "profilePaths" | "scenario"> {
   /** Default: the entry model. */
   label?: string;
   /** Default: the points of the profile's runs that were measured under the same configs. */

@@ -4,6 +4,7 @@ import {
   definedFields,
   formatPlace,
   InputError,
+  mergeProfiles,
   type Profile,
   predictionCaveats,
   type Repository,
@@ -26,7 +27,7 @@ export interface Inputs {
   settings: string[];
   /** Without a file, it holds no cost. */
   profile: Profile;
-  profilePath: string | undefined;
+  profilePaths: string[];
   scenario: Scenario;
   /** The scenario file's label. */
   name: string | undefined;
@@ -102,6 +103,13 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
   });
 }
 
+/** Several profiles as one. With none, it holds no cost. */
+export function readProfiles(paths: readonly string[] = []): Profile {
+  const { profile, warnings } = mergeProfiles(paths.map((path) => readProfile(path)));
+  for (const warning of warnings) warn(warning);
+  return profile;
+}
+
 /** The inputs that need no repository. */
 export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
 
@@ -109,12 +117,12 @@ export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
 export function readPartialInputs(paths: string[], flags: ScenarioFlags): PartialInputs {
   const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario, warn);
   requireNoOutput([file?.repository, file?.profile, file?.arrivals]);
-  const profilePath = flags.profile ?? file?.profile;
+  const profilePaths = flags.profile ?? (file?.profile === undefined ? [] : [file.profile]);
   return {
     repositoryPaths: paths.length > 0 || file?.repository === undefined ? paths : [file.repository],
     settings: [...(file?.set ?? []), ...(flags.set ?? [])],
-    profile: profilePath === undefined ? { version: 1 } : readProfile(profilePath),
-    profilePath,
+    profile: readProfiles(profilePaths),
+    profilePaths,
     scenario: scenarioFrom(flags, file),
     name: file?.name,
   };

@@ -3,6 +3,7 @@ export {
   type PartialInputs,
   readInputs,
   readPartialInputs,
+  readProfiles,
   scenarioFrom,
   withRepository,
 } from "./inputs.ts";

@@ -50,7 +50,7 @@ export interface LoadFlags
 /** What {@link addScenarioOptions} gives. */
 export interface ScenarioFlags extends LoadFlags {
   scenario?: string;
-  profile?: string;
+  profile?: string[];
   cost?: Record<string, string>;
   call?: Record<string, Call[]>;
   set?: string[];
@@ -138,7 +138,11 @@ export function addLoadOptions(command: Command): Command {
 export function addScenarioOptions(command: Command): Command {
   command
     .optionsGroup("Costs and changes:")
-    .option("--profile <file>", "what work costs, from calibrate or written by hand")
+    .option(
+      "--profile <file>",
+      "what work costs, from calibrate or written by hand; repeatable, for models that were measured apart",
+      collect,
+    )
     .option("--cost <model=ms>", "an exact time for n items, as in detector=12+1.5n; repeatable", costFlag)
     .option("--call <caller=callee>", "a BLS call, with any of ,rate=0.8 ,rows=6 ,overlapped; repeatable", callFlag)
     .option("--set <model.field=value>", "change a config, as in detector.instance_group.count=2; repeatable", collect)

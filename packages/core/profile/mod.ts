@@ -1,5 +1,6 @@
 export { curveFunction, MAX_COST_MS, meanRows, parseLine, phaseDetail } from "./curve.ts";
 export { formatProfile, parseProfile } from "./file.ts";
+export { mergeProfiles } from "./merge.ts";
 export { overrideCosts } from "./override.ts";
 export * from "./profile.ts";
 export { callSchema, costFields, hostSchema, MAX_GPUS, pipelineSchema } from "./schema.ts";
