@@ -13,4 +13,5 @@ export {
   type RequestRecord,
   sharingOf,
   soleEntry,
+  unsimulatedFeature,
 } from "./server/mod.ts";

@@ -13,16 +13,22 @@ import {
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
 import { JUDGED_LATENCY } from "./cross_validation.ts";
-import { type CalibrationData, calibrationData, costForms } from "./data.ts";
+import { type CalibrationData, costForms } from "./data.ts";
 import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
-import { fit, isConvincing } from "./fit.ts";
+import { fit } from "./fit.ts";
 import { measuredHost, memoryCosts } from "./host.ts";
+import { isConvincing } from "./least_squares.ts";
+import { monitoringAssumptions } from "./monitored.ts";
 import { bestNextRun, type NextRun } from "./next_run.ts";
 import { asAlternatives, openQuestions } from "./open_questions.ts";
 import { withOrigins } from "./origins.ts";
 import { replay } from "./replay.ts";
+import { settledData } from "./settle.ts";
 import { findTraffic } from "./traffic.ts";
 import { Unknowns } from "./unknowns.ts";
+
+/** The share of the work on monitoring that comes before the fit. */
+const SETTLING_SHARE = 0.5;
 
 /** What the runs' files may not tell. */
 export interface CalibrateOptions {
@@ -45,6 +51,8 @@ export interface FittedPoint {
   run: string;
   concurrency?: number;
   requestRate?: number;
+  /** For a level of monitoring: the windows in it. Its latency is then the time in the server, measured and predicted. */
+  windows?: number;
   measured: { throughput: number; latencyMs: Partial<Latency> };
   predicted: { throughput: number; latencyMs: Latency };
   /** Predicted over measured, less 1. */
@@ -66,14 +74,22 @@ export interface Calibration {
 
 function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] {
   return points.flatMap(({ evidence, point }) => {
-    const predicted = replay(evidence, point, costs);
-    if (!predicted) return [];
-    const { concurrency, requestRate, throughput, latencyMs } = point;
+    const simulated = replay(evidence, point, costs);
+    if (!simulated) return [];
+    const { concurrency, requestRate, throughput, latencyMs, monitored } = point;
+    const inServer = { ...simulated.latencyMs, mean: simulated.latencyMs.mean - simulated.transportMs };
+    // Below capacity a rate is answered in full, and the rest is the simulation's chance.
+    const answered =
+      simulated.overloaded || simulated.droppedShare > 0 || monitored?.clients.some((one) => one.concurrency)
+        ? simulated.throughput
+        : throughput;
+    const predicted = monitored ? { throughput: answered, latencyMs: inServer } : simulated;
     const latencyFigure = JUDGED_LATENCY.find((figure) => latencyMs[figure]);
     return {
       run: evidence.run.name,
       concurrency,
       requestRate,
+      windows: monitored?.level.windows.length,
       measured: { throughput, latencyMs },
       predicted: { throughput: predicted.throughput, latencyMs: predicted.latencyMs },
       throughputError: predicted.throughput / throughput - 1,
@@ -105,20 +121,29 @@ function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs)
  * by simulating the runs. The same runs always give the same profile.
  */
 export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}): Calibration {
-  const { evidence, setAside, assumptions } = weighRuns(runs, options);
   const given = Object.entries(options.calls ?? {}).map(([name, calls]) => [name, { calls }] as const);
+  const { evidence, setAside, assumptions } = weighRuns(runs, { ...options, calls: Object.fromEntries(given) });
   const known = new Set(evidence.flatMap(({ repository }) => [...repository.models.keys()]));
   for (const [name] of given) {
     if (!known.has(name))
       throw new InputError(`Cannot find the caller "${name}" in the runs`, suggestName(name, known));
   }
-  const { traffic, assumptions: ofTraffic } = findTraffic(evidence, Object.fromEntries(given));
+  const { traffic, assumptions: ofTraffic } = findTraffic(
+    evidence,
+    Object.fromEntries([...evidence.flatMap(({ monitored }) => Object.entries(monitored?.calls ?? {})), ...given]),
+  );
   const host = measuredHost(evidence, { cores: options.hostCores, gpus: options.gpus });
-  const forms = costForms(calibrationData(evidence, traffic, host));
+  const settling = evidence.some(({ monitored }) => monitored) ? SETTLING_SHARE : 0;
+  const forms = costForms(settledData(evidence, traffic, host, (share) => options.onProgress?.(settling * share)));
   const { unknowns, solution } = forms
     .map((form, index) => {
       const own = new Unknowns(form);
-      return { unknowns: own, solution: fit(own, (share) => options.onProgress?.((index + share) / forms.length)) };
+      return {
+        unknowns: own,
+        solution: fit(own, (share) =>
+          options.onProgress?.(settling + ((1 - settling) * (index + share)) / forms.length),
+        ),
+      };
     })
     .reduce((best, other) => (isConvincing(other.solution.unseen.loss, best.solution.unseen.loss) ? other : best));
   const { data } = unknowns;
@@ -146,6 +171,7 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
     },
     assumptions: [
       ...assumptions,
+      ...data.evidence.flatMap(monitoringAssumptions),
       ...ofTraffic,
       ...(unsplit.length > 0
         ? [

@@ -8,6 +8,8 @@ import { tidy } from "./tidy.ts";
 const LEAST_ERROR = { throughput: 0.015, latency: 0.04 };
 /** The error that is taken where no point could be held against the simulation. Each point that could takes from it. */
 const UNCHECKED_ERROR = 0.1;
+/** The least error of a throughput that no load test has checked, for what counters do not see of a busy server. */
+const UNLOADED_ERROR = 0.05;
 /** The figure of latency that is judged: the first of these that was measured. */
 export const JUDGED_LATENCY = ["p95", "p99", "p90", "mean", "p50"] as const;
 
@@ -47,15 +49,18 @@ export function crossValidate({ leftOut, residuals }: Solution, rows: Evaluation
       residuals: errors.map(({ residual }) => residual),
       // An open loop's throughput is its rate, which nothing predicts.
       throughput: point.concurrency ? logRatio("throughput") : [],
+      // Monitoring seldom reaches the limit. An error in the time of the work would be one in throughput there.
+      compute: point.monitored ? logRatio("compute") : [],
       latency: JUDGED_LATENCY.flatMap(logRatio).slice(0, 1),
     };
   });
+  const [ofThroughput, ofCompute] = [unseen.flatMap((one) => one.throughput), unseen.flatMap((one) => one.compute)];
   return {
     loss: loss([], [], [...unseen.flatMap((one) => one.residuals), ...residuals]) / 2,
-    throughput: standardError(
-      unseen.flatMap(({ throughput }) => throughput),
-      LEAST_ERROR.throughput,
-    ),
+    throughput:
+      ofThroughput.length === 0 && ofCompute.length > 0
+        ? standardError(ofCompute, UNLOADED_ERROR)
+        : standardError(ofThroughput, LEAST_ERROR.throughput),
     latency: standardError(
       unseen.flatMap(({ latency }) => latency),
       LEAST_ERROR.latency,

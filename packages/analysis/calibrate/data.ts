@@ -4,6 +4,7 @@ import { type Host, sumOf } from "@tritonsim/core";
 import { lineThrough } from "./curves.ts";
 import type { Evidence, TrustedPoint } from "./evidence.ts";
 import { type FirstGuesses, firstGuesses } from "./first_guesses.ts";
+import { type Gauges, readGauges } from "./gauges.ts";
 import { type Estimate, estimateModels, type Placement, placementsOf } from "./timings.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -19,6 +20,7 @@ export interface CalibrationData {
   placements: Placement[];
   models: Estimate[];
   guesses: FirstGuesses;
+  gauges: Gauges;
   /** Those that are simulated. */
   points: { evidence: Evidence; point: TrustedPoint }[];
 }
@@ -36,8 +38,14 @@ export function calibrationData(evidence: readonly Evidence[], traffic: Traffic,
     placements,
     models,
     guesses: firstGuesses(evidence),
+    gauges: readGauges(evidence, placements, traffic, host.cores),
     points: all.filter((_, index) => index === 0 || kept(index) > kept(index - 1)),
   };
+}
+
+/** Whether the points are all levels of monitoring, with no load test among them. */
+export function isMonitoredOnly({ points }: CalibrationData): boolean {
+  return points.length > 0 && points.every(({ point }) => point.monitored);
 }
 
 /** A run's instances, each with a weight. */
@@ -63,7 +71,7 @@ export function showsGpuSharing(data: CalibrationData): boolean {
  * follow real steps, and knots follow the noise.
  */
 export function costForms(data: CalibrationData): CalibrationData[] {
-  const mayBeLine = ({ basis, infer }: Estimate) => basis !== "batches" && infer.length > 2;
+  const mayBeLine = ({ basis, infer }: Estimate) => basis !== "batches" && basis !== "windows" && infer.length > 2;
   const asLine = (model: Estimate) => (mayBeLine(model) ? { ...model, infer: lineThrough(model.infer) } : model);
   return data.models.some(mayBeLine) && data.points.length > 0
     ? [data, { ...data, models: data.models.map(asLine) }]

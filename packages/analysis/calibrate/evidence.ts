@@ -14,7 +14,9 @@ import {
   type Scenario,
 } from "@tritonsim/core";
 import { soleEntry } from "@tritonsim/simulator";
+import type { KnownCalls } from "../windows/mod.ts";
 import { guessRepository } from "./guess_repository.ts";
+import { type Monitored, type MonitoredLevel, weighMonitoring } from "./monitored.ts";
 import { distrustPoint, distrustRun, hasQueueDelay, isCold } from "./trust.ts";
 
 /** A point that is fitted. */
@@ -25,6 +27,8 @@ export interface TrustedPoint extends MeasuredPoint {
   isInferred?: boolean;
   /** The configs to replay it under, where they are not its run's. */
   replayedUnder?: Repository | undefined;
+  /** Set where it is a level of monitoring. */
+  monitored?: MonitoredLevel;
 }
 
 /** One run, ready to be simulated. */
@@ -36,6 +40,8 @@ export interface Evidence {
   /** The client that `scenario.model` names, with its work as it was timed, if the run had one. */
   pipelines: Costs["pipelines"];
   points: TrustedPoint[];
+  /** Set where the run is monitoring, and no load test. */
+  monitored?: Monitored;
 }
 
 /** Something that was measured and not used. */
@@ -50,6 +56,8 @@ export interface SetAside {
 export interface Hints {
   model?: string | undefined;
   batchSize?: number | undefined;
+  gpus?: number | undefined;
+  calls?: KnownCalls;
 }
 
 /** What a point or a whole run says of one model. */
@@ -125,7 +133,8 @@ function withFullBatches(repository: Repository, { model, batchSize }: Evidence[
 }
 
 /** One run as evidence, with what was set aside or assumed on the way. */
-function weighRun(run: Run, hints: Hints): { evidence: Evidence; setAside: SetAside[]; assumptions: string[] } {
+function weighRun(run: Run, hints: Hints): { evidence: Evidence; setAside: SetAside[]; assumptions?: string[] } {
+  if (run.monitoring && run.points.length === 0) return weighMonitoring(run, run.monitoring, hints);
   const model = entryOf(run, hints);
   if (model === undefined)
     throw new InputError("Cannot tell which model was measured", "Name it with `model`", { file: run.name });
@@ -133,10 +142,6 @@ function weighRun(run: Run, hints: Hints): { evidence: Evidence; setAside: SetAs
   const repository = run.repository ?? guessRepository(run, model, scenario.batchSize);
   const setAside: SetAside[] = [];
   const assumptions: string[] = [];
-  if (!run.repository && !run.engine) {
-    const config = findModel(repository, model).text.split("\n").slice(1).join(" ").trim();
-    assumptions.push(`${run.name} has no model_repository beside it, so its config is taken to be: ${config}`);
-  }
   const hasDelay = hasQueueDelay(repository);
   const trusted = run.points.flatMap((point, index): TrustedPoint[] => {
     const fault = distrustPoint(point, run, hasDelay);
@@ -171,12 +176,17 @@ export function weighRuns(runs: readonly Run[], hints: Hints) {
     }
     const weighed = weighRun(run, hints);
     setAside.push(...weighed.setAside);
-    assumptions.push(...weighed.assumptions);
+    if (!run.repository && !run.engine) {
+      const { repository, scenario } = weighed.evidence;
+      const config = findModel(repository, scenario.model).text.split("\n").slice(1).join(" ").trim();
+      assumptions.push(`${run.name} has no model_repository beside it, so its config is taken to be: ${config}`);
+    }
+    assumptions.push(...(weighed.assumptions ?? []));
     if (weighed.evidence.points.length > 0 || run.totals.size > 0 || run.engine) evidence.push(weighed.evidence);
   }
   if (evidence.length === 0) {
     const [first] = setAside;
-    const fix = "Pass a folder that holds model_repository and the output of perf_analyzer or tritonsim measure";
+    const fix = "Pass the model repository, and monitoring or the output of perf_analyzer or tritonsim measure";
     throw new InputError(`Cannot calibrate: ${first?.reason ?? "there is no run"}`, fix, { file: first?.run });
   }
   return { evidence, setAside, assumptions };

@@ -2,7 +2,8 @@
 
 import { clamp, type Host, highest } from "@tritonsim/core";
 import { type CrossValidation, crossValidate } from "./cross_validation.ts";
-import { fitLeastSquares, loss, type Solution } from "./least_squares.ts";
+import { isMonitoredOnly } from "./data.ts";
+import { CONVINCING, fitLeastSquares, isConvincing, loss, type Solution } from "./least_squares.ts";
 import { HOST_CHOICES } from "./parameters.ts";
 import { type Evaluation, evaluate } from "./replay.ts";
 import type { Estimate } from "./timings.ts";
@@ -11,11 +12,6 @@ import type { BoundParameter, Hypothesis, Unknowns } from "./unknowns.ts";
 /** The requests to models that one calibration may simulate: a few seconds' worth. */
 const WORK_BUDGET = 3_000_000;
 const MAX_ITERATIONS = 10;
-/** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
-const CONVINCING = 4;
-
-/** Another form must also leave no more than this share of the loss. */
-const CONVINCING_SHARE = 0.9;
 /** The share of the work that goes into the rough fit before a choice. */
 const ROUGH_SHARE = 0.4;
 
@@ -52,11 +48,6 @@ function chooseValues(parameters: BoundParameter[], start: Hypothesis, lossOf: L
   return { hypothesis, allowed };
 }
 
-/** Whether a loss is so far below the usual form's that another form is taken up. */
-export function isConvincing(other: number, usual: number): boolean {
-  return other < CONVINCING_SHARE * usual - CONVINCING;
-}
-
 /** Takes up the first change to the host, unless another fits convincingly better. */
 function chooseHost(changes: Host[], start: Hypothesis, lossOf: Loss): Hypothesis {
   const tried = changes.map((change) => {
@@ -67,11 +58,11 @@ function chooseHost(changes: Host[], start: Hypothesis, lossOf: Loss): Hypothesi
   return (first && best && isConvincing(best.loss, first.loss) ? best : first)?.hypothesis ?? start;
 }
 
-/** A curve from `batch_stats` is a cost as it stands if the model waited for nothing in those runs. */
+/** A curve from `batch_stats` or from windows is a cost as it stands if the model waited for nothing in those runs. */
 function waitedForNothing(unknowns: Unknowns, hypothesis: Hypothesis, model: Estimate): boolean {
   const hadCores = model.aloneIn.every((evidence) => unknowns.coreDemand(hypothesis, evidence) <= 1);
   const onlyWaits = unknowns.valued(hypothesis, model).value("cores") === 0;
-  return model.basis === "batches" && model.aloneIn.length > 0 && (onlyWaits || hadCores);
+  return ["batches", "windows"].includes(model.basis) && model.aloneIn.length > 0 && (onlyWaits || hadCores);
 }
 
 /** Fits the unknowns. `onProgress` is told the share of the work that is done. */
@@ -104,18 +95,26 @@ export function fit(unknowns: Unknowns, onProgress?: (share: number) => void): F
     ...settled,
     timedAlone: new Set(data.models.filter((model) => waitedForNothing(unknowns, settled, model))),
   };
-  const free = new Set(parameters.filter(({ isPinned }) => isPinned(hypothesis)).flatMap(({ indices }) => indices));
+  const pinned = new Set(parameters.filter(({ isPinned }) => isPinned(hypothesis)).flatMap(({ indices }) => indices));
+  // Monitoring has given every curve already. Where there are too many models to move each in turn, those stand.
+  const isSettled = isMonitoredOnly(data) && (pinned.size === 0 || 2 * workEach * (pinned.size + 3) > WORK_BUDGET);
+  const free = isSettled ? new Set<number>() : pinned;
   const improved = (start: Hypothesis, share: number) => {
     const affordable = (share * (WORK_BUDGET - work)) / (workEach * (free.size + 3));
-    const iterations = clamp(Math.floor(affordable), 1, MAX_ITERATIONS * share);
+    const iterations = isSettled ? 0 : clamp(Math.floor(affordable), 1, MAX_ITERATIONS * share);
     return {
       ...start,
       ...fitLeastSquares(priors, (values) => residualsOf({ ...start, values }), start.values, [...free], iterations),
     };
   };
-  for (const changes of hostChoices(true)) hypothesis = chooseHost(changes, improved(hypothesis, ROUGH_SHARE), lossOf);
+  for (const changes of isSettled ? [] : hostChoices(true))
+    hypothesis = chooseHost(changes, improved(hypothesis, ROUGH_SHARE), lossOf);
   const solution = improved(hypothesis, 1);
   // By Little's law a closed loop's throughput and latency say the same thing, so the fit has counted it twice.
-  const sigmas = solution.sigmas.map((sigma, index) => Math.min(Math.SQRT2 * sigma, priors[index]?.sigma ?? sigma));
+  const sigmas = priors.map(({ sigma, knownTo }, index) =>
+    free.has(index) || knownTo === undefined
+      ? Math.min(Math.SQRT2 * (solution.sigmas[index] ?? sigma), sigma)
+      : knownTo,
+  );
   return { ...solution, sigmas, free, unseen: crossValidate(solution, rows), allowed: chosen?.allowed ?? new Map() };
 }

@@ -50,6 +50,16 @@ export function loss(unknowns: readonly Unknown[], values: readonly number[], re
   );
 }
 
+/** A loss must be lower by this much for a mechanism to be taken up; within it, the other stays possible. */
+export const CONVINCING = 4;
+/** Another form must also leave no more than this share of the loss. */
+const CONVINCING_SHARE = 0.9;
+
+/** Whether a loss is so far below the usual form's that another form is taken up. */
+export function isConvincing(other: number, usual: number): boolean {
+  return other < CONVINCING_SHARE * usual - CONVINCING;
+}
+
 /** The values that fit best, and how well each is known. */
 export interface Solution {
   values: number[];

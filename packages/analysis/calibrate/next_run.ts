@@ -1,6 +1,7 @@
 /** The one run that would narrow a profile's ranges most. */
 import { applySettings, InputError, type Profile, perfAnalyzerCommand } from "@tritonsim/core";
 import { simulate } from "@tritonsim/simulator";
+import { reachedBy } from "../windows/mod.ts";
 import { asAlternatives, type Question } from "./open_questions.ts";
 
 /** A run that is worth making. */
@@ -34,7 +35,12 @@ function probeFor({ model, probe }: Question) {
       ...((config.dynamic_batching ?? config.sequence_batching) ? [] : [`${name}.dynamic_batching={}`]),
     ],
   }[probe];
-  const { evidence, instances } = placement;
+  const { instances, evidence: all } = placement;
+  // Of several entries, the load goes to one that reaches the model.
+  const entry = all.scenario.mix?.find(({ model = "" }) =>
+    reachedBy(model, all.repository, all.monitored?.calls ?? {}).has(name),
+  );
+  const evidence = { ...all, scenario: { ...all.scenario, ...entry, mix: undefined } };
   const concurrency = Math.min(
     MOST,
     2 * Math.ceil(batch / evidence.scenario.batchSize) * instances * (probe === "instances" ? 2 : 1),

@@ -8,6 +8,8 @@ import type { Estimate } from "./timings.ts";
 export interface Prior extends Unknown {
   /** Whether the fit works on its logarithm. */
   isLog: boolean;
+  /** How well it is known if it is not fitted, where that is better than a fit may assume. */
+  knownTo?: number | undefined;
 }
 
 /** A quantity above 0, known to within a factor of about e^sigma. It stays within five of those. */

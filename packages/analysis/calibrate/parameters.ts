@@ -15,7 +15,7 @@ import {
 } from "@tritonsim/core";
 import { sharingOf } from "@tritonsim/simulator";
 import { lineCurve } from "./curves.ts";
-import { type CalibrationData, instancesIn, showsGpuSharing } from "./data.ts";
+import { type CalibrationData, instancesIn, isMonitoredOnly, showsGpuSharing } from "./data.ts";
 import type { TransportGuess } from "./first_guesses.ts";
 import { deviceShare, inferPhase, ofModel, usualCores } from "./model_costs.ts";
 import {
@@ -24,6 +24,7 @@ import {
   type HostChoice,
   type ModelParameter,
   type SharedParameter,
+  type Subject,
   type Valued,
 } from "./parameter.ts";
 import { tidy } from "./tidy.ts";
@@ -38,7 +39,10 @@ const LEAST_MB = 0.05;
 /** Where a fit starts for the share of the cost of bytes that requests cannot pay side by side. */
 const SERIAL_SHARE = 1 / 3;
 
-const hasPoints = ({ data }: { data: CalibrationData }) => data.points.length > 0;
+/** Monitoring has neither percentiles nor a client's view, so it pins only what says that it does. */
+const hasPoints = ({ data }: { data: CalibrationData }) => data.points.some(({ point }) => !point.monitored);
+const OUTSIDE = "Monitoring does not see the time outside the server, so that of a client on the same host is taken";
+
 const clientTimed = ({ data }: { data: CalibrationData }) => data.points.length > 0 && data.guesses.hasClientTimes;
 const sharesGpu = ({ data }: { data: CalibrationData }) => showsGpuSharing(data);
 const isLarge = ({ guesses }: CalibrationData) => guesses.requestMb >= LEAST_MB;
@@ -89,12 +93,22 @@ function clientPipelines(data: CalibrationData): [string, ClientPipeline][] {
 
 const writeInfer = (subject: Valued<Estimate>) => ofModel(subject, { infer: inferPhase(subject) });
 const largestTimed = ({ infer }: Estimate) => infer.at(-1)?.size ?? 1;
+/** A quiet server never shows a batch, which is no reason to think that one would not pay. */
+const mayGainFromBatches = ({ onGpu, basis, model }: Estimate) =>
+  onGpu || (basis === "windows" && model.backend !== "python");
 const isTensorRt = ({ model, onGpu }: Estimate) => onGpu && model.backend === "tensorrt";
 const copiesMuch = ({ onGpu, input, model: { backend, config } }: Estimate) =>
   onGpu &&
   backend !== "python" &&
   input !== 0 &&
   sumOf(config.input, (tensor) => tensorBytes(tensor) ?? 0) >= 1e6 * LEAST_MB;
+/** The cores of an execution by the CPU gauge, where monitoring is all there is. */
+function gaugedCores(subject: Subject<Estimate>): number | undefined {
+  const { each, isBound } = subject.data.gauges.cores ?? {};
+  if (each === undefined || !isMonitoredOnly(subject.data)) return undefined;
+  return isBound || subject.model.onGpu ? Math.min(each, usualCores(subject)) : each;
+}
+
 const batches = ({ model }: Estimate) => model.config.max_batch_size > 0;
 
 /** The parameters of each model. */
@@ -103,10 +117,15 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
     meaning: "the standard deviation of the infer phase over its mean",
     unit: "share",
     prior: ({ data, model }) =>
-      model.onGpu ? factor(0.4 * lightSpread(data), 0.8, 0.4) : factor(lightSpread(data), 0.5, 0.3),
+      model.spread !== undefined
+        ? factor(model.spread, 0.3)
+        : model.onGpu
+          ? factor(0.4 * lightSpread(data), 0.8, 0.4)
+          : factor(lightSpread(data), 0.5, 0.3),
     // Runs cannot tell more than these apart.
-    sharedBy: ({ model }) => `${model.model.backend === "python"} ${model.onGpu}`,
-    pinnedBy: "the percentiles of any point",
+    sharedBy: ({ model }) =>
+      model.spread === undefined ? `${model.model.backend === "python"} ${model.onGpu}` : model.name,
+    pinnedBy: "the percentiles of any point, or traces",
     isPinned: hasPoints,
     fields: [],
   },
@@ -115,7 +134,9 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
       "a standard deviation that does not grow with the batch: kernels keep their pace, and the host that launches them does not",
     unit: "ms",
     prior: ({ data, model }) =>
-      model.onGpu ? factor(0.9 * lightSpread(data) * (model.infer[0]?.ms ?? 0), 0.7, 0.3) : undefined,
+      model.onGpu && model.spread === undefined
+        ? factor(0.9 * lightSpread(data) * (model.infer[0]?.ms ?? 0), 0.7, 0.3)
+        : undefined,
     pinnedBy: "the percentiles at small batches beside those at large ones",
     isPinned: hasPoints,
     fields: [],
@@ -123,16 +144,20 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   inferMs: {
     meaning: "the infer phase at each knot of its curve, with nothing else running",
     unit: "ms",
-    prior: ({ model }) => model.infer.map(({ ms }) => factor(ms, model.basis === "client" ? 0.8 : 0.6, 0.08)),
-    pinnedBy: "batch_stats from a run in which it waited for nothing, or else every figure of every point",
+    prior: ({ model }) =>
+      model.infer.map(({ ms, sigma }) => ({
+        ...factor(ms, model.basis === "client" ? 0.8 : 0.6, 0.08),
+        knownTo: sigma,
+      })),
+    pinnedBy: "batch_stats or windows from a run in which it waited for nothing, or else every figure of every point",
     isPinned: ({ isTimedAlone }) => !isTimedAlone,
     fields: ["infer"],
     write: writeInfer,
-    origin: ({ isTimedAlone }) => (isTimedAlone ? "measured" : undefined),
+    origin: ({ model, isTimedAlone }) => (model.basis === "windows" ? "fitted" : isTimedAlone ? "measured" : undefined),
     questions({ model, isTimedAlone }) {
       const { name, infer } = model;
       const half = Math.ceil(infer.length / 2);
-      if (isTimedAlone) return [];
+      if (isTimedAlone && model.basis !== "windows") return [];
       return [
         { reason: `the time of ${name} near batch ${infer[0]?.size}`, part: [0, half] },
         { reason: `the time of ${name} near batch ${largestTimed(model)}`, part: [half, infer.length] },
@@ -144,7 +169,8 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
     meaning: "with one batch size timed, the share of its time that does not grow with the batch",
     unit: "share",
     // A network on a GPU gains much from a batch; a Python model loops over its requests.
-    prior: ({ model }) => (model.infer.length > 1 ? undefined : model.onGpu ? bounded(0.5, 0.3) : bounded(0.1, 0.2)),
+    prior: ({ model }) =>
+      model.infer.length > 1 ? undefined : mayGainFromBatches(model) ? bounded(0.5, 0.3) : bounded(0.1, 0.2),
     pinnedBy: "a second batch size, which makes it needless",
     isPinned: never,
     fields: [],
@@ -159,7 +185,9 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   slopeBeyond: {
     meaning: "how much more an item costs past the largest batch that was timed than just before it",
     unit: "share",
-    prior: ({ model }) => (model.infer.length > 1 && batches(model) ? bounded(0, 0.2, -1, 1) : undefined),
+    // Monitoring sees sizes only through their means, which blurs where a curve bends.
+    prior: ({ model }) =>
+      model.infer.length > 1 && batches(model) ? bounded(0, model.basis === "windows" ? 0.35 : 0.2, -1, 1) : undefined,
     pinnedBy: "larger batches, which move the end of the curve",
     isPinned: never,
     fields: [],
@@ -172,8 +200,8 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
     unit: "share",
     prior: ({ model }) =>
       model.onGpu ? bounded(usualLaunchShare(model.model, model.infer[0]?.ms ?? 0), 0.2) : undefined,
-    pinnedBy: "a run with two instances on one GPU",
-    isPinned: sharesGpu,
+    pinnedBy: "a run with two instances on one GPU, or a GPU gauge that follows the load",
+    isPinned: (subject) => sharesGpu(subject) || subject.data.gauges.idleGpu !== undefined,
     fields: ["deviceShare"],
   },
   occupancy: {
@@ -232,7 +260,7 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
     unit: "share",
     prior: ({ model }) => (isTensorRt(model) ? undefined : bounded(0, 0.1)),
     pinnedBy: "a light load beside one that keeps the instances busy",
-    isPinned: ({ data, isTimedAlone }) => !isTimedAlone && data.points.length > 1,
+    isPinned: ({ data, isTimedAlone }) => !isTimedAlone && data.points.length > 1 && !isMonitoredOnly(data),
     fields: ["coldMs"],
     write: (subject) => ofModel(subject, { coldMs: tidy(subject.value("cold") * (subject.model.infer[0]?.ms ?? 0)) }),
     isOptional: true,
@@ -240,11 +268,15 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   cores: {
     meaning: "the cores that an execution keeps busy",
     unit: "cores",
-    prior: (subject) => bounded(usualCores(subject), 0.7 * usualCores(subject), 0, Math.max(2, usualCores(subject))),
-    pinnedBy: "a run with more busy instances than the host has cores",
-    isPinned: ({ model, value, ranShortOfCores }) => !model.onGpu && value("cores") > 0 && ranShortOfCores(),
+    prior(subject) {
+      const cores = gaugedCores(subject) ?? usualCores(subject);
+      return bounded(cores, 0.7 * Math.max(0.1, cores), 0, Math.max(2, cores, usualCores(subject)));
+    },
+    pinnedBy: "a run with more busy instances than the host has cores, or the CPU gauge of monitoring",
+    isPinned: ({ data, model, value, ranShortOfCores }) =>
+      !model.onGpu && !isMonitoredOnly(data) && value("cores") > 0 && ranShortOfCores(),
     // None if it only waits, a little if it only wakes, part of one, one, or what its backend would take.
-    choices: (subject) => [...new Set([0, 0.1, 0.5, 1, usualCores(subject)])],
+    choices: (subject) => (isMonitoredOnly(subject.data) ? [] : [...new Set([0, 0.1, 0.5, 1, usualCores(subject)])]),
     fields: ["cores"],
     write: (subject) => ofModel(subject, { cores: tidy(subject.value("cores")) }),
     origin: ({ value }, isFree) => (!isFree && value("cores") !== 1 ? "fitted" : undefined),
@@ -273,6 +305,8 @@ export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
     pinnedBy: "the client's latency beside the server's",
     isPinned: clientTimed,
     ...ofEachProtocol("networkMs", (ms) => ({ networkMs: tidy(ms) })),
+    questions: ({ data }) =>
+      isMonitoredOnly(data) ? [{ reason: "the time outside the server", assumption: OUTSIDE }] : [],
   },
   linkMs: {
     meaning: "the cost of bytes that one request pays at a time, which spreads a batch's next requests out",
@@ -290,6 +324,7 @@ export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
     pinnedBy: "the client's latency for large requests",
     isPinned: (subject) => clientTimed(subject) && isLarge(subject.data),
     ...overhead("megabyteMs"),
+    questions: ({ data }) => (isMonitoredOnly(data) && isLarge(data) ? [{ reason: "the time to send tensors" }] : []),
   },
   dispatchMs: {
     meaning: "for an idle instance to wake",
@@ -314,7 +349,7 @@ export const SHARED_PARAMETERS: Record<string, SharedParameter> = {
     prior: () => factor(0.04, 1),
     pinnedBy: "an ensemble's latency beside its steps'",
     isPinned: ({ data }) =>
-      data.points.length > 0 &&
+      hasPoints({ data }) &&
       data.evidence.some(({ repository }) =>
         [...repository.models.values()].some(({ backend }) => backend === "ensemble"),
       ),
@@ -403,7 +438,7 @@ export const HOST_CHOICES: HostChoice[] = [
       const mayRunShort = data.points.some(
         ({ evidence }) => instancesIn(data, evidence, ({ onGpu }) => Number(!onGpu)) > 1,
       );
-      return data.host.cores === undefined && mayRunShort
+      return data.host.cores === undefined && mayRunShort && !isMonitoredOnly(data)
         ? [{}, ...[1, 2, 3, 4, 6, 8].map((cores) => ({ cores }))]
         : [];
     },

@@ -1,6 +1,7 @@
 /** Holds a hypothesis against the runs, by simulating them. */
 import { type Costs, lookUp, sumOf } from "@tritonsim/core";
 import { type Point, simulate } from "@tritonsim/simulator";
+import { replayClients } from "../windows/mod.ts";
 import type { CalibrationData } from "./data.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
 import { shapeResiduals } from "./model_costs.ts";
@@ -33,7 +34,8 @@ export function replay(
   requests?: number,
   trusted = true,
 ): Point | undefined {
-  const { concurrency, requestRate, cameras, beside } = point;
+  const { concurrency, requestRate, cameras, beside, monitored } = point;
+  if (monitored) return replayClients(repository, costs, scenario, monitored.clients, trusted);
   const load =
     cameras && requestRate ? { cameras, fps: requestRate / cameras } : concurrency ? { concurrency } : { requestRate };
   const loads = beside ? { clients: [load, ...beside] } : load;
@@ -100,12 +102,16 @@ export function evaluate(unknowns: Unknowns, hypothesis: Hypothesis, trusted: bo
     });
   const ofPoints = replayed.flatMap(({ evidence, point, simulated }) => {
     const slack = hasUnknownBatches(data, evidence, point) ? UNKNOWN_BATCHES : 1;
-    return pointResiduals(evidence, point, simulated).map((row) => ({ ...row, point, error: slack * row.error }));
+    return pointResiduals(evidence, point, simulated, costs).map((row) => ({
+      ...row,
+      point,
+      error: slack * row.error,
+    }));
   });
   const residuals = [
     ...ofPoints.map(({ logRatio, error }) => logRatio / error),
     ...ofCurves,
-    ...replayed.flatMap(({ evidence, point, simulated }) => gaugeResiduals(evidence, point, simulated)),
+    ...replayed.flatMap(({ evidence, point, simulated }) => gaugeResiduals(evidence, point, simulated, data.gauges)),
   ];
   return { residuals, rows: ofPoints, work: 1 + sumOf(replayed, ({ simulated }) => workOf(simulated)) };
 }

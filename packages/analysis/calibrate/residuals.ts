@@ -1,9 +1,22 @@
 /** How far a simulation of the calibration runs is from what they measured, in standard errors. */
-import { type BatchTimes, clamp, curveFunction, type ModelCost, phaseDetail, sumOf } from "@tritonsim/core";
-import type { Point } from "@tritonsim/simulator";
+import {
+  type BatchTimes,
+  type Costs,
+  clamp,
+  curveFunction,
+  lookUp,
+  type Model,
+  type ModelCost,
+  type ModelMeasurement,
+  phaseDetail,
+  sumOf,
+} from "@tritonsim/core";
+import type { ModelPrediction, Point } from "@tritonsim/simulator";
 import { LATENCY_FIGURES } from "@tritonsim/simulator";
+import { chargedSize, hiddenIn, rowsOf } from "../windows/mod.ts";
 import { octaveOf } from "./curves.ts";
 import { type Evidence, figuresOf, type TrustedPoint } from "./evidence.ts";
+import { type Gauges, gpuGauge } from "./gauges.ts";
 
 /**
  * Relative standard errors: how far two measurements of one point differ, plus the error of a short simulation. Tail
@@ -40,27 +53,63 @@ export interface PointResidual {
 
 /** A model's time is only worth matching to within this share of the whole latency. */
 const TIME_FLOOR = 0.05;
-/** How much less a throughput counts that was worked out from counters, and a model's time after a cold start. */
-const SLACK = { inferred: 3, cold: 1.5 };
+/** How much less a throughput counts that was worked out from counters, a model's time after a cold start, and a latency under live traffic. */
+const SLACK = { inferred: 3, cold: 1.5, monitored: 5 };
+
+/** The three phases of a cost together. */
+function costCurve({ input, infer, output }: ModelCost): (size: number) => number {
+  const phases = [input, infer, output].map((phase) => curveFunction(phaseDetail(phase).ms));
+  return (size) => sumOf(phases, (phase) => phase(size));
+}
+
+/** Real traffic is never quite what was simulated. This is the simulated compute time at the batches that were counted. */
+function computeAtCountedBatches(
+  simulated: ModelPrediction,
+  figures: ModelMeasurement,
+  model: Model | undefined,
+  cost: ModelCost,
+): number {
+  const { dispersion } = hiddenIn(simulated, cost, rowsOf(figures));
+  const [counted, own] = [figures, { ...figures, meanBatchSize: simulated.meanBatchSize }].map((one) =>
+    chargedSize(one, model, dispersion),
+  );
+  const at = costCurve(cost);
+  return counted && own ? (simulated.computeMs * at(counted)) / at(own) : simulated.computeMs;
+}
 
 /** The residuals of one point: the client's figures, and each model's. */
-export function pointResiduals(evidence: Evidence, measured: TrustedPoint, simulated: Point): PointResidual[] {
-  const { isCold, isInferred, latencyMs } = measured;
+export function pointResiduals(
+  evidence: Evidence,
+  measured: TrustedPoint,
+  simulated: Point,
+  costs: Costs,
+): PointResidual[] {
+  const { isCold, isInferred, latencyMs, monitored } = measured;
   const residuals: PointResidual[] = [];
   const add = (figure: keyof typeof ERROR, own: number, real: number, slack = 1) =>
     residuals.push({ figure, logRatio: logRatioOf(own, real), error: slack * ERROR[figure] });
-  if (!isCold) add("throughput", simulated.throughput, measured.throughput, isInferred ? SLACK.inferred : 1);
+  const isGiven = monitored?.clients.every(({ requestRate }) => requestRate);
+  if (!isCold && !isGiven)
+    add("throughput", simulated.throughput, measured.throughput, isInferred ? SLACK.inferred : 1);
   for (const figure of LATENCY_FIGURES) {
     const ms = latencyMs[figure];
     if (!ms || (isCold && figure === "mean")) continue;
-    add(figure, simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0), ms);
+    add(
+      figure,
+      simulated.latencyMs[figure] - (isInferred ? simulated.transportMs : 0),
+      ms,
+      monitored ? SLACK.monitored : 1,
+    );
   }
   for (const [name, model] of Object.entries(simulated.models)) {
     const figures = model.instances > 0 ? figuresOf(evidence, name, measured) : undefined;
     if (!figures) continue;
     const floorMs = TIME_FLOOR * (latencyMs.mean ?? latencyMs.p50 ?? latencyMs.p95 ?? latencyMs.p99 ?? 1);
     const slack = isCold ? SLACK.cold : 1;
-    if (figures.computeMs) add("compute", model.computeMs + floorMs, figures.computeMs + floorMs, slack);
+    const computeMs = monitored
+      ? computeAtCountedBatches(model, figures, evidence.repository.models.get(name), lookUp(costs.models, name) ?? {})
+      : model.computeMs;
+    if (figures.computeMs) add("compute", computeMs + floorMs, figures.computeMs + floorMs, slack);
     if (figures.queueMs !== undefined) add("queue", model.queueMs + floorMs, figures.queueMs + floorMs, slack);
     if (figures.meanBatchSize) add("batch", model.meanBatchSize, figures.meanBatchSize);
   }
@@ -76,8 +125,8 @@ export function batchResiduals(
   cost: ModelCost,
   simulated: readonly BatchTimes[],
 ): number[] {
-  const phases = [cost.input, cost.infer, cost.output].map((phase) => curveFunction(phaseDetail(phase).ms));
-  const costMs = ({ batchSize }: BatchTimes) => sumOf(phases, (phase) => phase(batchSize));
+  const at = costCurve(cost);
+  const costMs = ({ batchSize }: BatchTimes) => at(batchSize);
   const totalMs = ({ inputMs, inferMs, outputMs }: BatchTimes) => inputMs + inferMs + outputMs;
   const count = (batches: readonly BatchTimes[]) => sumOf(batches, ({ executions }) => executions);
   const sum = (batches: readonly BatchTimes[], ms: (batch: BatchTimes) => number) =>
@@ -96,8 +145,16 @@ export function batchResiduals(
   });
 }
 
-/** The residuals of the host's gauges. They also count other programs, so they only say what the simulation may not exceed. */
-export function gaugeResiduals({ points, run }: Evidence, measured: TrustedPoint, { usage }: Point): number[] {
+/** The residuals of the host's gauges. They also count other programs, so unless one follows the load, it only says what the simulation may not exceed. */
+export function gaugeResiduals(
+  { points, run }: Evidence,
+  measured: TrustedPoint,
+  { usage }: Point,
+  { idleGpu }: Gauges,
+): number[] {
+  const gauge = measured.monitored && gpuGauge(measured.monitored.level);
+  if (gauge !== undefined && idleGpu !== undefined)
+    return [(sumOf(usage.gpus, (share) => share / usage.gpus.length) - (gauge - idleGpu)) / ERROR.gauge];
   // A gauge that was read once, after the run, still shows the run's last level.
   const cpu = measured.cpuUtilization ?? (measured === points.at(-1) ? run.cpuUtilization : undefined);
   const gpus = (measured.gpus ?? []).flatMap(({ utilization }) => utilization || []);

@@ -1,4 +1,4 @@
-/** What the runs say of each model's time: from `batch_stats` first, then per-request means, then the client alone. */
+/** What the runs say of each model's time: from `batch_stats` first, then monitoring, then per-request means, then the client alone. */
 import {
   type BatchTimes,
   type Curve,
@@ -17,7 +17,9 @@ import {
 import { gpusNeeded, usedModels } from "@tritonsim/simulator";
 import { curveThrough, fitKnots, fitLine, type Knot, lineCurve, type Timing } from "./curves.ts";
 import { type Evidence, figuresOf } from "./evidence.ts";
+import { tracedSpread } from "./traced_spread.ts";
 import type { Traffic } from "./traffic.ts";
+import { windowKnots, windowTimes } from "./window_curve.ts";
 
 /** Executions past this many add nothing to a mean's weight: drift, and not chance, limits it then. */
 const FULL_WEIGHT = 400;
@@ -49,17 +51,20 @@ export interface Estimate {
   onGpu: boolean;
   placements: Placement[];
   /** The best source that there is for it. */
-  basis: "batches" | "means" | "client";
+  basis: "batches" | "windows" | "means" | "client";
   input: Curve;
   output: Curve;
-  infer: Knot[];
+  /** Monitoring gives each knot the standard error of its logarithm. */
+  infer: (Knot & { sigma?: number })[];
+  /** Of the infer phase, where traces show it. */
+  spread: number | undefined;
   /** The host's time to launch the kernels, where it was reported. */
   launchMs: number | undefined;
   /** Whether its copies were timed only with waiting in them, so that `input` and `output` are the quickest seen. */
   copiesWaited: boolean;
   /** Whether its times show that it runs on the GPU's default stream. */
   isOnDefaultStream: boolean;
-  /** The runs that `infer` was taken from, if nothing else used the GPU in them and the model made no call. */
+  /** The runs that `infer` was taken from, if nothing else used the GPU in them and it holds no wait for a call. */
   aloneIn: Evidence[];
 }
 
@@ -225,8 +230,10 @@ function reportedInferMs(evidence: Evidence, name: string): number[] {
 
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
   const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
+  const windows = new Map(placements.map((placement) => [placement, windowTimes(placement, traffic)]));
   const sources = [
     { basis: "batches", times: (placement: Placement) => batchTimes(placement, traffic) },
+    { basis: "windows", times: (placement: Placement): BatchTimes[] => windows.get(placement) ?? [] },
     { basis: "means", times: (placement: Placement) => meanTimes(placement, traffic) },
     { basis: "client", times: (placement: Placement) => clientTimes(placement, peersOf(placement).length) },
   ] as const;
@@ -251,11 +258,20 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     sumOf(peersOf(placement), (peer) => (peer.onGpu ? peer.instances : 0)) <= 1;
   const used = runs.filter((run) => run.batches.some((batch) => batches.includes(batch)));
   const infer = timingsOf(batches, ({ inferMs, outputMs }) => inferMs + (outputIsInfer ? outputMs : 0));
-  const knots = fitKnots(infer, source.basis === "batches");
+  const ofWindows = [...windows.values()]
+    .flat()
+    .map((one) => (outputIsInfer ? { ...one, inferMs: one.inferMs + one.outputMs } : one));
+  const knots = source.basis === "windows" ? windowKnots(ofWindows) : fitKnots(infer, source.basis === "batches");
   const lone = loneTimes(placements, traffic);
   const waitingMs = outputIsInfer ? 0 : waitingIn(knots, lone);
   const showsWaiting = source.basis === "batches" && waitingMs > NOTABLE_WAITING * (knots[0]?.ms ?? 0);
-  const isAlone = !showsWaiting && !lookUp(traffic, model.name)?.calls?.length && (!onGpu || used.every(hasGpuAlone));
+  const calls = lookUp(traffic, model.name)?.calls ?? [];
+  // Each window has the time of its own calls. A load test beside them has its say only in a fit.
+  const isOwnTime =
+    source.basis === "windows"
+      ? placements.every(({ evidence }) => evidence.monitored) && !calls.some(({ overlapped }) => overlapped)
+      : calls.length === 0;
+  const isAlone = !showsWaiting && isOwnTime && (!onGpu || used.every(hasGpuAlone));
   const alone = runs
     .filter((run) => !onGpu || hasGpuAlone(run))
     .flatMap((run) => run.batches.filter((batch) => batches.includes(batch)));
@@ -279,7 +295,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     basis: source.basis,
     input: copy("inputMs"),
     output: outputIsInfer ? 0 : copy("outputMs"),
-    infer: isAlone ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
+    infer: isAlone || source.basis === "windows" ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
+    spread: tracedSpread(placements, calls.length > 0),
     launchMs: outputIsInfer
       ? Math.min(...placements.flatMap(({ evidence }) => reportedInferMs(evidence, model.name)))
       : placements.find(({ evidence }) => evidence.run.engine?.enqueueMs)?.evidence.run.engine?.enqueueMs,

@@ -2,17 +2,15 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { definedFields } from "../collections.ts";
 import { InputError } from "../errors.ts";
-import type { Run, RunContext } from "../measurements/mod.ts";
-import { KINDS, makeRun, parseRuns } from "../measurements/mod.ts";
-import type { TextFile } from "../tables/mod.ts";
-import { decodeText } from "../text.ts";
-import { readBytes, withFileErrors } from "./io.ts";
+import type { Run, RunContext, RunInput } from "../measurements/mod.ts";
+import { findTime, KINDS, makeRun, parseInputs } from "../measurements/mod.ts";
+import { withFileErrors } from "./io.ts";
 import { readRepository } from "./repository.ts";
+import { InputReader } from "./run_inputs.ts";
 
-/** The largest measurement file. */
-export const MAX_MEASUREMENT_BYTES = 128 * 2 ** 20;
-/** The most entries in a run folder. */
+/** The most entries in a run folder, apart from files with a time in their name, and the most of those. */
 export const MAX_FOLDER_ENTRIES = 2000;
+const MAX_TIMED_FILES = 500_000;
 /** How far below a given folder run folders are looked for. */
 const MAX_DEPTH = 2;
 
@@ -23,63 +21,90 @@ const ANALYZER_FOLDERS = ["results", "checkpoints"];
 
 type Defaults = Omit<RunContext, "folder">;
 
+/** What the files may not say, and who is told how far the reading is, from 0 to 1. */
+export interface ReadRunsOptions extends Defaults {
+  onProgress?: (share: number) => void;
+}
+
 function isFolder(path: string): boolean {
   return path !== "-" && withFileErrors("read", path, () => statSync(path).isDirectory());
 }
 
-function readText(path: string): TextFile {
-  return { path, text: decodeText(readBytes(path, MAX_MEASUREMENT_BYTES)) };
-}
-
 /** Broken links, pipes and sockets are neither files nor folders. */
 function list(folder: string): { files: string[]; folders: string[] } {
-  const names = withFileErrors("read", folder, () => readdirSync(folder));
-  if (names.length > MAX_FOLDER_ENTRIES) {
-    const reason = `Cannot read a folder of ${names.length} entries: the limit is ${MAX_FOLDER_ENTRIES}`;
-    throw new InputError(reason, "Name the measurement files themselves", { file: folder });
+  const entries = withFileErrors("read", folder, () => readdirSync(folder, { withFileTypes: true }));
+  const timed = entries.filter((entry) => !entry.isDirectory() && findTime(entry.name)).length;
+  if (entries.length - timed > MAX_FOLDER_ENTRIES || timed > MAX_TIMED_FILES) {
+    const limit = timed > MAX_TIMED_FILES ? MAX_TIMED_FILES : MAX_FOLDER_ENTRIES;
+    const reason = `Cannot read a folder of ${entries.length} entries: the limit is ${limit}`;
+    throw new InputError(reason, "Name the measurement files themselves, or move the older ones away", {
+      file: folder,
+    });
   }
-  const paths = names
-    .filter((name) => !NOT_MEASURED.test(name))
-    .sort()
-    .map((name) => join(folder, name))
-    .filter((path) => existsSync(path));
-  return { files: paths.filter((path) => statSync(path).isFile()), folders: paths.filter(isFolder) };
+  const [files, folders]: [string[], string[]] = [[], []];
+  for (const entry of entries.filter(({ name }) => !NOT_MEASURED.test(name))) {
+    const path = join(folder, entry.name);
+    const kind = entry.isSymbolicLink() && existsSync(path) ? statSync(path) : entry;
+    if (kind.isFile()) files.push(path);
+    else if (kind.isDirectory()) folders.push(path);
+  }
+  return { files: files.sort(), folders: folders.sort() };
+}
+
+/** The files of a folder and of those below it, as far down as runs are looked for. */
+function filesBelow(folder: string, depth = 0): string[] {
+  try {
+    const { files, folders } = list(folder);
+    const below = depth === MAX_DEPTH ? [] : folders.filter((path) => !isRepository(path));
+    return [files, ...below.map((path) => filesBelow(path, depth + 1))].flat();
+  } catch (error) {
+    // Reading the folder will meet it again, and knows whether it matters.
+    if (error instanceof InputError) return [];
+    throw error;
+  }
 }
 
 function isRepository(folder: string): boolean {
   if (basename(resolve(folder)) === "model_repository") return true;
   // The limit on entries is a run folder's. This one may hold any number of pictures, or of models.
-  const names = withFileErrors("read", folder, () => readdirSync(folder));
-  return names.some((name) => !name.startsWith(".") && existsSync(join(folder, name, "config.pbtxt")));
+  const entries = withFileErrors("read", folder, () => readdirSync(folder, { withFileTypes: true }));
+  return entries.some(
+    (entry) => !entry.isFile() && !entry.name.startsWith(".") && existsSync(join(folder, entry.name, "config.pbtxt")),
+  );
 }
 
 /** The runs in a folder and below it, and the files that they were read from. */
 interface Found {
   runs: Run[];
-  texts: TextFile[];
+  texts: RunInput[];
 }
 
 /** Whether runs are the parts of one, as when scrapes and traces are kept in folders beside the printout. */
 function areParts(runs: Run[], { repository }: Defaults): boolean {
+  // Monitoring may lie in a folder for each day or each server, and so may the traces beside it.
+  const [monitored] = runs.filter((run) => run.monitoring && run.points.length === 0);
+  const counted = runs.filter(
+    (run) => run === monitored || !monitored || run.points.length > 0 || !(run.monitoring ?? run.traces),
+  );
   const holds = (run: Run) => [run.points.length > 0, run.totals.size > 0 && !run.traces, run.traces, run.engine];
-  const kinds = runs.flatMap((run) => holds(run).flatMap((held, kind) => (held ? kind : [])));
+  const kinds = counted.flatMap((run) => holds(run).flatMap((held, kind) => (held ? kind : [])));
   return runs.length > 1 && new Set(kinds).size === kinds.length && runs.every((run) => run.repository === repository);
 }
 
-function readFolder(folder: string, defaults: Defaults, depth = 0): Found {
+function readFolder(folder: string, defaults: Defaults, reader: InputReader, depth = 0): Found {
   const { files, folders } = list(folder);
   const repositories = folders.filter((path) => !basename(path).startsWith("output_") && isRepository(path));
   const named = repositories.find((path) => basename(path) === "model_repository");
   const own = named ?? (repositories.length === 1 ? repositories[0] : undefined);
   const context = { ...defaults, repository: own === undefined ? defaults.repository : readRepository(own) };
   const analyzer = folders.filter((path) => ANALYZER_FOLDERS.includes(basename(path)));
-  const texts = [...files, ...analyzer.flatMap((path) => list(path).files)].map(readText);
-  const here = { runs: parseRuns(texts, { ...context, folder }), texts };
+  const texts = reader.read([...files, ...analyzer.flatMap((path) => list(path).files)]);
+  const here = { runs: parseInputs(texts, { ...context, folder }), texts };
   const [first] = here.runs;
   const rest = folders.filter((path) => !repositories.includes(path) && !(first && analyzer.includes(path)));
   const below = (depth === MAX_DEPTH ? [] : rest).flatMap((path) => {
     try {
-      return readFolder(path, context, depth + 1);
+      return readFolder(path, context, reader, depth + 1);
     } catch (error) {
       // Beside a measurement, a folder is as likely to hold its inputs.
       if (!first || !(error instanceof InputError)) throw error;
@@ -90,7 +115,7 @@ function readFolder(folder: string, defaults: Defaults, depth = 0): Found {
   const parts = [here, ...below].filter(({ runs }) => runs.length > 0);
   const all = { runs: parts.flatMap(({ runs }) => runs), texts: parts.flatMap((part) => part.texts) };
   return parts.length > 1 && areParts(all.runs, context)
-    ? { ...all, runs: parseRuns(all.texts, { ...context, folder }) }
+    ? { ...all, runs: parseInputs(all.texts, { ...context, folder }) }
     : all;
 }
 
@@ -98,9 +123,8 @@ function readFolder(folder: string, defaults: Defaults, depth = 0): Found {
  * Reads measurements from files, standard input (`-`) and run folders. The files of a folder make one run, with the
  * configs in its `model_repository`. Loose files are merged where they plainly belong together, and a model repository
  * among the paths gives them its configs; alone, it makes a run with no figures.
- * `defaults` fills in what the files do not say.
  */
-export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
+export function readRuns(paths: string[], { onProgress, ...defaults }: ReadRunsOptions = {}): Run[] {
   const distinct = [...new Map(paths.map((path) => [path === "-" ? path : resolve(path), path])).values()];
   const folders = distinct.filter(isFolder);
   const files = distinct.filter((path) => !folders.includes(path));
@@ -109,22 +133,29 @@ export function readRuns(paths: string[], defaults: Defaults = {}): Run[] {
   const shared =
     only !== undefined && second === undefined ? { ...defaults, repository: readRepository(only) } : defaults;
 
-  const runs = folders
-    .filter((folder) => !repositories.includes(folder))
-    .flatMap((folder) => {
-      const found = readFolder(folder, shared).runs;
-      if (found.length === 0) throw new InputError("This folder holds no measurement", KINDS, { file: folder });
-      return found;
-    });
-  if (second === undefined) runs.push(...(files.length > 0 ? parseRuns(files.map(readText), shared) : []));
-  else runs.push(...runsBesideRepositories(files, repositories, defaults));
+  const runFolders = folders.filter((folder) => !repositories.includes(folder));
+  const reader = new InputReader([files, ...runFolders.map((folder) => filesBelow(folder))].flat(), onProgress);
+
+  const runs = runFolders.flatMap((folder) => {
+    const found = readFolder(folder, shared, reader).runs;
+    if (found.length === 0) throw new InputError("This folder holds no measurement", KINDS, { file: folder });
+    return found;
+  });
+  if (second === undefined) runs.push(...(files.length > 0 ? parseInputs(reader.read(files), shared) : []));
+  else runs.push(...runsBesideRepositories(files, repositories, defaults, reader));
+  runs[0]?.warnings.push(...reader.warnings);
   if (runs.length > 0 || only === undefined) return runs;
   const { repository, model, batchSize } = shared;
   return [makeRun(only, { repository, settings: definedFields({ model, batchSize }) })];
 }
 
 /** A shell expands `run1/* run2/*` to loose files and several repositories: each goes with the files beside it. */
-function runsBesideRepositories(files: string[], repositories: string[], defaults: Defaults): Run[] {
+function runsBesideRepositories(
+  files: string[],
+  repositories: string[],
+  defaults: Defaults,
+  reader: InputReader,
+): Run[] {
   const parentOf = (path: string) => dirname(resolve(path));
   const parents = repositories.map(parentOf);
   if (
@@ -136,7 +167,7 @@ function runsBesideRepositories(files: string[], repositories: string[], default
     throw new InputError("Cannot tell which of several model repositories each file was measured under", fix);
   }
   return repositories.flatMap((path) => {
-    const own = files.filter((file) => parentOf(file) === parentOf(path)).map(readText);
-    return parseRuns(own, { ...defaults, repository: readRepository(path), folder: dirname(path) });
+    const own = reader.read(files.filter((file) => parentOf(file) === parentOf(path)));
+    return parseInputs(own, { ...defaults, repository: readRepository(path), folder: dirname(path) });
   });
 }

@@ -5,7 +5,8 @@ import { stringify } from "csv-stringify/sync";
 import { describe, expect, test } from "vitest";
 import { SHARED, scratch, sharedTest } from "../../../tests/support/mod.ts";
 import { CSV, metrics, PRINTOUT, statistics, traceRecords } from "../measurements/testdata/samples.ts";
-import { MAX_FOLDER_ENTRIES, MAX_MEASUREMENT_BYTES, readRuns } from "./runs.ts";
+import { MAX_MEASUREMENT_BYTES } from "./run_inputs.ts";
+import { MAX_FOLDER_ENTRIES, readRuns } from "./runs.ts";
 
 const config = (size) => `backend: "python" max_batch_size: ${size}`;
 const maxBatchOf = (run) => run.repository?.models.get("net").config.max_batch_size;

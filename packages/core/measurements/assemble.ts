@@ -7,6 +7,7 @@ import { folderAndName } from "../tables/mod.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeEngines } from "./merge_engines.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
+import { joinMonitoring, monitoringOfTraces, summarizeMonitoring } from "./monitoring/mod.ts";
 import {
   type GpuLevel,
   loadName,
@@ -34,6 +35,8 @@ export interface RunContext {
   model?: string;
   /** Items in a request, for files that do not give it. */
   batchSize?: number;
+  /** The server's trace rate: it traced every Nth request. With it, traces that have no scrapes beside them give the load. */
+  traceRate?: number;
 }
 
 /** Adds a per-model file to the sweep that it was written with. Returns false if that cannot be told. */
@@ -84,8 +87,8 @@ function nameOf([first, second, third]: FileReading[]): string {
 }
 
 /** The server's counters, the gauges of the latest scrape, and the traces. These stand in for counters that are absent. */
-function serverRun(readings: FileReading[]): Run | undefined {
-  const files = readings.filter(({ counters, gauges }) => counters ?? gauges);
+function serverRun(readings: FileReading[], { traceRate }: RunContext): Run | undefined {
+  const files = readings.filter(({ counters, gauges, monitoring }) => counters ?? gauges ?? monitoring);
   const traced = readings.filter((reading) => reading.traces);
   if (files.length + traced.length === 0) return undefined;
   const name = nameOf(files.length > 0 ? files : traced);
@@ -94,9 +97,15 @@ function serverRun(readings: FileReading[]): Run | undefined {
   const gauges = (files.find(({ path }) => path === latest) ?? files.findLast((file) => file.gauges))?.gauges;
   const traces = traced.flatMap((file) => file.traces ?? []).sort((a, b) => a.startMs - b.startMs);
   const sample = summarizeTraces(nameOf(traced), traces);
-  const { warnings, ...totals } = totalsOf(name, counters.length > 0 ? counters : sample.counters);
+  const parts = files.flatMap((file) => file.monitoring ?? []);
+  const ofTraces = traceRate && files.length === 0 ? monitoringOfTraces(traces, traceRate) : undefined;
+  const monitoring = parts.length > 0 ? joinMonitoring(parts) : ofTraces;
+  const timed = monitoring && summarizeMonitoring(name, monitoring);
+  const counted = [...counters, ...(timed?.counters ?? [])];
+  const { warnings, ...totals } = totalsOf(name, counted.length > 0 ? counted : sample.counters);
   const fromTraces = traces.length > 0 ? { traces, settings: sample.settings } : {};
-  return makeRun(name, { ...totals, ...gauges, ...fromTraces, warnings: [...warnings, ...sample.warnings] });
+  const all = [...warnings, ...sample.warnings, ...(timed?.warnings ?? [])];
+  return makeRun(name, { ...totals, ...timed?.gauges, ...gauges, ...fromTraces, monitoring, warnings: all });
 }
 
 /** The one counted model that no other uses, by the configs. */
@@ -146,7 +155,7 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
   );
   const { repository } = context;
   const all: Run[] = [...runs, ...loneSteps.map((run) => ({ ...run, repository }))];
-  const server = serverRun(readings);
+  const server = serverRun(readings, context);
   for (const extra of [...(server ? [server] : []), ...engines]) {
     const [only, rival] = all;
     if (only && !rival && (extra === server || (oneFolder && engines.length === 1))) {

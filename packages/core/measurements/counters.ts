@@ -20,9 +20,9 @@ export type Counter =
 export type Totals = Map<Counter, number>;
 
 /** The best first. Only the statistics have the time of each batch size, and traces are a sample. */
-const SOURCES = ["statistics", "metrics", "traces"] as const;
+const SOURCES = ["statistics", "windows", "metrics", "traces"] as const;
 
-/** One reading of one version of a model. Those from traces do not run on from each other, but add up. */
+/** One reading of one version of a model. Those from traces or windows do not run on from each other, but add up. */
 export interface Counters {
   source: (typeof SOURCES)[number];
   path: string;
@@ -86,7 +86,8 @@ function batchesOf(totals: Totals): BatchTimes[] | undefined {
   return batches.length > 0 ? batches.sort((a, b) => a.batchSize - b.batchSize) : undefined;
 }
 
-function measurementOf(totals: Totals): ModelMeasurement {
+/** The means that some totals give. */
+export function measurementOf(totals: Totals): ModelMeasurement {
   const [requests = 0, hits = 0] = [totals.get("requests"), totals.get("cacheHits")];
   // A cache hit counts as a request and queues, but computes nothing.
   const phase = (counter: Counter) => ratio(totals.get(counter), requests - hits);
@@ -109,7 +110,8 @@ function measurementOf(totals: Totals): ModelMeasurement {
   });
 }
 
-const SAMPLED = "traces are a sample, so they give no throughput, and batches may be larger than they show";
+const SAMPLED =
+  "traces are a sample, so batches may be larger than they show, and only `traceRate` gives them a throughput";
 
 /** How many idle models a warning names. */
 const MAX_NAMED = 30;
@@ -124,7 +126,7 @@ export function totalsOf(name: string, readings: Counters[]): Pick<Run, "totals"
     for (const [version, own] of versions) {
       const source = SOURCES.find((known) => own.some((reading) => reading.source === known));
       const best = own.filter((reading) => reading.source === source);
-      const grown = source === "traces" ? sum(best) : growth(best, resets);
+      const grown = source === "traces" || source === "windows" ? sum(best) : growth(best, resets);
       if (source === "traces") warnings.push(`${name}: ${SAMPLED}`);
       const gpuCount = own.findLast((reading) => reading.gpuCount)?.gpuCount;
       if (!grown.get("requests") && !grown.get("failures")) idle.push(versions.size > 1 ? version : model);

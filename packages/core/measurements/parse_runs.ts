@@ -2,6 +2,7 @@ import { groupBy } from "../collections.ts";
 import { InputError } from "../errors.ts";
 import { cleanText, folderAndName, type TextFile } from "../tables/mod.ts";
 import { assembleRuns, type FileReading, type RunContext } from "./assemble.ts";
+import { gatherMonitoring, type RunInput } from "./monitoring/mod.ts";
 import { KINDS, READERS } from "./readers.ts";
 import { joinReadings, type Reading } from "./reading.ts";
 import type { Run } from "./run.ts";
@@ -25,6 +26,10 @@ function refusal({ path, text }: TextFile): InputError {
   }
   if (/Model Config Path/i.test(text)) {
     return refuse("Cannot tell the columns of Model Analyzer's table apart", "Pass its CSV file, or keep the spaces");
+  }
+  if (/"resultType"|"errorType"/.test(text)) {
+    const fix = 'Save the answer of /api/v1/query_range to the query {__name__=~"nv_.*"}';
+    return refuse("It is an answer of Prometheus's that holds no range of Triton's metrics", fix);
   }
   if (/"resourceSpans"/.test(text)) return refuse("It holds OpenTelemetry spans", "Trace with mode=triton");
   return refuse("It is not a kind of measurement that tritonsim knows", KINDS);
@@ -69,14 +74,20 @@ function experimentsOf(readings: FileReading[]): FileReading[][] {
  * holds no finished measurement is passed over with a warning, unless no other file holds one either.
  */
 export function parseRuns(files: TextFile[], context: RunContext = {}): Run[] {
+  return parseInputs(gatherMonitoring(files.map(({ path, text }) => ({ path, read: () => text }))), context);
+}
+
+/** The same, for files from which those with a time axis have been gathered. */
+export function parseInputs(files: RunInput[], context: RunContext): Run[] {
   const readings: FileReading[] = [];
   const skipped: InputError[] = [];
   for (const file of files) {
     const path = file.path === "-" ? "standard input" : file.path;
-    const reading = readFile({ path, text: file.text }, context.batchSize);
+    const text = "text" in file ? file.text : "";
+    const reading = "text" in file ? readFile({ path, text }, context.batchSize) : file;
     if (reading) readings.push({ ...reading, path });
-    else if (context.folder === undefined) throw refusal({ path, text: file.text });
-    else if (/\.(csv|tsv|xlsx|ods|ckpt)$/i.test(path)) skipped.push(refusal(file));
+    else if (context.folder === undefined) throw refusal({ path, text });
+    else if (/\.(csv|tsv|xlsx|ods|ckpt)$/i.test(path)) skipped.push(refusal({ path, text }));
     if (reading?.empty) {
       const [reason, fix = "Measure again"] = reading.empty;
       skipped.push(new InputError(`It holds no finished measurement: ${reason}`, fix, { file: path }));

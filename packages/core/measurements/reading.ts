@@ -1,6 +1,7 @@
 /** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
 import { definedFields } from "../collections.ts";
 import type { Counters } from "./counters.ts";
+import type { Monitoring } from "./monitoring/mod.ts";
 import type {
   GpuMeasurement,
   Latency,
@@ -54,6 +55,7 @@ export interface Reading {
   gpuLevels?: GpuLevel[];
   counters?: Counters[];
   traces?: TracedRequest[];
+  monitoring?: Monitoring;
   engines?: EngineTiming[];
   /** Read once, at a moment that the file does not give. */
   gauges?: Pick<Run, "gpus" | "cpuUtilization">;

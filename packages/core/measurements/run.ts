@@ -1,6 +1,7 @@
 import type { ClientPipeline } from "../profile/mod.ts";
 import type { Repository } from "../repository/mod.ts";
 import type { SideBySideClient } from "../scenario/mod.ts";
+import type { Monitoring } from "./monitoring/mod.ts";
 
 /** End-to-end latency in milliseconds. A prediction has every figure; a measurement has those its source gives. */
 export interface Latency {
@@ -163,6 +164,8 @@ export interface Run {
   idleModels?: string[];
   /** The traced requests that have no parent, in order of start. */
   traces?: TracedRequest[];
+  /** The counters over time, where the files give times. */
+  monitoring?: Monitoring;
   /** The time that `totals` cover, where the files tell. */
   totalSeconds?: number;
   /** Gauges that were read once, and belong to no one point. */

@@ -5,7 +5,15 @@ import { sumOf } from "../statistics.ts";
 import type { Counters, Totals } from "./counters.ts";
 import type { Run, TracedRequest } from "./run.ts";
 
-function totalsOf(requests: TracedRequest[]): Totals {
+/** Some requests and all that they caused. */
+export function withDescendants(traces: readonly TracedRequest[]): TracedRequest[] {
+  const all = [...traces];
+  for (const request of all) for (const child of request.children) all.push(child);
+  return all;
+}
+
+/** The totals of some requests to one model. */
+export function tracedTotals(requests: TracedRequest[]): Totals {
   const totals: Totals = new Map([
     ["requests", requests.length],
     ["serverMs", sumOf(requests, ({ serverMs }) => serverMs)],
@@ -33,15 +41,14 @@ export function summarizeTraces(
   name: string,
   traces: TracedRequest[],
 ): Pick<Run, "settings" | "warnings"> & { counters: Counters[] } {
-  const all = [...traces];
-  for (const request of all) for (const child of request.children) all.push(child);
+  const all = withDescendants(traces);
   const [counters, warnings]: [Counters[], string[]] = [[], []];
   for (const requests of groupBy(all, ({ model, version }) => `${version} ${model}`).values()) {
     const { model = "", version = "" } = requests[0] ?? {};
     const executed = requests.filter(({ execution }) => execution);
     // An ensemble executes nothing itself.
     const used = executed.length > 0 ? executed : requests;
-    counters.push({ source: "traces", path: name, model, version, totals: totalsOf(used) });
+    counters.push({ source: "traces", path: name, model, version, totals: tracedTotals(used) });
     if (used.length === requests.length) continue;
     const which = `${counted(requests.length - used.length, "request")} to ${model}`;
     warnings.push(`${name}: left out as failed, refused or answered from the cache: ${which}`);
