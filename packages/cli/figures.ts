@@ -26,11 +26,12 @@ export function describeSharing({ gpu, instances, sharing, origin }: GpuUse): st
   return `The ${instances} instances on GPU ${gpu} ${SHARINGS[sharing]} (${ORIGINS[origin]}).`;
 }
 
+const WASTED = { gpu: "its GPU", cpu: "the cores", instances: "its instances' time", client: "its threads" };
+
 /** Why an overloaded server delivers less than its ceiling, if work that is wasted says why. */
 export function describeWaste({ wasted = [] }: Point): string[] {
   const causes = wasted.map(
-    ({ model = "the front end", kind, share }) =>
-      `${model} spends ${formatPercent(share)} of ${kind === "gpu" ? "its GPU" : "the cores"}`,
+    ({ model = "the front end", kind, share }) => `${model} spends ${formatPercent(share)} of ${WASTED[kind]}`,
   );
   const fix = "That slows the rest, so more load can give less: drop late frames, or limit the first queue";
   return causes.length > 0

@@ -1,6 +1,6 @@
 // GPUs, TensorRT's early release, cores and transport. Every expected value is worked out by hand.
 import { expect, test } from "vitest";
-import { costOf, model, near, play, point } from "../testdata/models.ts";
+import { costOf, model, near, play, point, predict } from "../testdata/models.ts";
 
 const onGpu = (count, backend = "onnxruntime", rest = "") =>
   model(rest, { count, backend, max: 1, group: "kind: KIND_GPU" });
@@ -8,7 +8,7 @@ const byInstances = (costs) => [1, 2, 3, 4].map((count) => point(onGpu(count), c
 
 test("a second instance overlaps its copies with the first one's compute, and a fourth gains nothing", () => {
   // One instance takes 3 + 10 + 1 ms. With two, the GPU never waits for a copy and gives one in 10 ms.
-  const points = byInstances(costOf({ input: 3, infer: 10, output: 1 }));
+  const points = byInstances(costOf({ input: 3, infer: 10, output: 1 }, { host: { gpuSharing: "turns" } }));
   expect(points.map(({ throughput }) => throughput)).toEqual([1000 / 14, 100, 100, 100].map((fps) => near(fps)));
   expect(points.map(({ bottleneck }) => bottleneck.kind)).toEqual(["instances", "gpu", "gpu", "gpu"]);
   expect(points.map(({ usage }) => usage.gpus[0])).toEqual([10 / 14, 1, 1, 1].map((share) => near(share, 0.005)));
@@ -34,10 +34,67 @@ test("models on one GPU take turns, or advance together, and another GPU is free
     ];
     return play(configs, { models, host }, arrivals).ends;
   };
-  expect(ends({})).toBe("20 30");
-  expect(ends({ gpuSwitchCost: 0.5 })).toBe("20 35");
+  expect(ends({ gpuSharing: "turns" })).toBe("20 30");
+  expect(ends({ gpuSharing: "turns", gpuSwitchCost: 0.5 })).toBe("20 35");
   expect(ends({ gpuSharing: "interleaved" })).toBe("30 25");
   expect(ends({ gpus: 2 }, "gpus: 1")).toBe("20 15");
+});
+
+test.each([
+  [["tensorrt", "onnxruntime"], "interleaved"],
+  [["python", "python"], "time-sliced"],
+  [["python", "pytorch"], "interleaved"],
+  [["custom", "custom"], "turns"],
+])("how %j share a GPU follows from their backends, and is labelled as assumed", ([x, y], sharing) => {
+  const cost = { infer: 5, deviceShare: 1 };
+  const clients = ["x", "y"].map((name) => ({ model: name, concurrency: 1 }));
+  const shared = (host) =>
+    predict({ x: onGpu(1, x), y: onGpu(1, y) }, { host, models: { x: cost, y: cost } }, { clients }).sharedGpus;
+  expect(shared({})).toEqual([{ gpu: 0, instances: 2, sharing, origin: "assumed" }]);
+  expect(shared({ gpuSharing: "turns", origin: { gpuSharing: "fitted" } })).toMatchObject([
+    { sharing: "turns", origin: "fitted" },
+  ]);
+});
+
+test("kernels that fill 60% of the device slow each other by a fifth on streams, and queue as processes", () => {
+  const costs = costOf({ infer: 10, deviceShare: 0.6 });
+  expect(play(onGpu(2), costs, [0, 0]).ends).toBe("12 12");
+  // Each works 4 ms on the host, and the two then share the device for 12.
+  expect(play(onGpu(2, "python"), costs, [0, 0]).ends).toBe("16 16");
+});
+
+test("on one stream, a copy waits for the kernels before it, and kernels mingle as they are launched", () => {
+  const configs = { x: onGpu(1, "pytorch"), y: onGpu(1, "pytorch") };
+  const models = { x: { infer: 8, launchMs: 8, deviceShare: 0.5 }, y: { input: 1, infer: 6, launchMs: 1 } };
+  const ends = (...arrivals) =>
+    play(
+      configs,
+      { models, host: { gpuSharing: "one-stream" } },
+      arrivals.map(([ms, name]) => [ms, { model: name }]),
+    ).ends;
+  expect([ends([0, "x"]), ends([0, "y"])]).toEqual(["8", "7"]);
+  // From 2 to 3, y launches 6 ms and x 0.5, of which 1 runs. x then launches 2.5 more, behind the 5.5 that wait.
+  expect(ends([0, "x"], [1, "y"])).toBe("11 8.5");
+  // The second y's copy waits until the first's kernels have run.
+  expect(
+    play(onGpu(2, "pytorch"), costOf(models.y, { host: { gpuSharing: "one-stream" } }), [0, 2]).executions[1]
+      .inputEndMs,
+  ).toBe(7);
+});
+
+test("a copy engine carries one transfer at a time, and pageable memory holds it for the whole copy", () => {
+  // Of 6 ms, 4 are staging on the host and 2 the transfer of 20 MB at 10 GB/s.
+  const costs = costOf({ input: 6, infer: 0.1, deviceShare: 0, inputBytes: 2e7 }, { host: { copyGBps: 10 } });
+  const pageable = onGpu(8, "onnxruntime", "optimization { input_pinned_memory { enable: false } }");
+  expect([play(onGpu(2), costs, [0, 0]).ends, play(pageable, costs, [0, 0]).ends]).toEqual(["6.1 8.1", "6.1 12.1"]);
+  expect(point(onGpu(8), costs, { concurrency: 16 })).toMatchObject({
+    throughput: near(500),
+    bottleneck: { kind: "gpu", part: "upload", ceiling: near(500) },
+  });
+});
+
+test("an instance that had nothing to do is slower than one that goes straight on", () => {
+  expect(play(onGpu(1), costOf({ infer: 10, coldMs: 3 }), [0, 0, 50]).ends).toBe("13 23 63");
 });
 
 test("an instance group without gpus has its count on each GPU", () => {
@@ -70,6 +127,45 @@ test("TensorRT's options change when an instance is free", () => {
 test("TensorRT's instances on a GPU share one thread, which copies for them in turn", () => {
   const { batches, executions } = tensorRt("", 2);
   expect([batches.m, executions.map(({ instance }) => instance)]).toEqual(["0:a 4:b 9:c", [0, 1, 0]]);
+});
+
+test("TensorRT's thread is free once it has staged a batch and launched its kernels, while the transfer goes on", () => {
+  const costs = costOf({ input: 4, infer: 20, launchMs: 0.5, inputBytes: 3e7 }, { host: { copyGBps: 10 } });
+  expect(play(onGpu(2, "tensorrt"), costs, [0, 0]).batches.m).toBe("0:a 1.5:b");
+});
+
+test("under the rate limiter, TensorRT's instances still share that thread", () => {
+  expect(play(onGpu(2, "tensorrt"), ENGINE, [0, 0], { rateLimit: true }).batches.m).toBe("0:a 4:b");
+});
+
+test("the front end reads on two threads for gRPC and eight for HTTP, and waiting for the network holds none", () => {
+  const overheads = { protocol: "grpc", requestMs: 2, networkMs: 50, cores: 1, otherProtocol: { requestMs: 4 } };
+  const at = (scenario) =>
+    point(model("", { count: 8 }), costOf({ infer: 0.1 }, { overheads }), { concurrency: 400, ...scenario });
+  expect(at({})).toMatchObject({ throughput: near(1000, 0.01), bottleneck: { kind: "cpu", part: "front-end" } });
+  expect(at({ protocol: "http" }).throughput).toEqual(near(2000, 0.01));
+  expect(at({ host: { grpcThreads: 3 } }).throughput).toEqual(near(1500, 0.01));
+});
+
+test("a flood at the front end fills a queue, and leaves the models their cores", () => {
+  const costs = costOf({ infer: 10 }, { overheads: { protocol: "grpc", requestMs: 1, cores: 1 }, host: { cores: 4 } });
+  expect(point(model("", { count: 2 }), costs, { requestRate: 50_000 })).toMatchObject({
+    throughput: near(200, 0.02),
+    overloaded: true,
+    bottleneck: { kind: "instances", model: "m" },
+  });
+  // On two cores, its two threads take half of what the instances need.
+  expect(point(model("", { count: 2 }), costs, { requestRate: 50_000, host: { cores: 2 } })).toMatchObject({
+    throughput: near(100, 0.02),
+    wasted: [{ kind: "cpu", share: near(0.45, 0.05) }],
+  });
+});
+
+test("a profile that was calibrated before the front end had threads is not capped by them", () => {
+  const overheads = { requestMs: 5, cores: 1, origin: { requestMs: "fitted" } };
+  expect(point(model("", { count: 8 }), costOf({ infer: 1 }, { overheads }), { concurrency: 6 }).throughput).toEqual(
+    near(1000),
+  );
 });
 
 test("work slows by one factor while it asks for more cores than there are", () => {

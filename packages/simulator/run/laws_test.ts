@@ -21,9 +21,9 @@ function observed(configs, costs, scenario) {
   return { requests, executions, found: point(configs, costs, { ...scenario, requests: 300 }, { observer }) };
 }
 
-/** The most of some stretches of time that overlap. */
-function mostAtOnce(stretches) {
-  const edges = stretches.flatMap(([from, to]) => [
+/** The most of some spans of time that overlap. */
+function mostAtOnce(spans) {
+  const edges = spans.flatMap(([from, to]) => [
     [from + 1e-6, 1],
     [to, -1],
   ]);
@@ -106,4 +106,88 @@ test("the same seed gives the same bytes, and another seed other draws", () => {
   };
   forAll(true, load, check, 40);
   expect(differing).toBeGreaterThan(20);
+});
+
+/** The throughput of a closed loop that keeps everything busy. */
+function capacity(configs, costs, scenario) {
+  return point(configs, costs, { ...scenario, concurrency: 96, requests: 2500 });
+}
+
+/** Under DELAY the server favours whatever is cheap, so throughput does not measure capacity. */
+const starves = (configs) =>
+  Object.values(configs).some((text) => text.includes("DELAY") || text.includes("priority_levels"));
+
+const doubled = (costs, field, usual = undefined) => {
+  const present = costs.host[field] ?? usual;
+  return { ...costs, host: { ...costs.host, [field]: present && 2 * present } };
+};
+
+test("more hardware never lowers capacity", () => {
+  const parts = fc.constantFrom(["cores"], ["gpus"], ["linkGbps"], ["copyGBps"], ["grpcThreads", 2]);
+  const property = fc.property(deployment({ refuses: false }), parts, ({ configs, costs, scenario }, part) => {
+    fc.pre(!starves(configs));
+    const [before, after] = [costs, doubled(costs, ...part)].map((own) => capacity(configs, own, scenario));
+    expect(after.throughputRange[1]).toBeGreaterThan(0.97 * before.throughputRange[0]);
+  });
+  fc.assert(property, { numRuns: RUNS / 2, endOnFailure: true });
+});
+
+test("far above capacity, throughput holds up, or the work that is wasted is named", () => {
+  const check = (configs, costs, scenario) => {
+    fc.pre(!starves(configs));
+    const one = { ...scenario, mix: scenario.mix.slice(0, 1) };
+    const { throughput: most } = capacity(configs, costs, one);
+    const { throughput, overloaded, wasted } = point(configs, costs, {
+      ...one,
+      requestRate: 10 * most,
+      requests: 8000,
+    });
+    expect(overloaded).toBe(true);
+    if (wasted.length === 0) expect(throughput).toBeGreaterThan(0.6 * most);
+  };
+  forAll(false, fc.constant({}), check, RUNS / 2);
+});
+
+test("of all the resources, relieving the one that is named as the bottleneck helps most", () => {
+  const relieved = (configs, costs, { kind, model, part, resource }) => {
+    if (resource !== undefined) return [configs, costs, { rateLimitResources: ["r:8"] }];
+    if (kind === "instances")
+      return [{ ...configs, [model]: configs[model].replace(/count: (\d)/, (_, n) => `count: ${2 * n}`) }, costs];
+    if (kind === "client")
+      return [configs, { ...costs, pipelines: { client: { ...costs.pipelines.client, threads: 4 } } }];
+    if (kind === "gpu") return [configs, doubled(costs, "gpus")];
+    return [configs, part ? doubled(costs, "grpcThreads", 2) : doubled(costs, kind === "cpu" ? "cores" : "linkGbps")];
+  };
+  const check = (configs, costs, scenario) => {
+    const { throughput, bottleneck, limits } = capacity(configs, costs, scenario);
+    // Limits within a tenth of each other are a tie, and a GPU more also doubles the instances on it.
+    fc.pre(!starves(configs) && bottleneck.reached && !(Math.abs(limits[1]?.ceiling / bottleneck.ceiling - 1) < 0.1));
+    const [named, ...others] = limits
+      .filter(({ kind }, index) => index === 0 || kind !== "gpu")
+      .map((limit) => {
+        const [changed, own, more] = relieved(configs, costs, limit);
+        return capacity(changed, own, { ...scenario, ...more }).throughput;
+      });
+    // Where several are nearly full, each helps a little.
+    expect(named).toBeGreaterThan(0.85 * Math.max(throughput, ...others));
+  };
+  forAll(false, fc.constant({}), check, RUNS / 4);
+});
+
+test("a client alone gets what its load gives as the scenario's own", () => {
+  const property = fc.property(
+    deployment({ refuses: true }),
+    load,
+    ({ configs, costs, scenario: { mix, ...server } }, level) => {
+      const { clients, ...whole } = point(
+        configs,
+        costs,
+        { ...server, clients: [{ mix, ...level }] },
+        { effort: 0.05 },
+      );
+      expect(whole).toEqual(point(configs, costs, { ...server, mix, ...level }, { effort: 0.05 }));
+      expect([clients[0].throughput, clients[0].latencyMs]).toEqual([whole.throughput, whole.latencyMs]);
+    },
+  );
+  fc.assert(property, { numRuns: RUNS / 2, endOnFailure: true });
 });

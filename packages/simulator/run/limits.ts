@@ -108,7 +108,7 @@ export function limitsOf(server: ServerSpec, shares: readonly ClientShare[], hel
 
 /** The throughput that no load can pass, in items per second. */
 export function lowestCeiling(limits: readonly Limit[]): number {
-  return Math.min(...limits.slice(0, 2).map(({ ceiling }) => ceiling));
+  return Math.min(...limits.map(({ ceiling }) => ceiling));
 }
 
 /** Clients with shares in proportion to their weights. */

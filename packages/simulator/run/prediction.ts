@@ -19,7 +19,7 @@ export interface Limit {
   ceiling: number;
 }
 
-/** The lowest limit. */
+/** The limit whose relief would help most: the lowest, or what the calls of a BLS model at its limit wait for. */
 export interface Bottleneck extends Limit {
   /** Whether the load is high enough to reach it. */
   reached: boolean;
@@ -119,8 +119,8 @@ export interface ClientPrediction extends ClientFigures {
 export interface WastedWork {
   /** Absent for the front end. */
   model?: string;
-  kind: "gpu" | "cpu";
-  /** Of the cores, or of the model's GPUs. */
+  kind: "gpu" | "cpu" | "instances" | "client";
+  /** Of the cores, of the model's GPUs, of its instances' time, or of a client pipeline's threads. */
   share: number;
 }
 

@@ -3,15 +3,13 @@
 import { type Latency, type Level, sumOf } from "@tritonsim/core";
 import type { Endpoint } from "../server/mod.ts";
 import { type Client, itemsPerRequest, Tally } from "../workload/mod.ts";
+import { withBottleneck } from "./bottleneck.ts";
 import { type HeldByCalls, limitsOf, sharesOf } from "./limits.ts";
 import type { ClientFigures, KindPrediction, ModelPrediction, Point, Usage } from "./prediction.ts";
 import { rangesAround } from "./ranges.ts";
 import type { Sampling } from "./sampling.ts";
 import type { LoadedClient, Simulation } from "./simulation.ts";
 import { wastedWork } from "./wasted.ts";
-
-/** A limit counts as reached from this share of its ceiling. */
-const REACHED = 0.9;
 
 /** The share of a closed loop's time that its finished cycles must cover to stand for all of it. */
 const STARVING = 0.97;
@@ -172,21 +170,19 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
       weight: figures.throughput / itemsPerRequest(spec),
     })),
   );
-  const limits = limitsOf(deployment, shares, heldByCalls);
-  // With no cost anywhere, only the load itself limits throughput.
-  const [lowest = { kind: "client", ceiling: Number.POSITIVE_INFINITY }] = limits;
+  const models = Object.fromEntries(
+    server.endpoints.map((endpoint) => [endpoint.spec.name, modelFigures(simulation, endpoint, tally)]),
+  );
+  const usage = usageOf(simulation);
   const kinds = clients.flatMap(({ client, figures }) => kindsOf(client, figures));
   return {
     ...whole,
     offered: isOpen ? sumOf(clients, ({ figures }) => figures.offered ?? 0) : undefined,
     transportMs: share(tally.transportMs, tally.latency.count),
     clientMs: workload.threads.size > 0 ? share(tally.clientMs, tally.latency.count) : 0,
-    models: Object.fromEntries(
-      server.endpoints.map((endpoint) => [endpoint.spec.name, modelFigures(simulation, endpoint, tally)]),
-    ),
-    usage: usageOf(simulation),
-    bottleneck: { ...lowest, reached: whole.overloaded || whole.throughput >= REACHED * lowest.ceiling },
-    limits,
+    models,
+    usage,
+    ...withBottleneck(deployment.models, limitsOf(deployment, shares, heldByCalls), { ...whole, models, usage }),
     wasted: whole.overloaded ? wastedWork(simulation, shares, tally.latency.count) : undefined,
     clients: deployment.listsClients
       ? clients.map(({ client, figures }) => ({ model: client.spec.entries[0]?.name ?? "", ...figures }))

@@ -52,6 +52,7 @@ function leaf(refuses) {
       infer: fc.record({ ms: curve, spread: oneOf(0, 0.3), steps: fc.boolean() }),
       output: oneOf(0, 1),
       deviceShare: oneOf(1, 0.4, 0),
+      launchMs: oneOf(0, 0.8),
       cores: oneOf(1, 0.5, 3),
     }),
   });
@@ -103,7 +104,8 @@ export function deployment({ refuses }) {
       host: fc.record({
         gpus: int(1, 2),
         cores: oneOf(undefined, 1, 4),
-        gpuSharing: oneOf("turns", "interleaved"),
+        gpuSharing: oneOf(undefined, "turns", "interleaved", "one-stream"),
+        copyGBps: oneOf(undefined, 0.0001),
         linkGbps: oneOf(undefined, 0.0001),
         clientOnHost: fc.boolean(),
       }),

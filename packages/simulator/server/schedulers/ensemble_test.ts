@@ -41,7 +41,7 @@ test("each response and each step costs its overhead, and the instance is held u
   const configs = { a: model("dynamic_batching {}"), b: model("", { count: 3 }), e: chain("a", "b") };
   const overheads = { responseMs: 2, stepMs: 1 };
   const { batches } = play(configs, costs({ a: 20, b: 5 }, { overheads }), [0, 3, 4, 30]);
-  expect(batches).toEqual({ a: "1:a 23:bc 47:d", b: "24:a 46:b 48:c 70:d" });
+  expect(batches).toEqual({ a: "1:a 23:bc 47:d", b: "23:a 45:b 47:c 69:d" });
 });
 
 test("after a step fails nothing new starts, and the error waits for the steps in flight", () => {
