@@ -39,6 +39,12 @@ const LEAST_MB = 0.05;
 /** Where a fit starts for the share of the cost of bytes that requests cannot pay side by side. */
 const SERIAL_SHARE = 1 / 3;
 
+/**
+ * Monitoring has one config, so this prior is often the answer and not only a start. On seven published networks (see
+ * docs/real-gpus.md) more instances added from -6% to 50% at the smallest batch, a fifth on average, which this gives.
+ */
+const MEAN_LAUNCH_SHARE = 0.15;
+
 /** Monitoring has neither percentiles nor a client's view, so it pins only what says that it does. */
 const hasPoints = ({ data }: { data: CalibrationData }) => data.points.some(({ point }) => !point.monitored);
 const OUTSIDE = "Monitoring does not see the time outside the server, so that of a client on the same host is taken";
@@ -96,6 +102,8 @@ const largestTimed = ({ infer }: Estimate) => infer.at(-1)?.size ?? 1;
 /** A quiet server never shows a batch, which is no reason to think that one would not pay. */
 const mayGainFromBatches = ({ onGpu, basis, model }: Estimate) =>
   onGpu || (basis === "windows" && model.backend !== "python");
+const likelyLaunchShare = ({ model, infer, basis }: Estimate) =>
+  Math.min(usualLaunchShare(model, infer[0]?.ms ?? 0), basis === "windows" ? MEAN_LAUNCH_SHARE : 1);
 const isTensorRt = ({ model, onGpu }: Estimate) => onGpu && model.backend === "tensorrt";
 const copiesMuch = ({ onGpu, input, model: { backend, config } }: Estimate) =>
   onGpu &&
@@ -198,8 +206,7 @@ export const MODEL_PARAMETERS: Record<string, ModelParameter> = {
   launch: {
     meaning: "the share of the smallest batch's time that is launching, which any batch spends off the device",
     unit: "share",
-    prior: ({ model }) =>
-      model.onGpu ? bounded(usualLaunchShare(model.model, model.infer[0]?.ms ?? 0), 0.2) : undefined,
+    prior: ({ model }) => (model.onGpu ? bounded(likelyLaunchShare(model), 0.2) : undefined),
     pinnedBy: "a run with two instances on one GPU, or a GPU gauge that follows the load",
     isPinned: (subject) => sharesGpu(subject) || subject.data.gauges.idleGpu !== undefined,
     fields: ["deviceShare"],

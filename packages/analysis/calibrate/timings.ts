@@ -296,7 +296,7 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
     input: copy("inputMs"),
     output: outputIsInfer ? 0 : copy("outputMs"),
     infer: isAlone || source.basis === "windows" ? knots : withoutWaiting(knots, waitingMs, source.basis === "batches"),
-    spread: tracedSpread(placements, calls.length > 0),
+    spread: tracedSpread(placements, knots, calls.length > 0),
     launchMs: outputIsInfer
       ? Math.min(...placements.flatMap(({ evidence }) => reportedInferMs(evidence, model.name)))
       : placements.find(({ evidence }) => evidence.run.engine?.enqueueMs)?.evidence.run.engine?.enqueueMs,
