@@ -7,6 +7,7 @@
 
 export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/analysis/calibrate";
 export { type Comparison, compare, type Setup } from "@tritonsim/analysis/compare";
+export { type Drift, type DriftOptions, drift } from "@tritonsim/analysis/drift";
 export { type ExplainOptions, type Explanation, explain } from "@tritonsim/analysis/explain";
 export {
   type Candidate,

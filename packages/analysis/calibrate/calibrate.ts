@@ -4,14 +4,16 @@ import {
   type Costs,
   InputError,
   type Latency,
+  type MeasuredPoint,
   median,
   overrideCosts,
   PROFILE_VERSION,
   type Profile,
   type Run,
   suggestName,
+  sumOf,
 } from "@tritonsim/core";
-import { usedModels } from "@tritonsim/simulator";
+import { type Point, usedModels } from "@tritonsim/simulator";
 import { JUDGED_LATENCY } from "./cross_validation.ts";
 import { type CalibrationData, costForms } from "./data.ts";
 import { type Evidence, type SetAside, weighRuns } from "./evidence.ts";
@@ -53,6 +55,8 @@ export interface FittedPoint {
   requestRate?: number;
   /** For a level of monitoring: the windows in it. Its latency is then the time in the server, measured and predicted. */
   windows?: number;
+  /** For such a level: the mean items in an execution, over all models. */
+  batchSize?: { measured: number; predicted: number };
   measured: { throughput: number; latencyMs: Partial<Latency> };
   predicted: { throughput: number; latencyMs: Latency };
   /** Predicted over measured, less 1. */
@@ -65,11 +69,21 @@ export interface FittedPoint {
 /** A profile, and how far to trust it. */
 export interface Calibration {
   profile: Profile;
-  /** How well it reproduces its own runs. The errors are medians of sizes, absent without a point. */
+  /** How well it reproduces its own runs. The errors are medians of sizes, absent without a point; monitoring has none in throughput. */
   fit: { points: FittedPoint[]; throughputError?: number; latencyError?: number };
   assumptions: string[];
   setAside: SetAside[];
   nextRun?: NextRun;
+}
+
+function batchSizes({ models }: MeasuredPoint, simulated: Point): FittedPoint["batchSize"] {
+  const both = Object.entries(simulated.models).flatMap(([name, { instances, meanBatchSize: predicted }]) => {
+    const { inferences, meanBatchSize: measured } = models.get(name) ?? {};
+    return instances > 0 && inferences && measured && predicted ? { inferences, measured, predicted } : [];
+  });
+  const mean = (size: "measured" | "predicted") =>
+    sumOf(both, ({ inferences }) => inferences) / sumOf(both, (one) => one.inferences / one[size]);
+  return both.length > 0 ? { measured: mean("measured"), predicted: mean("predicted") } : undefined;
 }
 
 function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] {
@@ -89,7 +103,7 @@ function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] 
       run: evidence.run.name,
       concurrency,
       requestRate,
-      windows: monitored?.level.windows.length,
+      ...(monitored && { windows: monitored.level.windows.length, batchSize: batchSizes(point, simulated) }),
       measured: { throughput, latencyMs },
       predicted: { throughput: predicted.throughput, latencyMs: predicted.latencyMs },
       throughputError: predicted.throughput / throughput - 1,
@@ -166,7 +180,9 @@ export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}):
     profile,
     fit: {
       points,
-      throughputError: median(points.map(({ throughputError }) => Math.abs(throughputError))),
+      throughputError: median(
+        points.map(({ throughputError, windows }) => (windows ? undefined : Math.abs(throughputError))),
+      ),
       latencyError: median(points.map(({ latencyError = Number.NaN }) => Math.abs(latencyError))),
     },
     assumptions: [

@@ -7,38 +7,26 @@ import {
   lookUp,
   type Monitoring,
   pool,
-  type Repository,
   type Run,
-  SCENARIO_LIMITS,
   type SideBySideClient,
-  suggestName,
   sumOf,
 } from "@tritonsim/core";
-import { unsimulatedFeature } from "@tritonsim/simulator";
 import {
-  busyOf,
   clientsAt,
   describeSpacing,
-  type Entry,
-  entriesOf,
   type Hidden,
-  instancesOf,
-  type KnownCalls,
+  idleShare,
   type Level,
   loadLevels,
   rateOf,
-  reachedBy,
   rowsOf,
   type Served,
   type Spacing,
+  servedOf,
   serverMsOf,
-  tracedCalls,
 } from "../windows/mod.ts";
 import type { Evidence, Hints, SetAside, TrustedPoint } from "./evidence.ts";
 import { guessRepository } from "./guess_repository.ts";
-
-/** A server whose busiest instances never worked for this share of their time was nearly idle. */
-export const NEARLY_IDLE = 0.15;
 
 /** What a run of monitoring adds to its evidence. */
 export interface Monitored extends Served {
@@ -74,57 +62,25 @@ export function levelPoint(
   };
 }
 
-/** Why an entry cannot be simulated, if so. */
-function obstacleTo({ model }: Entry, repository: Repository, calls: KnownCalls, run: Run): string | undefined {
-  for (const name of reachedBy(model, repository, calls)) {
-    const own = repository.models.get(name);
-    const which = name === model ? "it" : `"${name}", which it uses,`;
-    if (!own && run.totals.has(name)) return `${which} is not in the model repository`;
-    const feature = own && run.totals.has(name) && unsimulatedFeature(own);
-    if (feature) return `${which} has ${feature}, which cannot be simulated`;
-  }
-  return undefined;
-}
-
 /** Turns monitoring into evidence. Every entry model is fitted, since they share the host; `hints.model` only comes first. */
 export function weighMonitoring(run: Run, monitoring: Monitoring, hints: Hints) {
-  const { models: totals, gpus } = pool(monitoring.windows);
-  const calls = { ...tracedCalls(run.traces ?? []), ...hints.calls };
-  const found = entriesOf(totals, run.repository, calls);
-  const wanted = hints.model;
-  if (wanted !== undefined && !totals.has(wanted))
-    throw new InputError(`"${wanted}" got no request in the monitoring`, suggestName(wanted, totals.keys()), {
-      file: run.name,
-    });
-  const [sole = { model: "", share: 1 }] = found;
+  const totals = pool(monitoring.windows).models;
   const batchSizeOf = (model: string) => Math.round(rowsOf(totals.get(model) ?? {}));
+  const [sole = ""] = totals.keys();
   const repository =
-    run.repository ?? guessRepository(run, sole.model, batchSizeOf(sole.model), loadLevels(monitoring.windows, found));
-  const obstacles = found.map((entry, index) =>
-    index < SCENARIO_LIMITS.clients
-      ? obstacleTo(entry, repository, calls, run)
-      : `only the ${SCENARIO_LIMITS.clients} busiest entry models are fitted`,
+    run.repository ??
+    guessRepository(run, sole, batchSizeOf(sole), loadLevels(monitoring.windows, [{ model: sole, share: 1 }]));
+  const { served, leftOut } = servedOf(run, totals, repository, hints);
+  const setAside = leftOut.map(
+    ({ model, reason }): SetAside => ({ run: run.name, load: `the requests to "${model}"`, reason }),
   );
-  const setAside = found.flatMap(({ model }, index): SetAside[] => {
-    const reason = obstacles[index];
-    return reason ? [{ run: run.name, load: `the requests to "${model}"`, reason }] : [];
-  });
-  const entries = found
-    .filter((_, index) => !obstacles[index])
-    .sort((a, b) => Number(b.model === wanted) - Number(a.model === wanted));
+  const { entries } = served;
   const [main] = entries;
   if (!main) {
-    const reason = setAside[0]
-      ? `${setAside[0].load} are of no use: ${setAside[0].reason}`
-      : "no model answered a request";
-    throw new InputError(
-      `Cannot calibrate: ${reason}`,
-      "Pass the repository that was served, and a time with traffic",
-      { file: run.name },
-    );
+    const reason = `Cannot calibrate: ${leftOut[0]?.reason ?? "no model answered a request"}`;
+    throw new InputError(reason, "Pass the repository that was served, and a time with traffic", { file: run.name });
   }
-  const spacing = { distribution: "poisson" } as const;
-  const monitored = { monitoring, repository, entries, calls, spacing, gpus: hints.gpus ?? Math.max(1, gpus.length) };
+  const monitored: Monitored = { ...served, monitoring, spacing: { distribution: "poisson" } };
   const isHttp = run.traces?.some(({ receiveMs }) => receiveMs !== undefined);
   const kinds = entries.map(({ model }) => ({ model, batchSize: batchSizeOf(model) }));
   const { protocol = isHttp ? "http" : undefined, rateLimit, rateLimitResources } = run.settings;
@@ -143,21 +99,11 @@ export function weighMonitoring(run: Run, monitoring: Monitoring, hints: Hints) 
   return { evidence, setAside };
 }
 
-/** The largest share of their time for which any model's instances worked, at any level. */
-export function busiestShare(served: Served, levels: readonly Level[]): number {
-  const shares = levels.flatMap(({ models, seconds }) =>
-    [...models].map(
-      ([name, figures]) => busyOf(figures, seconds) / (instancesOf(served, name) || Number.POSITIVE_INFINITY),
-    ),
-  );
-  return Math.max(0, ...shares);
-}
-
 /** What a fit to monitoring takes for granted. */
 export function monitoringAssumptions({ run, repository, points, monitored }: Evidence): string[] {
   if (!monitored) return [];
   const { monitoring, spacing, entries, calls } = monitored;
-  const busiest = busiestShare(
+  const busiest = idleShare(
     monitored,
     points.flatMap((point) => point.monitored?.level ?? []),
   );
@@ -167,7 +113,7 @@ export function monitoringAssumptions({ run, repository, points, monitored }: Ev
       run.totals.has(name) && !lookUp(calls, name) && python.calls.some(({ targets }) => targets.length === 0),
   );
   return [
-    ...(busiest < NEARLY_IDLE
+    ...(busiest !== undefined
       ? [
           `The server was nearly idle throughout: no model's instances were over ${formatPercent(busiest)} busy. That shows what a lone request costs, and little of batches or of its limit`,
         ]

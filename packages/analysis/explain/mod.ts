@@ -1,5 +1,6 @@
 export { explain, explainBeside, isPlausible } from "./explain.ts";
 export type * from "./explanation.ts";
+export * from "./over_time/mod.ts";
 export {
   disagreements,
   explainPrediction,

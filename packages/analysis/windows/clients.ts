@@ -4,16 +4,16 @@ import {
   highest,
   type Load,
   type ModelMeasurement,
-  placeInstances,
   type Repository,
   type Scenario,
   type SideBySideClient,
   sumOf,
 } from "@tritonsim/core";
-import { gpusNeeded, type Point, simulate } from "@tritonsim/simulator";
+import { type Point, simulate } from "@tritonsim/simulator";
 import { busyOf, rowsOf } from "./batches.ts";
-import { type Entry, type KnownCalls, reachedBy } from "./entries.ts";
+import { reachedBy } from "./entries.ts";
 import { type Level, rateOf } from "./levels.ts";
+import { instancesOf, type Served } from "./served.ts";
 
 /** A model is behind if its instances are this busy, and a request waits out this many executions beyond any delay. */
 const BEHIND = { busy: 0.9, executions: 4 };
@@ -34,20 +34,6 @@ const SPACINGS: readonly Spacing[] = [
 
 /** Another spacing than the first must leave no more than this share of its misfit. */
 const CONVINCING_SHARE = 0.5;
-
-/** A monitored deployment. */
-export interface Served {
-  repository: Repository;
-  entries: readonly Entry[];
-  calls: KnownCalls;
-  gpus: number;
-}
-
-/** A model's instances on the server, or 0 if that is unknown. */
-export function instancesOf({ repository, gpus }: Pick<Served, "repository" | "gpus">, name: string): number {
-  const model = repository.models.get(name);
-  return model ? placeInstances(model, Math.max(gpus, gpusNeeded(model))).length : 0;
-}
 
 /** Whether requests had piled up before a model. */
 export function isBehind(

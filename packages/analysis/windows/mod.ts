@@ -8,15 +8,14 @@ export { busyOf, chargedSize, type Hidden, hiddenIn, rowsOf, UNSIMULATED } from 
 export {
   clientsAt,
   describeSpacing,
-  instancesOf,
   isBehind,
   likeliestSpacing,
   replayClients,
   requestsOf,
-  type Served,
   type Spacing,
 } from "./clients.ts";
-export { type Entry, entriesOf, type KnownCalls, reachedBy } from "./entries.ts";
+export { type Entry, entriesOf, type KnownCalls, reachedBy, usesOf } from "./entries.ts";
+export { idleShare } from "./idle.ts";
 export { groupByLoad, type Level, levelOf, loadLevels, rateOf, serverMsOf } from "./levels.ts";
 export { ownInferMs } from "./own_time.ts";
-export { tracedCalls } from "./traced_calls.ts";
+export { knownCalls, type LeftOut, type Served, servedOf } from "./served.ts";

@@ -1,14 +1,16 @@
+import { dirname } from "node:path";
 import { calibrate } from "@tritonsim/analysis/calibrate";
 import { type Call, formatPercent, formatProfile, MAX_GPUS, SCENARIO_LIMITS } from "@tritonsim/core";
-import { readRuns, writeAtomically } from "@tritonsim/core/files";
+import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
 import { integerFlag, numberFlag } from "../flags.ts";
+import { addMonitoringOptions, type MonitoringFlags, readRunsWith } from "../monitoring/mod.ts";
 import { callFlag } from "../scenario/mod.ts";
 import { plain, print, printJson, progress, warn } from "../terminal/mod.ts";
 import { calibrationReport } from "./page.ts";
 import { calibrationText } from "./text.ts";
 
-interface Flags {
+interface Flags extends MonitoringFlags {
   json?: boolean;
   html?: string;
   output: string;
@@ -21,7 +23,7 @@ interface Flags {
 
 async function run(paths: string[], flags: Flags): Promise<void> {
   const { json, html, output, model, batchSize, hostCores, gpus, call } = flags;
-  const runs = readRuns(paths, { model, batchSize });
+  const { runs, saved } = await readRunsWith(paths, flags, dirname(output));
   const warnings = [...new Set(runs.flatMap((one) => one.warnings))];
   for (const warning of warnings) warn(warning);
   const shown = progress();
@@ -29,18 +31,22 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const calibration = calibrate(runs, { model, batchSize, hostCores, gpus, calls: call, onProgress });
   shown.done();
   writeAtomically(output, formatProfile(calibration.profile, output));
-  if (json) printJson({ output, ...calibration, warnings });
-  else print(`${calibrationText(calibration)}\n\nWrote ${plain(output)}`);
+  const savedLine =
+    saved === undefined
+      ? ""
+      : `Saved what was fetched in ${plain(saved)}: name it in place of --prometheus to fit it again\n`;
+  if (json) printJson({ output, saved, ...calibration, warnings });
+  else print(`${calibrationText(calibration)}\n\n${savedLine}Wrote ${plain(output)}`);
   if (html !== undefined) (await import("../report/mod.ts")).writeReport(html, calibrationReport(calibration, output));
 }
 
 export function define(command: Command): void {
   command
     .description(
-      "Fits a profile of what work costs to one or two measured runs, so that other configurations can be predicted.",
+      "Fits a profile of what work costs to production monitoring, or to one or two load tests, so that other configurations can be predicted.",
     )
     .argument(
-      "<run...>",
+      "[run...]",
       "a folder with model_repository and what was saved, or such files and a repository; - is stdin",
     )
     .requiredOption("-o, --output <file>", "the profile to write: YAML, or JSON if the name ends in .json")
@@ -60,6 +66,6 @@ export function define(command: Command): void {
       "a BLS callee in place of those in the Python files, or caller=none; repeatable",
       callFlag,
     )
-    .option("--html <file>", "write a page that works offline, with the fit and sliders")
-    .action(run);
+    .option("--html <file>", "write a page that works offline, with the fit and sliders");
+  addMonitoringOptions(command, "monitoring-TIME, beside the profile").action(run);
 }

@@ -1,7 +1,7 @@
 import type { Calibration } from "@tritonsim/analysis/calibrate";
 import { parseRepository } from "@tritonsim/core";
 import type { Report, Setup } from "../report/mod.ts";
-import { calibrationFindings, costsTable, fitTable, fitVerdict } from "./text.ts";
+import { calibrationFindings, costsTable, fitTable, fitVerdict, levelsTable } from "./text.ts";
 
 /** A calibration as a page: each run's measured points beside the profile's curves for its configs. */
 export function calibrationReport(calibration: Calibration, profilePath: string): Report {
@@ -24,7 +24,7 @@ export function calibrationReport(calibration: Calibration, profilePath: string)
   return {
     command: "calibrate",
     headline: fitVerdict(calibration),
-    tables: [costsTable(calibration), fitTable(calibration)],
+    tables: [costsTable(calibration), fitTable(calibration), levelsTable(calibration)],
     setups,
     findings: calibrationFindings(calibration),
   };

@@ -16,6 +16,8 @@ import { plain, table } from "../terminal/mod.ts";
 
 /** A fit whose median point is off by more than this is not to be trusted. */
 const POOR_FIT = 0.1;
+/** The same for the time in the server under live traffic, whose bursts no simulation has. */
+const POOR_REPLAY = 0.25;
 
 function signed(share: number | undefined): string {
   return share === undefined || !Number.isFinite(share) ? "-" : `${share < 0 ? "" : "+"}${formatPercent(share, 1)}`;
@@ -45,27 +47,62 @@ export function costsTable({ profile: { models = {} } }: Calibration): Table {
 
 /** Each measured point beside the profile's prediction for it. */
 export function fitTable({ fit: { points } }: Calibration): Table {
-  const rows = points.map((point) => {
-    const { measured, predicted, latencyFigure: figure } = point;
-    const latency = figure
-      ? [figure, ...[measured, predicted].map(({ latencyMs }) => formatNumber(latencyMs[figure] ?? Number.NaN))]
-      : ["", "", ""];
-    const throughput = [measured, predicted].map((figures) => formatNumber(figures.throughput));
-    return [
-      point.run,
-      describeLoad(point),
-      ...throughput,
-      signed(point.throughputError),
-      ...latency,
-      signed(point.latencyError),
-    ];
-  });
+  const rows = points
+    .filter(({ windows }) => !windows)
+    .map((point) => {
+      const { measured, predicted, latencyFigure: figure } = point;
+      const latency = figure
+        ? [figure, ...[measured, predicted].map(({ latencyMs }) => formatNumber(latencyMs[figure] ?? Number.NaN))]
+        : ["", "", ""];
+      const throughput = [measured, predicted].map((figures) => formatNumber(figures.throughput));
+      return [
+        point.run,
+        describeLoad(point),
+        ...throughput,
+        signed(point.throughputError),
+        ...latency,
+        signed(point.latencyError),
+      ];
+    });
   const header = ["Run", "Load", "Items/s", "Fitted", "Error", "Latency", "ms", "Fitted", "Error"];
   return { heading: "The fit", header, rows };
 }
 
+/** Each level of monitoring beside a simulation of its rates. */
+export function levelsTable({ fit: { points } }: Calibration): Table {
+  const levels = points.filter(({ windows }) => windows);
+  const isOfSeveral = new Set(levels.map(({ run }) => run)).size > 1;
+  const rows = levels.map(({ run, requestRate = 0, windows = 0, measured, predicted, latencyError, batchSize }) => [
+    ...(isOfSeveral ? [run] : []),
+    formatNumber(requestRate),
+    String(windows),
+    ...[batchSize?.measured, batchSize?.predicted, measured.latencyMs.mean, predicted.latencyMs.mean].map((value) =>
+      formatNumber(value ?? Number.NaN),
+    ),
+    signed(latencyError),
+  ]);
+  const header = [
+    ...(isOfSeveral ? ["Run"] : []),
+    "Requests/s",
+    "Windows",
+    "Batch",
+    "Simulated",
+    "Server ms",
+    "Simulated",
+    "Error",
+  ];
+  return { heading: "The monitored loads, simulated", header, rows };
+}
+
 /** How near the profile comes to its own runs. */
-export function fitVerdict({ fit: { throughputError, latencyError } }: Calibration): string {
+export function fitVerdict({ fit: { points, throughputError, latencyError } }: Calibration): string {
+  if (throughputError === undefined && latencyError !== undefined && points.length > 0) {
+    const verdict =
+      latencyError > POOR_REPLAY
+        ? "\nThat is a poor fit: check that the configs and --gpus are those that were served."
+        : "";
+    return `At the monitored loads the profile is off by a median of ${formatPercent(latencyError, 1)} in the time in the server.${verdict}`;
+  }
   if (throughputError === undefined)
     return "The runs have no load level, so the profile could not be held against one.";
   const errors = `${formatPercent(throughputError, 1)} in throughput${latencyError === undefined ? "" : ` and ${formatPercent(latencyError, 1)} in latency`}`;
@@ -102,6 +139,8 @@ export function calibrationText(calibration: Calibration): string {
   const findings = calibrationFindings(calibration).map(({ heading, items }) =>
     plain([`${heading}:`, ...items.flatMap(({ text, command }) => (command ? [text, command] : text))].join("\n  ")),
   );
-  const tables = [costsTable(calibration), fitTable(calibration)].filter(({ rows }) => rows.length > 0);
+  const tables = [costsTable(calibration), fitTable(calibration), levelsTable(calibration)].filter(
+    ({ rows }) => rows.length > 0,
+  );
   return [...tables.map(({ header, rows }) => table(header, rows)), fitVerdict(calibration), ...findings].join("\n\n");
 }

@@ -7,19 +7,30 @@ import {
   type Explanation,
   explain,
   explainBeside,
+  explainOverTime,
   explainPrediction,
   measuredSetup,
   type NextMeasurement,
+  type OverTime,
   saturatingConcurrency,
 } from "@tritonsim/analysis/explain";
-import { formatPercent, InputError, type Profile, type Repository, type Run, type Scenario } from "@tritonsim/core";
-import { readRuns } from "@tritonsim/core/files";
+import {
+  formatPercent,
+  highest,
+  InputError,
+  type Monitoring,
+  type Profile,
+  type Repository,
+  type Run,
+  type Scenario,
+} from "@tritonsim/core";
+import { type MonitoringFlags, readRunsWith } from "../monitoring/mod.ts";
 import type { ScenarioFlags } from "../scenario/mod.ts";
 import { type Inputs, readInputs, readProfiles, scenarioFrom } from "../scenario/mod.ts";
 import { progress, warn } from "../terminal/mod.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
 
-export interface ExplainFlags extends ScenarioFlags {
+export interface ExplainFlags extends ScenarioFlags, MonitoringFlags {
   /** False under `--no-predict`. */
   predict: boolean;
 }
@@ -30,6 +41,8 @@ export interface Answer {
   /** What was simulated, if anything. */
   inputs?: Inputs;
   outlook?: Outlook;
+  /** Where the runs are monitoring. The rest is then about its peak. */
+  overTime?: OverTime;
   /** Where the prediction rests on a profile that was fitted to these runs on the spot: what the fit was told. */
   fittedWith?: ExplainFlags;
 }
@@ -64,6 +77,23 @@ function calibrateHere(runs: Run[], flags: ExplainFlags): { profile: Profile; me
   }
 }
 
+/** No prediction was asked for, and the explanation stands without one. */
+function unlessRefused<T>(predicting: () => T): T | undefined {
+  try {
+    return predicting();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    warn(`No change can be predicted. ${error.message}. ${error.fix}`);
+    return undefined;
+  }
+}
+
+function inputsOf(repository: Repository, profile: Profile, scenario: Scenario, flags: ExplainFlags): Inputs {
+  const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
+  const place = { repositoryPaths: [...new Set(folders)], profilePaths: flags.profile ?? [], name: undefined };
+  return { repository, unchanged: repository, settings: [], profile, scenario, ...place };
+}
+
 function withOutlook(
   { explanation: alone, runs }: Answer,
   repository: Repository,
@@ -71,14 +101,53 @@ function withOutlook(
   profile: Profile,
   flags: ExplainFlags,
 ): Answer {
-  const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
-  const scenario = scenarioFrom(flags, { version: 1, ...measured });
-  const place = { repositoryPaths: [...new Set(folders)], profilePaths: flags.profile ?? [], name: undefined };
-  const inputs = { repository, unchanged: repository, settings: [], profile, scenario, ...place };
+  const inputs = inputsOf(repository, profile, scenarioFrom(flags, { version: 1, ...measured }), flags);
   const outlook = outlookOf(inputs, predict(inputs), alone);
   const explanation = explainBeside(runs, flags, outlook);
   if (!hasLoad(scenarioFrom(flags))) explanation.findings.push(...disagreements(explanation, outlook.point));
   return { explanation, runs, inputs, outlook };
+}
+
+/** The most entry models for which every change is tried. */
+const MOST_ENTRIES = 4;
+
+/** The profile that monitoring is explained by, if there can be one. */
+function profileFor(
+  runs: Run[],
+  run: Run,
+  flags: ExplainFlags,
+): { profile: Profile; measure?: NextMeasurement[] } | undefined {
+  if (!run.repository) warn("Pass the model repository too: the room that is left cannot be told without it");
+  if (!run.repository || !flags.predict) return undefined;
+  return (flags.profile ?? flags.cost)
+    ? { profile: readProfiles(flags.profile) }
+    : unlessRefused(() => calibrateHere(runs, flags));
+}
+
+/** Monitoring over time, and its peak: by a profile where there is one, since busy instances may still have room in their batches. */
+function fromMonitoring(runs: Run[], run: Run, monitoring: Monitoring, flags: ExplainFlags): Answer {
+  if (hasLoad(scenarioFrom(flags)))
+    throw new InputError(
+      "Monitoring is explained under its own load",
+      "Leave the load out, or give it to simulate with a profile",
+    );
+  if (runs.length > 1) warn(`Of ${runs.length} runs, the one with the most monitoring is explained: ${run.name}`);
+  const { profile, measure } = profileFor(runs, run, flags) ?? {};
+  const { overTime, peakRun, peakLoad: scenario } = explainOverTime(run, monitoring, profile, scenarioFrom(flags));
+  for (const { model, reason } of overTime.leftOut) warn(`The requests to "${model}" are left out: ${reason}`);
+  const { repository } = run;
+  if (!profile || !scenario || !repository) return { explanation: explain([peakRun], flags), runs, overTime };
+  const inputs = inputsOf(repository, profile, scenario, flags);
+  const point = predict(inputs);
+  // What batches would do for a server that never ran one is a guess, and it needs no change.
+  const triesChanges = overTime.idleShare === undefined && (scenario.clients?.length ?? 1) <= MOST_ENTRIES;
+  const outlook = outlookOf(inputs, point, explainPrediction(repository, profile, scenario, point), triesChanges);
+  const explanation = {
+    ...explainPrediction(repository, profile, scenario, point, outlook.changes),
+    run: "The peak, simulated",
+  };
+  explanation.measure.push(...(measure ?? []));
+  return { explanation, runs, inputs, outlook, overTime, ...(measure && { fittedWith: flags }) };
 }
 
 function fromMeasurements(runs: Run[], given: ExplainFlags): Answer {
@@ -87,6 +156,9 @@ function fromMeasurements(runs: Run[], given: ExplainFlags): Answer {
       "Measurements are explained under the configs as they are, so those cannot be changed or chosen here";
     throw new InputError(reason, "Leave the measurements out, and pass the repository with --profile");
   }
+  const monitored = highest(runs, ({ monitoring }) => monitoring?.windows.length ?? 0);
+  if (monitored?.monitoring && runs.every(({ points }) => points.length === 0))
+    return fromMonitoring(runs, monitored, monitored.monitoring, given);
   const answer = { explanation: explain(runs, given), runs };
   if (runs.length > 1)
     warn(`Of ${runs.length} runs, the one with the highest load is explained: ${answer.explanation.run}`);
@@ -101,28 +173,25 @@ function fromMeasurements(runs: Run[], given: ExplainFlags): Answer {
     return withOutlook(answer, repository, scenario, profile, flags);
   }
   if (!answer.explanation.bottleneck) return answer;
-  try {
+  const withFit = () => {
     const { profile, measure } = calibrateHere(runs, flags);
     const predicted = withOutlook(answer, repository, scenario, profile, flags);
     predicted.explanation.measure.push(...measure);
     return { ...predicted, fittedWith: flags };
-  } catch (error) {
-    // No prediction was asked for, and the explanation stands without one.
-    if (!(error instanceof InputError)) throw error;
-    warn(`No change can be predicted. ${error.message}. ${error.fix}`);
-    return answer;
-  }
+  };
+  return unlessRefused(withFit) ?? answer;
 }
 
 /** Reads the paths and explains them. */
-export function answerFor(paths: string[], flags: ExplainFlags): Answer {
-  if (paths.length === 0 && flags.scenario === undefined) {
+export async function answerFor(paths: string[], flags: ExplainFlags): Promise<Answer> {
+  if (paths.length === 0 && (flags.scenario ?? flags.prometheus) === undefined) {
     throw new InputError(
       "Nothing was given to explain",
       "Name measurement files or a run folder, or - for standard input",
     );
   }
-  const runs = readRuns(paths, { model: flags.model, batchSize: flags.batchSize });
+  const { runs } =
+    paths.length === 0 && flags.prometheus === undefined ? { runs: [] } : await readRunsWith(paths, flags);
   for (const warning of new Set(runs.flatMap((run) => run.warnings))) warn(warning);
   const onlyConfigs = runs.every((run) => run.repository && run.points.length + run.totals.size === 0 && !run.engine);
   const hasCosts = (flags.profile ?? flags.cost ?? flags.scenario) !== undefined;

@@ -4,6 +4,7 @@ import { extname } from "node:path";
 import { formatProfile, shellWord } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import { callValues } from "../browser/mod.ts";
+import { monitoringWords } from "../monitoring/mod.ts";
 import type { Findings } from "../report/mod.ts";
 import { warn } from "../terminal/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
@@ -19,7 +20,7 @@ function freePath(stem: string, text?: string): string {
 /** The command that fits the same profile, and replaces no file. */
 export function howToKeepProfile(
   paths: string[],
-  { model, batchSize, hostCores, gpus, call = {} }: ExplainFlags,
+  { model, batchSize, hostCores, gpus, call = {}, ...monitoring }: ExplainFlags,
 ): Findings["items"][number] {
   const given = Object.entries({ "-m": model, "-b": batchSize, "--host-cores": hostCores, "--gpus": gpus });
   const flags = given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]));
@@ -29,7 +30,16 @@ export function howToKeepProfile(
   const piped = paths.includes("-") ? ", pipe the same text into" : "";
   return {
     text: `These rest on a profile fitted to the measurements. To see what it assumes, and keep it for simulate and plan${piped}:`,
-    command: ["tritonsim", "calibrate", ...paths, ...flags, ...calls, "-o", freePath("profile")]
+    command: [
+      "tritonsim",
+      "calibrate",
+      ...paths,
+      ...flags,
+      ...calls,
+      ...monitoringWords(monitoring),
+      "-o",
+      freePath("profile"),
+    ]
       .map(shellWord)
       .join(" "),
   };

@@ -15,6 +15,8 @@ export interface Outlook {
   point: Point;
   timeSpent: TimeSpent[];
   changes: Suggestion[];
+  /** Set where no change was tried. */
+  isUntried?: boolean;
 }
 
 /** Simulates the inputs, and gives the last load level. */
@@ -44,7 +46,8 @@ function bestChanges({ repository, profile, scenario }: Inputs): Suggestion[] {
 }
 
 /** Divides up a prediction's time, and simulates each change worth trying. */
-export function outlookOf(inputs: Inputs, point: Point, explanation: Explanation): Outlook {
+export function outlookOf(inputs: Inputs, point: Point, explanation: Explanation, triesChanges = true): Outlook {
+  if (!triesChanges) return { point, timeSpent: timeSpent(point, explanation), changes: [], isUntried: true };
   const found = bestChanges(inputs);
   const changes = found.filter((change) => isPlausible(explanation, point, change));
   if (changes.length < found.length)

@@ -39,7 +39,8 @@ export function timeTable({ point, timeSpent }: Outlook): Table {
 }
 
 /** Each change as a sentence, with the flags that try it in `simulate`. */
-export function changeItems({ changes }: Outlook): Findings["items"] {
+export function changeItems({ changes, isUntried }: Outlook): Findings["items"] {
+  if (isUntried) return [];
   if (changes.length === 0) {
     return [{ text: "No single change to instances or batching gains 2%. tritonsim plan tries them together." }];
   }

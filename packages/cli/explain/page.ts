@@ -1,10 +1,11 @@
 import type { Findings, Report, Table } from "../report/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
+import { episodesTable, overTimeFacts, overTimeVerdict } from "./over_time.ts";
 import { headlineOf, listsOf, measuredLine, reasonsOf, stageNote, stageTable } from "./text.ts";
 
 /** An explanation as a page. The run that was simulated is drawn with its prediction, and any others on their own. */
 export function explanationReport(
-  { explanation, runs, inputs }: Answer,
+  { explanation, runs, inputs, overTime }: Answer,
   flags: ExplainFlags,
   tables: Table[],
   changes: Findings["items"],
@@ -15,16 +16,24 @@ export function explanationReport(
   // A chart of one run has no name in its legend.
   const [other] = drawn.length === 1 ? drawn.filter((one) => one !== explained) : [];
   const chart = other ? [`The charts of measurements alone show another run: ${other.name}.`] : [];
-  const texts = [`${measuredLine(explanation)}${which}.`, ...reasonsOf(explanation), ...chart];
+  const texts = [
+    ...(overTime ? overTimeFacts(overTime) : []),
+    `${measuredLine(explanation)}${which}.`,
+    ...reasonsOf(explanation),
+    ...chart,
+  ];
   const reasons = { heading: "Why", items: texts.map((text) => ({ text })) };
   return {
     command: "explain",
-    headline: headlineOf(explanation),
+    headline: overTime ? overTimeVerdict(overTime) : headlineOf(explanation),
+    overTime,
     setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
     measured: drawn.map(({ name, points }) => ({ label: name, points })),
     findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
-    tables: [{ heading: "Stages", ...stageTable(explanation), note: stageNote(explanation) }, ...tables].filter(
-      ({ rows }) => rows.length > 0,
-    ),
+    tables: [
+      ...(overTime ? [episodesTable(overTime)] : []),
+      { heading: "Stages", ...stageTable(explanation), note: stageNote(explanation) },
+      ...tables,
+    ].filter(({ rows }) => rows.length > 0),
   };
 }

@@ -10,7 +10,7 @@ import { paint, plain, table } from "../terminal/mod.ts";
 const WIDTH = 100;
 
 /** Breaks a sentence into indented lines. */
-function wrap(text: string, first = "  ", rest = first): string {
+export function wrap(text: string, first = "  ", rest = first): string {
   const lines = [""];
   for (const word of plain(text).split(/\s+/)) {
     const line = lines.pop() ?? "";

@@ -38,6 +38,8 @@ export const FILE_FLAGS: Record<string, OutputKind | "input"> = {
     makesFolder: true,
     holds: /^(\d+[\\/])?(run\.json|perf\.csv|(stats|metrics)_(before|after)\.\w+|model_repository([\\/].*)?|\d+)$/,
   },
+  "--save <folder>": { name: "monitoring", makesFolder: true, holds: /^page-\d+\.json$/ },
+  "--monitoring <path>": "input",
   "--profile <file>": "input",
   "--scenario <file>": "input",
   "--arrivals <file>": "input",

@@ -1,4 +1,5 @@
 /** What a command hands over to be shown as a page. */
+import type { OverTime } from "@tritonsim/analysis/explain";
 import type { MeasuredPoint } from "@tritonsim/core";
 import type { Inputs, ScenarioFlags } from "../scenario/mod.ts";
 
@@ -53,4 +54,5 @@ export interface Report {
   /** A unified diff. */
   diff?: string;
   front?: Front;
+  overTime?: OverTime | undefined;
 }

@@ -18,8 +18,9 @@ import {
 import { inFlags } from "../option_names.ts";
 import { addScenarioOptions, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, plain, print, printError, printJson, table, warn } from "../terminal/mod.ts";
+import { addDriftOptions, type DriftFlags, namesMonitoring, verifyMonitoring } from "./drift.ts";
 
-interface Flags extends ScenarioFlags, LiveFlags {
+interface Flags extends ScenarioFlags, LiveFlags, DriftFlags {
   /** Every `--scenario`. */
   scenarios?: string[];
   tolerance?: number;
@@ -39,6 +40,7 @@ function printReport(verifications: Verification[], failure: string | undefined,
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
+  if (namesMonitoring(flags)) return verifyMonitoring(paths, flags);
   const { scenarios: files = [undefined], output, junit, summary = process.env.GITHUB_STEP_SUMMARY } = flags;
   const all = files.map((file) => ({ file, inputs: readLiveInputs(paths, { ...flags, scenario: file }) }));
   const options = {
@@ -74,10 +76,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
 export function define(command: Command): void {
   command
     .description(
-      "Holds predictions against a live Triton. Exits with 1 if they are refuted, and 3 if it is too noisy to tell.",
+      "Holds predictions against a live Triton, or a profile against monitoring. Exits with 1 if they are refuted, and 3 if it is too noisy to tell.",
     )
     .argument("[repository...]", "the configs that the server should run (default: those that it does run)");
-  addScenarioOptions(command);
+  addScenarioOptions(addDriftOptions(command));
   keepEvery(command, "scenario", "scenarios");
   addLiveOptions(command)
     .option(

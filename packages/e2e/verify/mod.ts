@@ -1,4 +1,5 @@
 export type { ConfigChange } from "./config_changes.ts";
+export { formatDriftJunit, formatDriftSummary, summarizeDrift } from "./drift_report.ts";
 export { type ComparedFigure, overallVerdict, type Tolerances, type Verdict } from "./judge.ts";
 export { formatJunit, formatSummary, summarize } from "./report.ts";
 export { type Figures, missesOf } from "./slo.ts";

@@ -58,8 +58,8 @@ function escaped(text: string, special: RegExp): string {
     .replace(special, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-const xml = (text: string) => escaped(text, /["&<>\n]/g);
-const markdown = (text: string) => escaped(text, /[&<>[\]\\`*|~$@\n]|:(?=\/\/)|(?<![a-z\d])_|_(?![a-z\d])/gi);
+export const xml = (text: string) => escaped(text, /["&<>\n]/g);
+export const markdown = (text: string) => escaped(text, /[&<>[\]\\`*|~$@\n]|:(?=\/\/)|(?<![a-z\d])_|_(?![a-z\d])/gi);
 
 function testCase(suite: string, { load, verdict, reason = "", throughput, latencyMs }: VerifiedPoint): string {
   const outcome = verdict === "noisy" ? "skipped" : `failure type="${verdict}"`;

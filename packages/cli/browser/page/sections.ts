@@ -1,7 +1,7 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
 import type { Findings, Front, PageData } from "../../report/mod.ts";
-import { curveCards, xyChart } from "../charts/mod.ts";
+import { curveCards, overTimeCard, xyChart } from "../charts/mod.ts";
 import { card, html, legend, note, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
@@ -62,7 +62,14 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
 }
 
 /** What the command found: tables, findings, the diff, the front, and measurements that have no prediction. */
-export function fixedSections({ tables = [], findings = [], diff, front, measured = [] }: PageData): HTMLElement[] {
+export function fixedSections({
+  tables = [],
+  findings = [],
+  diff,
+  front,
+  measured = [],
+  overTime,
+}: PageData): HTMLElement[] {
   const curves = measured.map(({ label, points }, index) => ({ label, index, predicted: [], measured: points }));
   const kinds = ["concurrency", "requestRate"] as const;
   const pairs = [
@@ -71,6 +78,7 @@ export function fixedSections({ tables = [], findings = [], diff, front, measure
     ...(front && front.points.length > 0 ? [frontCard(front)] : []),
   ];
   return [
+    ...(overTime ? [overTimeCard(overTime)] : []),
     ...tables
       .filter(({ rows }) => rows.length > 0)
       .map(({ heading, header, rows, note: small }) =>

@@ -78,6 +78,7 @@ text {
   }
   &.line.dashed { border-top-style: dashed; }
   &.measured.dashed { border: 2px solid var(--tone); background: none; }
+  &.shade { background: var(--bad); opacity: 0.2; }
   &.band { width: 18px; opacity: 0.25; }
   &.dot { width: 6px; height: 6px; border-radius: 50%; }
   &.ring {
