@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { ROOT } from "../scripts/project_files.ts";
-import { CASE_STUDY, inTurns, report } from "./harness.ts";
+import { CASE_STUDY, inTurns, PRINT_PEAK, report } from "./harness.ts";
 
 const ROUNDS = 21;
 
@@ -10,9 +10,6 @@ const SIMULATE = [
   ...[join(ROOT, "bin/tritonsim.js"), "simulate", CASE_STUDY.repository],
   ...["-m", CASE_STUDY.model, "--profile", CASE_STUDY.profile, "--concurrency-range", "8"],
 ];
-
-/** Makes a process print its peak memory, in KiB, as its last line. */
-const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
 
 function wallMs(args: string[], env: NodeJS.ProcessEnv): number {
   const start = performance.now();

@@ -18,6 +18,9 @@ export const CASE_STUDY = {
   model: "ensemble_python",
 };
 
+/** Makes a process print its peak memory, in KiB, as its last line. */
+export const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
+
 /** Runs something, and gives its result with the CPU time of all this process's threads. */
 export function timed<T>(run: () => T): { cpuMs: number; result: T } {
   const before = process.cpuUsage();

@@ -1,6 +1,7 @@
 /** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
 import { benchArrivals } from "./arrivals.ts";
 import { benchCommand } from "./command.ts";
+import { benchMonitoring } from "./monitoring.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
@@ -11,6 +12,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["scaling", benchScaling],
   ["command", benchCommand],
   ["arrivals", benchArrivals],
+  ["monitoring", benchMonitoring],
   ["plan", benchPlan],
   ["preprocess", benchPreprocess],
 ]);

@@ -28,9 +28,9 @@ function resimulated(evidence: Evidence, data: CalibrationData, findsSpacing: bo
     if (!before) return [];
     const { models = {} } = replay(evidence, levelPoint(monitored, before.level), costs) ?? {};
     const hidden = [...before.level.models].map(([name, figures]): [string, Hidden] => {
-      const { dispersion, stretch } = hiddenIn(lookUp(models, name), lookUp(costs.models, name) ?? {}, rowsOf(figures));
+      const { stretch, ...rest } = hiddenIn(lookUp(models, name), lookUp(costs.models, name) ?? {}, rowsOf(figures));
       const earlier = (before.hidden.get(name) ?? UNSIMULATED).stretch;
-      return [name, { dispersion, stretch: earlier * (stretch / earlier) ** DAMPING }];
+      return [name, { ...rest, stretch: earlier * (stretch / earlier) ** DAMPING }];
     });
     return levelPoint(monitored, before.level, new Map(hidden));
   });

@@ -9,7 +9,7 @@ import {
   replacedAt,
   sumOf,
 } from "@tritonsim/core";
-import { chargedSize, groupByLoad, ownInferMs, UNSIMULATED } from "../windows/mod.ts";
+import { busyOf, chargedSize, groupByLoad, ownInferMs, UNSIMULATED } from "../windows/mod.ts";
 import { fitLine, type Knot } from "./curves.ts";
 import { fitLeastSquares, isConvincing, loss } from "./least_squares.ts";
 import type { Placement } from "./timings.ts";
@@ -17,6 +17,9 @@ import type { Traffic } from "./traffic.ts";
 
 /** Where several entries share a level, each model's windows are parted again by its own load. */
 const PARTS_OF_A_LEVEL = 3;
+
+/** What the mean of a window is taken to rest on, where it comes from a sample of traces. */
+const UNCOUNTED_EXECUTIONS = 10;
 
 /** The relative error of a mean: what no number of executions removes, and that of a single one. */
 const MEAN_ERROR = { drift: 0.01, ofOne: 0.15 };
@@ -45,20 +48,28 @@ export interface FittedKnot extends Knot {
 }
 
 /** A model's times at each level of a run's monitoring, with the waiting for calls, GPUs and cores taken out. */
-export function windowTimes({ evidence, model }: Placement, traffic: Traffic): WindowTimes[] {
+export function windowTimes({ evidence, model, instances }: Placement, traffic: Traffic): WindowTimes[] {
   const { monitored, points } = evidence;
   if (!monitored) return [];
   const since = replacedAt(monitored.monitoring, model.name) ?? 0;
   const calls = lookUp(traffic, model.name)?.calls ?? [];
   return points.flatMap((point) => {
-    const { dispersion, stretch } = point.monitored?.hidden.get(model.name) ?? UNSIMULATED;
+    const { dispersion, stretch, meanBatchSize: simulated } = point.monitored?.hidden.get(model.name) ?? UNSIMULATED;
     const current = point.monitored?.level.windows.filter(({ startSeconds }) => startSeconds >= since) ?? [];
     const parts = monitored.entries.length > 1 ? groupByLoad(current, [model.name], PARTS_OF_A_LEVEL) : [current];
     return parts.flatMap((windows) => {
       const figures = figuresIn(windows, model.name);
-      const batchSize = figures && chargedSize(figures, model, dispersion);
-      if (!figures?.inferMs || !batchSize) return [];
-      const { executions = 0, inputMs = 0, outputMs = 0, meanBatchSize = batchSize } = figures;
+      if (!figures?.inferMs) return [];
+      const { inputMs = 0, outputMs = 0, executions = UNCOUNTED_EXECUTIONS * windows.length } = figures;
+      // A batch takes what came while the one before it ran.
+      const arrived =
+        busyOf(
+          figures,
+          sumOf(windows, ({ seconds }) => seconds),
+        ) / instances;
+      const likely = simulated ?? (model.config.dynamic_batching ? Math.max(1, arrived) : 1);
+      const batchSize = chargedSize({ meanBatchSize: likely, ...figures }, model, dispersion) ?? 1;
+      const { meanBatchSize = 1 } = figures;
       const models = new Map<string, ModelMeasurement>(
         calls.map((call) => [call.model, figuresIn(windows, call.model) ?? {}]),
       );

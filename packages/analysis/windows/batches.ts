@@ -14,6 +14,8 @@ export interface Hidden {
   dispersion: number;
   /** The infer phase over its cost: above 1 where it waited for a GPU or for cores. */
   stretch: number;
+  /** For a source that does not count executions, as a sample of traces does not. */
+  meanBatchSize?: number;
 }
 
 /** What is taken before any simulation. */
@@ -57,6 +59,7 @@ export function hiddenIn(simulated: ModelPrediction | undefined, cost: ModelCost
   const stretch = sum((size, inferMs) => size * inferMs) / sum((size) => size * at(size));
   return {
     dispersion: isTold && Math.abs(rows / each - 1) < 0.05 ? variance / merged : UNSIMULATED.dispersion,
+    meanBatchSize: items / count,
     // A caller's wait is in its callees' counters.
     stretch: cost.calls?.length || !(stretch > 0 && Number.isFinite(stretch)) ? 1 : stretch,
   };

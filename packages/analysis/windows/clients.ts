@@ -71,7 +71,10 @@ export function clientsAt(served: Served, level: Level, spacing: Spacing): SideB
       inFlight > 0 && reached.some((name) => isBehind(served, name, level.models.get(name), level.seconds));
     const largest = Math.max(1, served.repository.models.get(entry.model)?.config.max_batch_size ?? 1);
     const kind = requestsOf(entry.model, Math.min(largest, rowsOf(figures)));
-    return { ...kind, ...(isClosed ? { concurrency: inFlight } : { requestRate, ...spacing }) };
+    return {
+      ...kind,
+      ...(isClosed ? { concurrency: inFlight } : { requestRate: Number(requestRate.toPrecision(4)), ...spacing }),
+    };
   });
 }
 

@@ -8,6 +8,7 @@ import {
   explain,
   explainBeside,
   explainOverTime,
+  explainPeak,
   explainPrediction,
   measuredSetup,
   type NextMeasurement,
@@ -133,10 +134,11 @@ function fromMonitoring(runs: Run[], run: Run, monitoring: Monitoring, flags: Ex
     );
   if (runs.length > 1) warn(`Of ${runs.length} runs, the one with the most monitoring is explained: ${run.name}`);
   const { profile, measure } = profileFor(runs, run, flags) ?? {};
-  const { overTime, peakRun, peakLoad: scenario } = explainOverTime(run, monitoring, profile, scenarioFrom(flags));
+  const timeline = explainOverTime(run, monitoring, profile, scenarioFrom(flags));
+  const { overTime, peakLoad: scenario } = timeline;
   for (const { model, reason } of overTime.leftOut) warn(`The requests to "${model}" are left out: ${reason}`);
   const { repository } = run;
-  if (!profile || !scenario || !repository) return { explanation: explain([peakRun], flags), runs, overTime };
+  if (!profile || !scenario || !repository) return { explanation: explainPeak(timeline, flags), runs, overTime };
   const inputs = inputsOf(repository, profile, scenario, flags);
   const point = predict(inputs);
   // What batches would do for a server that never ran one is a guess, and it needs no change.
