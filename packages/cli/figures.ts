@@ -1,6 +1,10 @@
 /** How figures are shown, the same in a terminal and on a page. */
-import { formatPercent, type GpuSharing } from "@tritonsim/core";
+
+import type { Scenario } from "@tritonsim/core";
+import { formatNumber, formatPercent, type GpuSharing } from "@tritonsim/core";
 import type { GpuUse, Point, Range } from "@tritonsim/simulator";
+import { describeLimit, describeTraffic, TRAFFIC, untoldTraffic } from "@tritonsim/simulator";
+import { inFlags } from "./option_names.ts";
 
 /** Whether a range is wide enough to be worth showing beside its figure. */
 export function isWide([low, high]: Range): boolean {
@@ -37,4 +41,20 @@ export function describeWaste({ wasted = [] }: Point): string[] {
   return causes.length > 0
     ? [`Overloaded: ${causes.join(" and ")} on requests that only queue further on. ${fix}.`]
     : [];
+}
+
+/** The arrivals that a prediction assumed, if nobody described them. */
+export function describeDefaults(scenario: Scenario): string[] {
+  const traffic = untoldTraffic(scenario, TRAFFIC.even);
+  const flags = Object.keys(traffic).map((key) => inFlags(`\`${key}\``));
+  return flags.length > 0 ? [`This is for ${describeTraffic(traffic)}: see ${flags.join(" and ")}.`] : [];
+}
+
+/** Names what holds a point back. A limit that its load does not reach is no bottleneck. */
+export function bottleneckText({ bottleneck, overloaded }: Point, isOverloaded = overloaded): string {
+  const [name, ceiling] = [describeLimit(bottleneck), `${formatNumber(bottleneck.ceiling)}/s`];
+  if (!Number.isFinite(bottleneck.ceiling)) return "none";
+  return bottleneck.reached
+    ? `${name} (${ceiling}${isOverloaded ? ": overloaded" : ""})`
+    : `none (${name} from ${ceiling})`;
 }

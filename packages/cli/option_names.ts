@@ -22,6 +22,7 @@ export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["framesInFlight", "--frames-in-flight"],
   ["goal", "--goal"],
   ["gpuPrice", "--gpu-price"],
+  ["headroom", "--headroom"],
   ["host.cores", "--host-cores"],
   ["host.gpuMemoryMb", "--gpu-memory-mb"],
   ["host.gpus", "--gpus"],
@@ -53,7 +54,7 @@ export function inFlags(message: string): string {
 }
 
 /** The fields of a result that hold messages, one or a list of them. Any other text may be the user's own. */
-const MESSAGE_FIELDS = new Set(["warnings", "caveats", "assumptions", "message", "fix"]);
+const MESSAGE_FIELDS = new Set(["warnings", "caveats", "assumptions", "message", "fix", "misses", "failures"]);
 
 /** The value of a result's field, with any message in the command's terms. It fits the replacer of `JSON.stringify`. */
 export function fieldInFlags(field: string, value: unknown): unknown {

@@ -35,3 +35,11 @@ export function highest<T>(items: Iterable<T>, score: (item: T) => number): T | 
   for (const item of items) if (best === undefined || score(item) > score(best)) best = item;
   return best;
 }
+
+/** A record with the same keys, and each value changed. */
+export function mapValues<T, U>(
+  record: Record<string, T> | undefined,
+  change: (value: T, key: string) => U,
+): Record<string, U> {
+  return Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, change(value, key)]));
+}

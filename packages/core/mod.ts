@@ -5,7 +5,7 @@
  * @module
  */
 export * from "./checks/mod.ts";
-export { definedFields, highest, lookUp } from "./collections.ts";
+export { definedFields, highest, lookUp, mapValues } from "./collections.ts";
 export * from "./config/mod.ts";
 export { formatPlace, InputError, type Place } from "./errors.ts";
 export { counted, formatNumber, formatPercent, shellWord } from "./format.ts";

@@ -1,6 +1,15 @@
-import { describeLoad, formatNumber, formatPercent, InputError } from "@tritonsim/core";
+import { describeLoad, formatNumber, formatPercent, InputError, type Scenario } from "@tritonsim/core";
 import type { ClientFigures, Point, Prediction } from "@tritonsim/simulator";
-import { clientsAt, hasSlo, simulate, violationsAt } from "@tritonsim/simulator";
+import {
+  clientsAt,
+  flipWarnings,
+  hasSlo,
+  memoryViolations,
+  simulate,
+  TRAFFIC,
+  untoldTraffic,
+  violationsAt,
+} from "@tritonsim/simulator";
 import type { Study } from "../plan/mod.ts";
 import { type Cause, causesOf } from "./causes.ts";
 
@@ -66,34 +75,7 @@ function predictionOf({ repository, profile, scenario }: Setup): Prediction | In
   }
 }
 
-/**
- * Predicts each set-up, and holds all but the first, which is the baseline, to their SLOs. Set-ups with the same load and
- * seed see the same arrivals.
- *
- * @param options `maxRegression` is the share by which throughput, p50 and p99 may be worse than the baseline's.
- *
- * @example
- * ```ts
- * import { compare, parseRepository } from "tritonsim";
- * import assert from "node:assert";
- *
- * const setups = [2000, 200000].map((us) => ({
- *   label: `${us} us`,
- *   repository: parseRepository({
- *     net: `backend: "python" max_batch_size: 8 dynamic_batching { max_queue_delay_microseconds: ${us} }`,
- *   }),
- *   profile: {},
- *   scenario: { costs: { net: 10 }, requestRate: 20, slo: { p99Ms: 100 } },
- * }));
- * assert.equal(compare(setups).verdict, "failed");
- * ```
- */
-export function compare(
-  setups: readonly Setup[],
-  { maxRegression }: { maxRegression?: number | undefined } = {},
-): Comparison {
-  if (setups.length > MAX_SETUPS)
-    throw new InputError(`Cannot compare ${setups.length} set-ups: the limit is ${MAX_SETUPS}`, "Use plan to search");
+function judge(setups: readonly Setup[], maxRegression: number | undefined): Comparison {
   const predicted = setups.map((setup) => ({ setup, prediction: predictionOf(setup) }));
   const [first] = predicted;
   // With nothing predicted there is no answer, only bad input.
@@ -126,8 +108,7 @@ export function compare(
       return [...violationsAt(point, scenario), ...worse].map((text) => ({ point, text }));
     });
     const failures = failed.map(({ text }) => text);
-    if (prediction.memory.some(({ fits }) => !fits) && (hasSlo(scenario) || maxRegression !== undefined))
-      failures.push("Its models do not fit in GPU memory with the headroom");
+    if (hasSlo(scenario) || maxRegression !== undefined) failures.push(...memoryViolations(prediction.memory));
     const point = failed[0]?.point ?? prediction.points[0];
     const causes = point && failures.length > 0 ? causesOf(setup, first?.setup, point) : [];
     return { label, ...prediction, failures, causes };
@@ -135,4 +116,46 @@ export function compare(
   const hasFailed = results.some(({ failures }) => failures.length > 0);
   const verdict = hasFailed ? "failed" : isIncomplete ? "inconclusive" : "passed";
   return { verdict, setups: results, warnings: [...warnings] };
+}
+
+/**
+ * Predicts each set-up, and holds all but the first, which is the baseline, to their SLOs. Set-ups with the same load and
+ * seed see the same arrivals.
+ *
+ * @param options `maxRegression` is the share by which throughput, p50 and p99 may be worse than the baseline's.
+ *
+ * @example
+ * ```ts
+ * import { compare, parseRepository } from "tritonsim";
+ * import assert from "node:assert";
+ *
+ * const setups = [2000, 200000].map((us) => ({
+ *   label: `${us} us`,
+ *   repository: parseRepository({
+ *     net: `backend: "python" max_batch_size: 8 dynamic_batching { max_queue_delay_microseconds: ${us} }`,
+ *   }),
+ *   profile: {},
+ *   scenario: { costs: { net: 10 }, requestRate: 20, slo: { p99Ms: 100 } },
+ * }));
+ * assert.equal(compare(setups).verdict, "failed");
+ * ```
+ */
+export function compare(
+  setups: readonly Setup[],
+  { maxRegression }: { maxRegression?: number | undefined } = {},
+): Comparison {
+  if (setups.length > MAX_SETUPS)
+    throw new InputError(`Cannot compare ${setups.length} set-ups: the limit is ${MAX_SETUPS}`, "Use plan to search");
+  const comparison = judge(setups, maxRegression);
+  const gated = setups.find(({ scenario }) => maxRegression !== undefined || hasSlo(scenario));
+  const flipped = () => {
+    const inProduction = (scenario: Scenario) => ({ ...scenario, ...untoldTraffic(scenario, TRAFFIC.production) });
+    const other = judge(
+      setups.map((setup) => ({ ...setup, scenario: inProduction(setup.scenario) })),
+      maxRegression,
+    );
+    if (other.verdict === comparison.verdict) return undefined;
+    return other.setups.flatMap(({ failures }) => failures)[0] ?? "The gate is then passed";
+  };
+  return { ...comparison, warnings: [...comparison.warnings, ...(gated ? flipWarnings(gated.scenario, flipped) : [])] };
 }

@@ -1,7 +1,9 @@
 /** What the size of a fleet rests on. */
 import { type Costs, formatPercent, lookUp } from "@tritonsim/core";
 import { type FleetOptions, type Sizing, serversFor } from "./fleet.ts";
-import { type Trial, Trials } from "./trials.ts";
+import { goalUnder } from "./goal.ts";
+import { settle } from "./settle.ts";
+import type { Trial, Trials } from "./trials.ts";
 import { asScenario, costsUnder, slowed } from "./what_if.ts";
 
 /** How much slower each model is tried, and how many of the models and of the profile's open questions. */
@@ -24,13 +26,14 @@ function otherConditions(main: Sizing, other: Sizing): Assumption[] {
   return differences.length === 1 ? differences.map((otherwise) => ({ otherwise, gpus: other.hardware?.gpus })) : [];
 }
 
-/** Each assumption of the first sizing, from the one that moves its GPUs most. Other costs keep its configs. */
+/** Each assumption of the first sizing, from the one that moves its GPUs most. Each keeps its configs and its margins. */
 export async function weighAssumptions(
-  { study, space, goal, evaluate }: Trials,
+  trials: Trials,
   best: Trial,
   [main, ...others]: Sizing[],
   options: FleetOptions,
 ): Promise<Assumption[]> {
+  const { study, goal } = trials;
   const planned = main?.hardware?.gpus;
   if (!main || planned === undefined) return [];
   const costs = costsUnder(study, best.load);
@@ -45,13 +48,16 @@ export async function weighAssumptions(
   const alternatives = (study.profile.uncertainty?.alternatives ?? [])
     .filter(({ reason }) => reasons.includes(reason))
     .map((other): [string, Costs] => [`the profile is off on ${other.reason}`, other]);
-  const found = others.flatMap((other) => otherConditions(main, other));
-  for (const [otherwise, changes] of [...alternatives, ...slower.slice(0, MOST_TRIED)]) {
-    const levels = goal.levels.map((level) => ({ ...level, ...asScenario(costs, changes) }));
-    const trials = new Trials(study, space, { ...goal, levels }, evaluate);
-    const trial = await trials.climb(best, "full");
-    found.push({ otherwise, gpus: trial && trial.sloRatio <= 1 ? serversFor(trials, trial, options).gpus : undefined });
-  }
+  const tried = [...alternatives, ...slower.slice(0, MOST_TRIED)].map(async ([otherwise, changes]) => {
+    const other = trials.but({ goal: goalUnder(goal, asScenario(costs, changes)) });
+    const trial = await settle(other, best, "full");
+    // The plan itself had to pass a stricter test, so only what needs more GPUs tells something.
+    return {
+      otherwise,
+      gpus: trial.sloRatio <= 1 ? Math.max(planned, serversFor(other, trial, options).gpus) : undefined,
+    };
+  });
+  const found = [...others.flatMap((other) => otherConditions(main, other)), ...(await Promise.all(tried))];
   const shift = ({ gpus }: Assumption) => Math.abs((gpus ?? Number.MAX_VALUE) - planned);
   found.sort((a, b) => shift(b) - shift(a));
   return found.filter((one, index) => found.findIndex(({ otherwise }) => otherwise === one.otherwise) === index);

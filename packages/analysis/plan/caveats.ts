@@ -1,7 +1,6 @@
 /** What a reader must know before acting on a plan. */
-import { formatNumber, formatPercent, lookUp, phaseDetail } from "@tritonsim/core";
-import type { Candidate } from "./finalists.ts";
-import { objectiveOf } from "./goal.ts";
+import { formatNumber, lookUp, phaseDetail } from "@tritonsim/core";
+import type { Candidate } from "./candidates.ts";
 import type { Trial, Trials } from "./trials.ts";
 import { costsUnder } from "./what_if.ts";
 
@@ -19,7 +18,7 @@ function beyondTheTables({ study }: Trials, { point, load }: Candidate): string[
 function atTheEdge({ space, study }: Trials, { choice }: Trial, engineLimits: ReadonlyMap<string, number>): string[] {
   return space.flatMap(({ model, kind, options, present }, index) => {
     const [value = 0] = choice[index]?.at ?? [];
-    if (value <= (present.at[0] ?? 0)) return [];
+    if (value <= (present.at[0] ?? 0) || (kind !== "instances" && kind !== "batching")) return [];
     if (kind === "instances")
       return choice[index] === options.at(-1)
         ? `${value} instances of ${model} are the most tried: see \`maxInstances\``
@@ -31,50 +30,30 @@ function atTheEdge({ space, study }: Trials, { choice }: Trial, engineLimits: Re
   });
 }
 
-/** A doubt that moves both configurations alike leaves the gain standing, so only what the changes add to it counts. */
-function uncertainGain({ goal }: Trials, best: Candidate, present: Candidate | undefined): string[] {
-  const { objective } = goal;
-  if (objective === "load" || !present || present.misses.length > 0 || best.settings.length === 0) return [];
-  const gain = objectiveOf(goal, best.point) / objectiveOf(goal, present.point) - 1;
-  const before = (reason: string) => present.point.doubts.find((doubt) => doubt.reason === reason)?.[objective] ?? 0;
-  const doubt = best.point.doubts.find((one) => one[objective] - before(one.reason) > gain);
-  if (!doubt) return [];
-  return [
-    `The gain of ${formatPercent(gain, 1)} over the configs as they are is within the doubt on ${doubt.reason}: measure before you change them`,
-  ];
-}
-
-/** The caveats of an answer, each a sentence without its full stop. */
+/** The caveats of an answer, the gravest first, each a sentence without its full stop. */
 export function caveatsOf(
   trials: Trials,
   trial: Trial,
   best: Candidate,
-  present: Candidate | undefined,
+  declined: string | undefined,
   engineLimits: ReadonlyMap<string, number> = new Map(),
 ): string[] {
   const { study, goal } = trials;
-  const { point, memory, misses } = best;
+  const { point, memory } = best;
   const { host } = costsUnder(study, best.load);
-  const limitMs = goal.slo[`${goal.figure}Ms`];
-  const [, highMs] = point.latencyRangeMs[goal.figure];
+  const isLimited = goal.slos.some((slo) => slo[`${goal.figure}Ms`] !== undefined);
   const addsInstances = trials.space.some(
     ({ kind, present: { at } }, index) => kind === "instances" && (trial.choice[index]?.at[0] ?? 0) > (at[0] ?? 0),
   );
   const when = (condition: boolean, text: string) => (condition ? [text] : []);
   return [
     ...when(study.profile.origin === "assumed", "The profile's costs are assumed, not measured"),
-    ...uncertainGain(trials, best, present),
     ...when(
-      misses.length === 0 && highMs > (limitMs ?? highMs),
-      `The range of ${goal.figure} reaches ${formatNumber(highMs)} ms, above the limit: confirm it live, or plan for a lower limit`,
+      goal.objective === "load" && !isLimited,
+      "No latency limit was given, so only the headroom keeps this from overload: add one with `slo`",
     ),
-    ...when(
-      goal.objective === "load" && limitMs === undefined,
-      "No latency limit was given, so this runs at the edge of capacity: add one with `slo`",
-    ),
-    ...point.doubts.slice(0, 1).map(({ reason }) => `Least certain: ${reason}`),
-    ...beyondTheTables(trials, best),
     ...atTheEdge(trials, trial, engineLimits),
+    ...beyondTheTables(trials, best),
     ...when(
       addsInstances && host?.cores === undefined && point.usage.cores > 0,
       `Cores are taken to be unlimited, and ${formatNumber(point.usage.cores)} are in use: give \`host.cores\``,
@@ -85,5 +64,8 @@ export function caveatsOf(
         memory.every(({ limitMb }) => limitMb === undefined),
       "GPU memory was not checked: it needs instanceMemoryMb in the profile, and `host.gpuMemoryMb`",
     ),
+    ...(declined ? [declined] : []),
+    ...when(!study.profile.uncertainty, "The costs have no range, so there is no margin for their being wrong"),
+    ...point.doubts.slice(0, 1).map(({ reason }) => `Least certain: ${reason}`),
   ];
 }

@@ -1,4 +1,5 @@
 /** The unit of a search's work. Tasks and outcomes are plain data, so that other threads can do it. */
+
 import { applySettings, InputError, type Model, type Repository, type Scenario } from "@tritonsim/core";
 import type { GpuMemory, Limit, Point } from "@tritonsim/simulator";
 import {
@@ -10,6 +11,9 @@ import {
   simulate,
   usedModels,
 } from "@tritonsim/simulator";
+import { serverFlagsFor } from "./sharing_options.ts";
+import { slowEndOf } from "./slow_end.ts";
+import { busier } from "./what_if.ts";
 
 /** What every task of a search starts from. */
 export interface Study {
@@ -24,10 +28,15 @@ export interface Task {
   edits: string[][];
   /** Fields in place of the study's, which must leave one load level. */
   scenario: Scenario;
+  /** The share by which that load is raised, and the factor on every time. Defaults 0 and 1. */
+  headroom?: number;
+  slowdown?: number;
   /** As for `simulate`. Default 1. */
   effort?: number;
   /** Whether to simulate the profile's alternatives too. Default false. */
   ranges?: boolean;
+  /** As for `simulate`. */
+  bounds?: boolean;
   /** If given, nothing is simulated where a ceiling is below it, or the models do not fit in memory. */
   neededThroughput?: number;
 }
@@ -58,9 +67,20 @@ export function taskRunner({ repository, profile, scenario: base }: Study): (tas
     return { ...current, models: new Map(current.models).set(model.name, changed) };
   };
   const namedGpus = Math.max(...usedModels(repository, profile, base).map(gpusNeeded));
-  return ({ edits, scenario: changes, effort = 1, ranges = false, neededThroughput }) => {
+  return ({
+    edits,
+    scenario: changes,
+    effort = 1,
+    ranges = false,
+    bounds,
+    neededThroughput,
+    headroom = 0,
+    slowdown = 1,
+  }) => {
     const variant = edits.filter((settings) => settings.length > 0).reduce(withEdit, repository);
-    const scenario = { ...base, ...changes };
+    const asked = { ...base, ...changes, ...serverFlagsFor(edits.flat()) };
+    const slow = slowEndOf({ repository, profile, scenario: asked }, slowdown);
+    const scenario = { ...asked, ...slow, ...(headroom > 0 && busier(asked, 1 + headroom)) };
     const costs = effectiveCosts(profile, scenario);
     const memory = gpuMemory(variant, costs, Math.max(costs.host?.gpus ?? 1, namedGpus));
     const limits = capacityLimits(variant, profile, scenario, { trusted: true });
@@ -69,7 +89,7 @@ export function taskRunner({ repository, profile, scenario: base }: Study): (tas
       (memory.some(({ fits }) => !fits) || limits.some(({ ceiling }) => ceiling < neededThroughput));
     if (isRuledOut) return { limits, memory };
     try {
-      const [point] = simulate(variant, profile, scenario, { effort, ranges, trusted: true }).points;
+      const [point] = simulate(variant, profile, scenario, { effort, ranges, bounds, trusted: true }).points;
       return { point: point && { ...point, requests: undefined }, limits, memory };
     } catch (error) {
       if (error instanceof InputError) return { limits, memory };

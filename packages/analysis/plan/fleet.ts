@@ -1,11 +1,13 @@
 /** How many servers carry a load, when it is dealt evenly among them. */
-import { InputError, type Load, type Scenario } from "@tritonsim/core";
-import type { Study } from "./evaluate.ts";
-import type { Candidate } from "./finalists.ts";
-import type { GoalName } from "./goal.ts";
+import { InputError, type Load } from "@tritonsim/core";
+import { type Candidate, candidateOf } from "./candidates.ts";
+import { SIDE_EFFORT } from "./confirmation.ts";
+import { type GoalName, goalUnder } from "./goal.ts";
 import { ladder } from "./load.ts";
-import { type Trial, Trials } from "./trials.ts";
-import { asScenario, costsUnder, withRows } from "./what_if.ts";
+import { settle } from "./settle.ts";
+import { otherTraffic } from "./terms.ts";
+import type { Trial, Trials } from "./trials.ts";
+import { costsUnder } from "./what_if.ts";
 
 /** For the least cost, this many lighter loads per server are tried too, since they may need fewer cores. */
 const LIGHTER_LOADS = 3;
@@ -20,8 +22,6 @@ const MOST_CORES = 4096;
 export interface FleetOptions {
   /** GPUs that may be down. Each takes its server with it. Default 1. */
   spareGpus?: number | undefined;
-  /** Rows that a called model gets for each item at peak, such as the people in a frame. */
-  peakRows?: ReadonlyMap<string, number> | undefined;
   /** Of one GPU and of one core, in any one unit. The goal `cost` needs either. */
   gpuPrice?: number | undefined;
   corePrice?: number | undefined;
@@ -45,23 +45,12 @@ export interface Hardware {
   cost: number | undefined;
 }
 
-/** The best configuration under some conditions, and the hardware that it needs. */
+/** The answer's configs under some conditions, and the hardware that it needs. */
 export interface Sizing extends Conditions {
   /** One server, while the spares are down. */
   server: Candidate;
   /** Absent where no number of servers meets the SLO. */
   hardware: Hardware | undefined;
-}
-
-/** The conditions to size for, the hardest first: peak before usual, and cameras that fire together before spaced ones. */
-export function conditionsFor(study: Study, { peakRows }: FleetOptions): (Conditions & { changes: Scenario })[] {
-  const { cameras, cameraTiming } = study.scenario;
-  const timings = cameras === undefined || cameraTiming ? [cameraTiming] : (["synchronized", "staggered"] as const);
-  const costs = costsUnder(study, {});
-  const peak = peakRows?.size ? [{ isPeak: true, changes: asScenario(costs, withRows(costs, peakRows)) }] : [];
-  return [...peak, { isPeak: false, changes: {} }].flatMap(({ isPeak, changes }) =>
-    timings.map((timing) => ({ isPeak, cameraTiming: timing, changes: { ...changes, cameraTiming: timing } })),
-  );
 }
 
 /** Whether a goal counts servers. The others plan for one. */
@@ -70,12 +59,11 @@ export function sizesFleet(goal: GoalName): boolean {
 }
 
 /** Refuses the goal `cost` without a price, and options that the goal would pass over. */
-export function checkFleetOptions(goal: GoalName, { spareGpus, peakRows, gpuPrice, corePrice }: FleetOptions): void {
+export function checkFleetOptions(goal: GoalName, { spareGpus, gpuPrice, corePrice }: FleetOptions): void {
   if (goal === "cost" && gpuPrice === undefined && corePrice === undefined)
     throw new InputError("Cannot plan for cost without a price", "Give `gpuPrice`, `corePrice` or both");
   const flags = {
     "`spareGpus`": spareGpus,
-    "`peakRows`": peakRows?.size || undefined,
     "`gpuPrice`": gpuPrice,
     "`corePrice`": corePrice,
   };
@@ -88,10 +76,14 @@ export function checkFleetOptions(goal: GoalName, { spareGpus, peakRows, gpuPric
 }
 
 /** The servers and GPUs that the whole load needs if each server takes a trial's. */
-export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = DEFAULT_SPARE_GPUS }: FleetOptions) {
-  const { cameras, requestRate } = study.scenario;
-  const [whole = 0] = [cameras ?? requestRate].flat();
-  const each = point?.cameras ?? point?.requestRate ?? 1;
+export function serversFor(
+  { study }: Trials,
+  { load, point }: Trial,
+  { spareGpus = DEFAULT_SPARE_GPUS }: FleetOptions,
+) {
+  const [whole = 0, each = 1] = [study.scenario, load].map(
+    ({ cameras, requestRate }) => [cameras ?? requestRate].flat()[0],
+  );
   // The margin is for the rounding of a rate that was divided by this very count.
   const working = Math.ceil(whole / each - 1e-9);
   const servers = working + spareGpus;
@@ -99,21 +91,17 @@ export function serversFor({ study }: Trials, { point }: Trial, { spareGpus = DE
 }
 
 /** The fewest cores on which a trial that is within the limits stays so. */
-async function fewestCores({ study, space, goal, evaluate }: Trials, { choice, load, point }: Trial): Promise<number> {
-  const { host } = costsUnder(study, load);
+async function fewestCores(trials: Trials, { choice, load, point }: Trial): Promise<number> {
+  const { host } = costsUnder(trials.study, load);
   const used = point?.usage.cores ?? 0;
   const counts = ladder(Math.ceil(host?.cores ?? MOST_CORES), 0.1).filter(
     (count) => count >= used && count < (host?.cores ?? Number.POSITIVE_INFINITY),
   );
   const levels = counts.map((cores) => ({ ...load, host: { ...host, cores } }));
-  const trials = new Trials(study, space, { ...goal, levels }, evaluate);
-  for (let first = 0; first < levels.length; first += 2) {
-    const pair = await trials.run(
-      [first, first + 1].map((other) => ({ choice, level: other })),
-      "full",
-    );
-    const enough = pair.find(({ sloRatio }) => sloRatio <= 1);
-    if (enough) return counts[enough.level] ?? 0;
+  const fewer = trials.but({ goal: { ...trials.goal, levels }, effort: SIDE_EFFORT * trials.effort });
+  for (const [level, count] of counts.entries()) {
+    const [trial] = await fewer.run([{ choice, level }], "confirm");
+    if (trial && trial.sloRatio <= 1) return count;
   }
   return host?.cores ?? Math.ceil(used);
 }
@@ -123,7 +111,7 @@ async function hardwareFor(trials: Trials, trial: Trial, options: FleetOptions):
   const { share, servers, gpus } = serversFor(trials, trial, options);
   const coresPerServer = await fewestCores(trials, trial);
   const cores = servers * coresPerServer;
-  const linkGbpsPerServer = trial.point?.usage.linkGbps ?? 0;
+  const linkGbpsPerServer = (trial.point?.usage.linkGbps ?? 0) / (1 + trial.headroom);
   const cost = (gpuPrice ?? corePrice) === undefined ? undefined : gpus * (gpuPrice ?? 0) + cores * (corePrice ?? 0);
   return { servers, gpus, cores, coresPerServer, linkGbps: linkGbpsPerServer / share, linkGbpsPerServer, cost };
 }
@@ -136,8 +124,31 @@ export async function sizeFleet(trials: Trials, best: Trial, options: FleetOptio
     level: best.level - 1 - step,
   }));
   const sized = [];
-  for (const trial of [best, ...(await trials.run(lighter, "full"))]) {
+  for (const trial of [best, ...(await trials.run(lighter, "confirm"))]) {
     if (trial.sloRatio <= 1) sized.push({ trial, hardware: await hardwareFor(trials, trial, options) });
   }
   return sized.reduce((a, b) => ((b.hardware.cost ?? 0) < (a.hardware.cost ?? 0) ? b : a));
+}
+
+/** The answer's configs under the other conditions: other timings of cameras that nobody described, and the usual scene. */
+export async function otherSizings(trials: Trials, best: Trial, options: FleetOptions): Promise<Sizing[]> {
+  const isPeak = Object.keys(trials.study.scenario.peakRows ?? {}).length > 0;
+  const timings = [
+    best.load.cameraTiming ?? trials.study.scenario.cameraTiming,
+    ...otherTraffic(trials).others.flatMap(({ traffic }) => traffic.cameraTiming ?? []),
+  ];
+  const conditions = (isPeak ? [true, false] : [false]).flatMap((peak) =>
+    timings.map((cameraTiming) => ({ cameraTiming, isPeak: peak })),
+  );
+  const size = async (own: Conditions): Promise<Sizing[]> => {
+    const changes = { cameraTiming: own.cameraTiming, ...(isPeak && !own.isPeak && { peakRows: {} }) };
+    const other = trials.but({ goal: goalUnder(trials.goal, changes) });
+    const trial = await settle(other.but({ effort: SIDE_EFFORT * trials.effort }), best, "confirm");
+    const [server, { hardware }] = await Promise.all([
+      candidateOf(other, trial),
+      sizeFleet(other, trial, options, false),
+    ]);
+    return server ? [{ ...own, server, hardware }] : [];
+  };
+  return (await Promise.all(conditions.slice(1).map(size))).flat();
 }

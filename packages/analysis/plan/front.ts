@@ -1,6 +1,6 @@
 /** The trade-offs that a search came across. */
 import { sumOf } from "@tritonsim/core";
-import { type Candidate, candidateOf } from "./finalists.ts";
+import { type Candidate, candidateOf } from "./candidates.ts";
 import { complexityOf } from "./simplicity.ts";
 import type { Trial, Trials } from "./trials.ts";
 
@@ -19,11 +19,11 @@ export function instancesIn({ point }: Pick<Trial, "point">): number {
 }
 
 /**
- * The Pareto front of the long and full runs, by rising latency: each point has more throughput than the one before, or
+ * The Pareto front of the long runs at the margins, by rising latency: each point has more throughput than the one before, or
  * where the load is fixed, fewer instances. Latency may be above the SLO's, but no other limit is missed.
  */
-export async function paretoFront(trials: Trials, best: Trial): Promise<Candidate[]> {
-  const { figure, objective, slo } = trials.goal;
+export async function paretoFront(trials: Trials, best: Trial, answer: Candidate): Promise<Candidate[]> {
+  const { figure, objective, slos } = trials.goal;
   const latency = ({ point }: Trial) => point?.latencyMs[figure] ?? Number.POSITIVE_INFINITY;
   const gain = (trial: Trial) => (objective === "latency" ? 1 / instancesIn(trial) : (trial.point?.throughput ?? 0));
   const frontOf = (list: Trial[]): Trial[] => {
@@ -32,7 +32,7 @@ export async function paretoFront(trials: Trials, best: Trial): Promise<Candidat
       (trial) =>
         Number.isFinite(latency(trial)) &&
         trial.memory.every(({ fits }) => fits) &&
-        (trial.point?.droppedShare ?? 0) <= (slo.maxDropped ?? 1),
+        (trial.point?.droppedShare ?? 0) <= (slos[0]?.maxDropped ?? 1),
     );
     for (const trial of sound.sort(
       (a, b) => latency(a) - latency(b) || complexityOf(a.choice) - complexityOf(b.choice),
@@ -48,10 +48,15 @@ export async function paretoFront(trials: Trials, best: Trial): Promise<Candidat
   const lighter = [0.125, 0.25, 0.5, 0.75].map((share) => ({ ...best, level: Math.floor(share * best.level) }));
   await trials.run([...frontOf(trials.all("short")), ...lighter], "long");
   const others = frontOf(trials.all("long"));
-  if (best.sloRatio > 1) return others.flatMap((trial) => candidateOf(trials, trial));
+  const expected = async (list: Trial[]) =>
+    (await Promise.all(list.map((trial) => candidateOf(trials, trial, trial.point?.requestCount)))).flatMap(
+      (one) => one ?? [],
+    );
+  if (best.sloRatio > 1) return expected(others);
   // The answer had a longer run than the rest, so where they seem to tie with it or beat it, it stands.
   const isBelow = (trial: Trial) =>
     latency(trial) < (1 - STEP) * latency(best) && gain(trial) < gain(best) / (1 + STEP);
   const isAbove = (trial: Trial) => latency(trial) > latency(best) && gain(trial) > (1 + STEP) * gain(best);
-  return [...others.filter(isBelow), best, ...others.filter(isAbove)].flatMap((trial) => candidateOf(trials, trial));
+  const [below, above] = await Promise.all([expected(others.filter(isBelow)), expected(others.filter(isAbove))]);
+  return [...below, answer, ...above];
 }

@@ -1,6 +1,6 @@
 /** What a search strives for, and the loads at which it tries configurations. */
-import { InputError, type Latency, type Scenario, type Slo } from "@tritonsim/core";
-import type { Point } from "@tritonsim/simulator";
+import { clientsOf, InputError, type Latency, type Scenario, type Slo } from "@tritonsim/core";
+import { LATENCY_FIGURES, type Point, TRAFFIC, untoldTraffic } from "@tritonsim/simulator";
 import { CONCURRENCIES, ladder } from "./load.ts";
 
 /** Most throughput, lowest latency, most cameras, and the fewest GPUs or least cost for a load. */
@@ -25,7 +25,8 @@ function requestRates(): number[] {
 export interface Goal {
   /** Fields in place of the scenario's, each giving one load, from the lightest to the heaviest. */
   levels: Scenario[];
-  slo: Slo;
+  /** One for each client. */
+  slos: Slo[];
   /** What is made greatest: throughput, the inverse of latency, or the load that is carried. */
   objective: "throughput" | "latency" | "load";
   /** The latency that counts: the highest percentile in the SLO, or p99. */
@@ -33,7 +34,8 @@ export interface Goal {
 }
 
 /** The goal that a scenario implies: a load of one level is to be served well, and any other load is to be raised. */
-export function impliedGoal({ concurrency, requestRate, cameras, fps, arrivals }: Scenario): GoalName {
+export function impliedGoal({ concurrency, requestRate, cameras, fps, arrivals, clients }: Scenario): GoalName {
+  if (clients) return clients.some((client) => client.concurrency) ? "throughput" : "latency";
   if (fps !== undefined) return cameras === undefined || [cameras].flat().length > 1 ? "cameras" : "gpus";
   if (concurrency !== undefined) return "throughput";
   return arrivals || (requestRate !== undefined && [requestRate].flat().length === 1) ? "latency" : "throughput";
@@ -46,6 +48,13 @@ function rising(given: number | number[] | undefined): number[] | undefined {
 function levelsFor(name: GoalName, scenario: Scenario): Scenario[] {
   const { concurrency, requestRate, cameras, fps, arrivals, distribution } = scenario;
   const refuse = (needs: string, fix: string) => new InputError(`Cannot plan for ${name} without ${needs}`, fix);
+  if (scenario.clients) {
+    if (name === "latency" || name === "throughput") return [{}];
+    throw new InputError(
+      `Cannot plan for ${name} with \`clients\`, whose loads are given`,
+      "Leave out `goal`, or plan for one load",
+    );
+  }
   if (name === "cameras" || (name === "throughput" && fps !== undefined)) {
     if (fps === undefined) throw refuse("a frame rate", "Give it, as in `fps` 10");
     return (rising(cameras) ?? ladder(MAX_CAMERAS, 0.01)).map((count) => ({ cameras: count }));
@@ -65,20 +74,30 @@ function levelsFor(name: GoalName, scenario: Scenario): Scenario[] {
   return [...new Set(servers.map((count) => Math.ceil(load / count)))].map((count) => ({ cameras: count }));
 }
 
-/** Makes a goal concrete. The fields of `changes` go into each of its levels. */
-export function goalFor(name: GoalName, scenario: Scenario, changes: Scenario = {}): Goal {
-  const slo = { ...scenario.slo, maxDropped: scenario.slo?.maxDropped ?? DEFAULT_MAX_DROPPED };
-  const levels = levelsFor(name, scenario).map((level) => ({ ...changes, ...level }));
+/** Makes a goal concrete. Arrivals that the scenario leaves open are production's. */
+export function goalFor(name: GoalName, scenario: Scenario): Goal {
+  const slos = clientsOf(scenario).map(({ slo }) => ({ ...slo, maxDropped: slo?.maxDropped ?? DEFAULT_MAX_DROPPED }));
+  const levels = levelsFor(name, scenario);
+  const traffic = untoldTraffic({ ...scenario, ...levels[0] }, TRAFFIC.production);
+  const isOpen = (levels[0]?.requestRate ?? levels[0]?.cameras) !== undefined;
   return {
-    levels,
-    slo,
-    objective: name === "latency" ? name : levels[0]?.concurrency === undefined ? "load" : "throughput",
-    figure: (["p99", "p95", "p90", "p50", "mean"] as const).find((key) => slo[`${key}Ms`] !== undefined) ?? "p99",
+    levels: levels.map((level) => ({ ...level, ...traffic })),
+    slos,
+    objective: name === "latency" ? name : isOpen ? "load" : "throughput",
+    figure: LATENCY_FIGURES.findLast((key) => slos.some((slo) => slo[`${key}Ms`] !== undefined)) ?? "p99",
   };
 }
 
-/** How much of the objective a point wins. More is better. */
-export function objectiveOf({ objective, figure }: Goal, point: Point): number {
-  if (objective === "latency") return 1 / Math.max(point.latencyMs[figure], Number.EPSILON);
-  return objective === "load" ? (point.requestRate ?? 0) : point.throughput;
+/** The same goal with some fields in each of its levels. */
+export function goalUnder(goal: Goal, changes: Scenario): Goal {
+  return { ...goal, levels: goal.levels.map((level) => ({ ...level, ...changes })) };
+}
+
+/** How much of the objective a point wins. More is better. Of several clients, the one nearest its limit counts. */
+export function objectiveOf({ objective, figure, slos }: Goal, point: Point): number {
+  if (objective !== "latency") return objective === "load" ? (point.requestRate ?? 0) : point.throughput;
+  const used = (point.clients ?? []).flatMap(({ latencyMs }, index) =>
+    LATENCY_FIGURES.map((key) => latencyMs[key] / (slos[index]?.[`${key}Ms`] ?? Number.NaN) || 0),
+  );
+  return 1 / Math.max(Math.max(0, ...used) || point.latencyMs[figure], Number.EPSILON);
 }

@@ -15,18 +15,27 @@ function nearest({ options }: Dimension, at: readonly (number | undefined)[]): O
   return options.reduce((a, b) => (distance(b) < distance(a) ? b : a));
 }
 
-/** First guesses: the present configuration, and each style of batching with fewer and more instances throughout. */
+/** First guesses: the present configuration, and each style of batching with fewer and more instances throughout. Where models can be placed, also each of those with the models dealt among the cards. */
 export function seeds(space: readonly Dimension[]): Choice[] {
   const styles = [undefined, [1, NO_BATCHER, 1], [1024, 0, 0], [1024, 2000, 0]];
-  return [1, 2, 4, 0.25].flatMap((factor) =>
+  const batched = [1, 2, 4, 0.25].flatMap((factor) =>
     styles.map((style) =>
       space.map((dimension) => {
         const { kind, present } = dimension;
         if (kind === "instances") return nearest(dimension, [factor * (present.at[0] ?? 1)]);
-        return style ? nearest(dimension, style) : present;
+        return style && kind === "batching" ? nearest(dimension, style) : present;
       }),
     ),
   );
+  const cards = space.filter(({ kind }) => kind === "placement");
+  const apart = (choice: Choice) =>
+    space.map((dimension, index) => {
+      const gpus = Math.max(...dimension.options.map(({ at: [gpu = 1] }) => gpu));
+      return cards.includes(dimension)
+        ? nearest(dimension, [1 + (cards.indexOf(dimension) % gpus)])
+        : (choice[index] ?? dimension.present);
+    });
+  return cards.length > 0 ? [...batched, ...batched.map(apart)] : batched;
 }
 
 /** Draws changes to configurations. */

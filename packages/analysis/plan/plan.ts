@@ -1,33 +1,47 @@
 import { assertScenario, InputError, type Latency, type Repository, type Scenario } from "@tritonsim/core";
 import { type ProfileLike, simulate } from "@tritonsim/simulator";
 import { type Assumption, weighAssumptions } from "./assumptions.ts";
+import { type Candidate, candidateOf } from "./candidates.ts";
 import { caveatsOf } from "./caveats.ts";
+import { confirm } from "./confirmation.ts";
 import { type Evaluator, localEvaluator, type Study } from "./evaluate.ts";
-import { type Candidate, runnersUp, winnerOf, withRanges } from "./finalists.ts";
 import {
   checkFleetOptions,
-  conditionsFor,
   DEFAULT_SPARE_GPUS,
   type FleetOptions,
+  otherSizings,
   type Sizing,
+  serversFor,
   sizeFleet,
   sizesFleet,
 } from "./fleet.ts";
 import { paretoFront } from "./front.ts";
-import { type GoalName, goalFor, impliedGoal } from "./goal.ts";
-import { search } from "./search.ts";
-import { buildSpace, type SpaceOptions, settingsOf, sizeOf } from "./space.ts";
+import { type GoalName, goalFor, goalUnder, impliedGoal } from "./goal.ts";
+import { leaderOf, search } from "./search.ts";
+import { profileSlowdown, slowEnds } from "./slow_end.ts";
+import { buildSpace, type Choice, modelsOnGpus, type SpaceOptions, sizeOf } from "./space.ts";
 import { type Sweep, sweep } from "./sweep.ts";
-import { type Trial, Trials } from "./trials.ts";
+import { DEFAULT_LOAD_HEADROOM, type Terms, termsOf } from "./terms.ts";
+import { type Margins, type Trial, Trials } from "./trials.ts";
+import { costsUnder } from "./what_if.ts";
+
+/** The most cards that are tried for clients that do not fit on the host's. */
+const MOST_CARDS = 8;
 
 /** What to search for, and how. */
 export interface PlanOptions extends SpaceOptions, FleetOptions {
   /** Default: `gpus` for a number of cameras, `cameras` for a frame rate alone, `latency` for one rate, else `throughput`. */
   goal?: GoalName | undefined;
-  /** Scales the length of the search. Default 1. */
+  /** The share of load that the plan must carry on top of what it promises. Default 0.1. */
+  headroom?: number | undefined;
+  /** Whether it must hold at the slow end of the profile's range. Default true. */
+  slowEnd?: boolean | undefined;
+  /** Laid over the scenario's. */
+  peakRows?: ReadonlyMap<string, number> | undefined;
+  /** Scales the length of the search, and of the runs that confirm. Default 1. */
   effort?: number | undefined;
-  /** Is told the number of simulations so far. */
-  onProgress?: ((simulated: number) => void) | undefined;
+  /** Is told the number of simulations so far, and what they are for. */
+  onProgress?: ((simulated: number, stage: "searching" | "confirming" | "weighing the terms") => void) | undefined;
 }
 
 /** The answer of a search. */
@@ -35,16 +49,19 @@ export interface Plan {
   goal: GoalName;
   /** The latency that was minimised or limited. */
   figure: keyof Latency;
-  /** Whether anything that was tried keeps all the limits. If not, the first finalist is the nearest miss. */
+  /** Whether anything that was tried keeps all the limits on the terms. If not, the first finalist is the nearest miss. */
   met: boolean;
+  terms: Terms;
   /** The answer, then up to two runners-up, each with the figures that `simulate` gives. */
   finalists: [Candidate, ...Candidate[]];
   /** The configs as they are, at their own best load. Absent if they are outside the limits on batches or instances. */
   present: Candidate | undefined;
+  /** Where clients side by side do not fit on the host's GPUs: a plan for the fewest on which they do. */
+  moreGpus: Candidate | undefined;
   front: Candidate[];
   /** Of the answer's configs. */
   sweep: Sweep;
-  /** For the goals `gpus` and `cost`. The finalists are those of the first sizing, which has the hardest conditions. */
+  /** For the goals `gpus` and `cost`. The finalists are those of the first sizing. */
   fleet: { sizings: Sizing[]; spareGpus: number; assumptions: Assumption[] } | undefined;
   /** The configurations in the space, the simulations run, and those spared by a bound on capacity or memory. */
   searched: { configurations: number; simulated: number; pruned: number };
@@ -65,7 +82,7 @@ function requireMeasuredCard({ profile, scenario }: Study): void {
 
 /**
  * Searches the instance counts, max batches, queue delays and preferred sizes of all the models that a scenario uses,
- * within the scenario's SLO and its host's memory and cores. The same arguments always give the same plan.
+ * within its host's memory and cores. The answer keeps the scenario's SLO on the plan's `terms`. The same arguments always give the same plan.
  *
  * @example
  * ```ts
@@ -87,75 +104,123 @@ export function plan(
   return planWith(localEvaluator, { repository, profile, scenario }, options);
 }
 
+/** Searches and confirms, with some fields in place of the scenario's. */
+async function solve(
+  study: Study,
+  evaluate: Evaluator,
+  name: GoalName,
+  options: PlanOptions,
+  changes: Scenario,
+  onSearched = () => {},
+) {
+  const { headroom = DEFAULT_LOAD_HEADROOM, effort = 1, slowEnd: isSlow = true } = options;
+  const space = buildSpace({ ...study, scenario: { ...study.scenario, ...changes } }, options);
+  const goal = goalUnder(goalFor(name, study.scenario), changes);
+  const margins: Margins = {
+    headroom,
+    // A search cannot afford each configuration's own slow end.
+    slowdown: async (choice, length) =>
+      !isSlow ? 1 : length === "short" || length === "long" ? profileSlowdown(study) : (await slowEnd(choice)).slowdown,
+  };
+  const trials = new Trials({ study, space, goal, evaluate, margins, effort });
+  await search(trials, effort);
+  onSearched();
+  const leader = leaderOf(trials);
+  const slowEnd = isSlow
+    ? slowEnds(study, evaluate, leader?.load ?? {}, leader?.point)
+    : async (_: Choice) => ({ slowdown: 1, doubts: [] });
+  return { trials, slowEnd, ...(await confirm(trials, slowEnd)) };
+}
+
+/** A plan for clients side by side on the fewest GPUs above the host's. One for each model is the most that can help. */
+async function onMoreGpus(study: Study, evaluate: Evaluator, name: GoalName, options: PlanOptions) {
+  const { gpus: present = 1 } = costsUnder(study, {}).host ?? {};
+  const most = study.scenario.clients ? Math.min(MOST_CARDS, modelsOnGpus(study).length) : 0;
+  for (let gpus = present + 1; gpus <= most; gpus++) {
+    const { trials, best } = await solve(study, evaluate, name, options, { host: { ...study.scenario.host, gpus } });
+    if (best.sloRatio <= 1) return candidateOf(trials, best);
+  }
+  return undefined;
+}
+
+/** Refuses bad input before any search trusts it, in one short run as the user would make it. It gives the warnings. */
+function check(study: Study, name: GoalName, options: PlanOptions): string[] {
+  const { repository, profile, scenario } = study;
+  const { headroom = DEFAULT_LOAD_HEADROOM } = options;
+  assertScenario(scenario);
+  if (!(headroom >= 0 && headroom <= 10))
+    throw new InputError(`Cannot plan with a \`headroom\` of ${headroom}`, "Give a share from 0 to 10, such as 0.1");
+  requireMeasuredCard(study);
+  checkFleetOptions(name, options);
+  const level = goalFor(name, scenario).levels.at(sizesFleet(name) ? -1 : 0);
+  const first = { ...scenario, ...level, requests: scenario.arrivals ? scenario.requests : 16 };
+  return simulate(repository, profile, first, { ranges: false }).warnings;
+}
+
 /** {@link plan}, with its simulations run by an evaluator that is made once the input is known to be sound. */
 export async function planWith(
   evaluator: (study: Study) => Evaluator,
-  study: Study,
+  given: Study,
   options: PlanOptions,
 ): Promise<Plan> {
-  const { repository, profile, scenario } = study;
-  const { goal: name = impliedGoal(scenario), effort = 1, onProgress } = options;
-  const isFleet = sizesFleet(name);
-  assertScenario(scenario);
-  requireMeasuredCard(study);
-  checkFleetOptions(name, options);
-  // One short run as the user would make it, so that bad input is refused before any search trusts it.
-  const first = {
-    ...scenario,
-    ...goalFor(name, scenario).levels.at(isFleet ? -1 : 0),
-    requests: scenario.arrivals ? scenario.requests : 16,
-  };
-  const { warnings } = simulate(repository, profile, first, { ranges: false });
-  const space = buildSpace(study, options);
-  const [hardest, ...easier] = isFleet ? conditionsFor(study, options) : [];
-
-  const searched = { configurations: sizeOf(space), simulated: 0, pruned: 0 };
+  const peakRows = { ...given.scenario.peakRows, ...Object.fromEntries(options.peakRows ?? []) };
+  const isPeak = Object.keys(peakRows).length > 0;
+  const study = isPeak ? { ...given, scenario: { ...given.scenario, peakRows } } : given;
+  const { goal: name = impliedGoal(study.scenario), onProgress, spareGpus = DEFAULT_SPARE_GPUS } = options;
+  const warnings = check(study, name, options);
+  const counts = { simulated: 0, pruned: 0 };
   const run = evaluator(study);
+  let stage: Parameters<NonNullable<typeof onProgress>>[1] = "searching";
   const evaluate: Evaluator = async (tasks) => {
     const outcomes = await run(tasks);
-    for (const { point } of outcomes) searched[point ? "simulated" : "pruned"]++;
-    onProgress?.(searched.simulated);
+    for (const { point } of outcomes) counts[point ? "simulated" : "pruned"]++;
+    onProgress?.(counts.simulated, stage);
     return outcomes;
   };
-  const solve = async (changes: Scenario | undefined) => {
-    const trials = new Trials(study, space, goalFor(name, scenario, changes), evaluate);
-    await search(trials, effort);
-    const top = await winnerOf(trials);
-    const sized = isFleet ? await sizeFleet(trials, top, options, name === "cost") : undefined;
-    return { trials, best: sized?.trial ?? top, hardware: sized?.hardware };
-  };
-  const answers = async (trials: Trials, list: Trial[]): Promise<Plan["finalists"]> => {
-    const [best, ...others] = await withRanges(trials, list);
-    if (!best) throw new InputError("Cannot simulate any configuration", "Run tritonsim simulate with the same flags");
-    return [best, ...others];
-  };
-
-  const { trials, best, hardware } = await solve(hardest?.changes);
-  const top = await answers(trials, [best, ...(await runnersUp(trials, best))]);
-  const sizings: Sizing[] = hardest
-    ? [{ cameraTiming: hardest.cameraTiming, isPeak: hardest.isPeak, server: top[0], hardware }]
-    : [];
-  for (const { changes, ...conditions } of easier) {
-    const other = await solve(changes);
-    const [server] = await answers(other.trials, [other.best]);
-    sizings.push({ ...conditions, server, hardware: other.hardware });
-  }
-  const assumptions = await weighAssumptions(trials, best, sizings, options);
-  const isAllowed = settingsOf(trials.present).length === 0;
-  const roughly = isAllowed ? await trials.climb({ choice: trials.present, level: best.level }, "long") : undefined;
-  const asItIs = roughly && (await trials.climb(roughly, "full"));
-  const [present] = await withRanges(trials, asItIs ? [asItIs] : []);
+  const { trials, slowEnd, declined, ...found } = await solve(
+    study,
+    evaluate,
+    name,
+    options,
+    isPeak ? { peakRows } : {},
+    () => {
+      stage = "confirming";
+    },
+  );
+  stage = "weighing the terms";
+  const sized = sizesFleet(name) ? await sizeFleet(trials, found.best, options, name === "cost") : undefined;
+  const best = sized?.trial ?? found.best;
+  const met = best.sloRatio <= 1;
+  const gpusFor = sized && ((trial: Trial) => serversFor(trials, trial, options).gpus);
+  const [terms, others, moreGpus, answer, present, ...runnersUp] = await Promise.all([
+    termsOf(trials, best, await slowEnd(best.choice), gpusFor),
+    sized ? otherSizings(trials, best, options) : [],
+    met ? undefined : onMoreGpus(study, evaluate, name, options),
+    candidateOf(trials, best),
+    found.present === best ? undefined : candidateOf(trials, found.present),
+    ...found.others.map((trial) => candidateOf(trials, trial)),
+  ]);
+  if (!answer) throw new InputError("Cannot simulate any configuration", "Run tritonsim simulate with the same flags");
+  const cameraTiming = best.load.cameraTiming ?? study.scenario.cameraTiming;
+  const sizings = sized ? [{ cameraTiming, isPeak, server: answer, hardware: sized.hardware }, ...others] : [];
+  const [assumptions, front, swept] = await Promise.all([
+    weighAssumptions(trials, best, sizings, options),
+    paretoFront(trials, best, answer),
+    sweep(trials, best, answer.point),
+  ]);
   return {
     goal: name,
     figure: trials.goal.figure,
-    met: best.sloRatio <= 1,
-    finalists: top,
-    present,
-    front: await paretoFront(trials, best),
-    sweep: await sweep(trials, best),
-    fleet: isFleet ? { sizings, spareGpus: options.spareGpus ?? DEFAULT_SPARE_GPUS, assumptions } : undefined,
-    searched,
-    caveats: caveatsOf(trials, best, top[0], present, options.engineMaxBatch),
+    met,
+    terms,
+    finalists: [answer, ...runnersUp.flatMap((one) => one ?? [])],
+    present: found.present === best ? answer : present,
+    moreGpus,
+    front,
+    sweep: swept,
+    fleet: sized && { sizings, spareGpus, assumptions },
+    searched: { configurations: sizeOf(trials.space), ...counts },
+    caveats: caveatsOf(trials, best, answer, declined, options.engineMaxBatch),
     warnings,
   };
 }

@@ -53,7 +53,7 @@ export function byMerit(trials: Trials, list: readonly Trial[]): Trial[] {
 }
 
 /** The best of the long runs that is within the limits, or else the nearest to them. */
-function leaderOf(trials: Trials): Trial | undefined {
+export function leaderOf(trials: Trials): Trial | undefined {
   const all = trials.all("long");
   return byMerit(trials, all).find(({ sloRatio }) => sloRatio <= 1) ?? all.sort(byResult)[0];
 }

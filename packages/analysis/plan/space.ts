@@ -1,12 +1,14 @@
 /** The configurations that a search may choose from. Each of them loads if the present one does. */
-import { findModel, InputError, lookUp, type Model, placeInstances, type Scenario } from "@tritonsim/core";
+
+import { type Costs, findModel, InputError, lookUp, type Model, placeInstances, type Scenario } from "@tritonsim/core";
 import { effectiveCosts, gpusNeeded, scenarioKinds, usedModels } from "@tritonsim/simulator";
 import { maxBatchSizes } from "./batch_sizes.ts";
 import type { Study } from "./evaluate.ts";
 import { batchingOptions, countOptions, type Option } from "./options.ts";
+import { placementOptions, priorityOptions } from "./sharing_options.ts";
 
 /** The kinds of setting that a search can change. */
-export const KNOBS = ["instances", "batch", "delay", "preferred"] as const;
+export const KNOBS = ["instances", "batch", "delay", "preferred", "priority", "placement"] as const;
 
 /** The most models whose settings are searched together. */
 export const MAX_PLANNED_MODELS = 100;
@@ -19,7 +21,7 @@ const MOST_ON_CPU = 16;
 
 /** What a search may change. */
 export interface SpaceOptions {
-  /** Default: all of {@link KNOBS}. */
+  /** Default: all of {@link KNOBS}. The last two act only with clients side by side. */
   vary?: readonly (typeof KNOBS)[number][] | undefined;
   /** Models to leave as they are. */
   keep?: readonly string[] | undefined;
@@ -32,7 +34,7 @@ export interface SpaceOptions {
 /** Fields of one model that are set together. */
 export interface Dimension {
   model: string;
-  kind: "instances" | "batching";
+  kind: "instances" | "batching" | "priority" | "placement";
   options: Option[];
   /** The option that is nearest to the present config. */
   present: Option;
@@ -44,6 +46,16 @@ export type Choice = readonly Option[];
 /** The settings of a choice, as `applySettings` takes them. */
 export function settingsOf(choice: Choice): string[] {
   return choice.flatMap((option) => option.settings);
+}
+
+/** Whether two choices give the same configs. */
+export function isSame(a: Choice, b: Choice): boolean {
+  return settingsOf(a).join() === settingsOf(b).join();
+}
+
+/** The settings of a choice, as a task takes them. */
+export function editsOf(choice: Choice): string[][] {
+  return choice.map(({ settings }) => settings);
 }
 
 /** The number of configurations in a space. */
@@ -61,6 +73,24 @@ function usefulDelaysUs({ slo = {} }: Scenario): number[] {
   return DELAYS_US.filter((us) => us <= 1000 * Math.min(...limitsMs));
 }
 
+function worksOnGpu({ models }: Costs, { name, backend }: Model): boolean {
+  return (lookUp(models, name)?.deviceShare ?? Number(backend !== "python")) !== 0;
+}
+
+/** The models of a study that compute on GPUs, each in one instance group. */
+export function modelsOnGpus({ repository, profile, scenario }: Study): Model[] {
+  const costs = effectiveCosts(profile, scenario);
+  const isOnGpu = (model: Model) =>
+    placeInstances(model, Math.max(costs.host?.gpus ?? 1, gpusNeeded(model)))[0]?.kind === "KIND_GPU";
+  return usedModels(repository, profile, scenario).filter(
+    (model) =>
+      model.backend !== "ensemble" &&
+      model.config.instance_group.length === 1 &&
+      worksOnGpu(costs, model) &&
+      isOnGpu(model),
+  );
+}
+
 /** The dimensions that have more than one option, or whose only option is a change. */
 export function buildSpace({ repository, profile, scenario }: Study, limits: SpaceOptions = {}): Dimension[] {
   const { vary = KNOBS, keep = [], engineMaxBatch = new Map<string, number>(), maxInstances } = limits;
@@ -75,16 +105,16 @@ export function buildSpace({ repository, profile, scenario }: Study, limits: Spa
   const { gpus = 1, cores } = costs.host ?? {};
   const requestSize = scenarioKinds(repository, costs, scenario).reduce((a, b) => Math.max(a, b.batchSize ?? 1), 1);
 
+  const onGpus = modelsOnGpus({ repository, profile, scenario });
   const instanceGroups = (model: Model): Option[][] => {
     const instances = placeInstances(model, Math.max(gpus, gpusNeeded(model)));
-    const worksOnGpu = (lookUp(costs.models, model.name)?.deviceShare ?? Number(model.backend !== "python")) !== 0;
     return model.config.instance_group.flatMap((group, index) => {
       const own = instances.filter((instance) => instance.group === group);
       const [first] = own;
       if (!first) return [];
       const present = own.filter(({ gpu }) => gpu === first.gpu).length;
       const onCpu = cores === undefined ? MOST_ON_CPU : Math.max(MOST_ON_GPU, Math.ceil(2 * cores));
-      const usual = first.kind !== "KIND_CPU" && worksOnGpu ? MOST_ON_GPU : onCpu;
+      const usual = first.kind !== "KIND_CPU" && worksOnGpu(costs, model) ? MOST_ON_GPU : onCpu;
       return [countOptions(model, index, present, maxInstances ?? Math.max(present, usual))];
     });
   };
@@ -100,12 +130,17 @@ export function buildSpace({ repository, profile, scenario }: Study, limits: Spa
   };
   return used.flatMap((model) => {
     const knobs = keep.includes(model.name) ? [] : vary;
+    const sharesCard = scenario.clients !== undefined && onGpus.length > 1 && onGpus.includes(model);
     const dimension = (kind: Dimension["kind"], options: Option[]): Dimension[] => {
       const present = options.reduce((a, b) => (b.settings.length <= a.settings.length ? b : a));
       return options.length > 1 || present.settings.length > 0 ? [{ model: model.name, kind, options, present }] : [];
     };
     return [
       ...(knobs.includes("instances") ? instanceGroups(model) : []).flatMap((group) => dimension("instances", group)),
+      ...(knobs.includes("priority") && scenario.clients
+        ? dimension("priority", priorityOptions(model, sharesCard))
+        : []),
+      ...(knobs.includes("placement") && sharesCard ? dimension("placement", placementOptions(model, gpus)) : []),
       ...(model.config.max_batch_size > 0 ? dimension("batching", batching(model, knobs)) : []),
     ];
   });

@@ -1,4 +1,4 @@
-import type { Repository, Scenario } from "@tritonsim/core";
+import { definedFields, type Repository, type Scenario } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
 import { type ProfileLike, simulate } from "@tritonsim/simulator";
 import { type Task, taskRunner } from "./evaluate.ts";
@@ -83,7 +83,11 @@ export function suggestChanges(
     .map(({ name }) => name);
   const keep = [...(limits.keep ?? []), ...busiest.slice(MODELS_TRIED).filter((name) => repository.models.has(name))];
   const byGain = <T extends { gain: number }>(items: T[]) => items.sort((a, b) => b.gain - a.gain);
-  const leaders = buildSpace(study, { ...limits, keep })
+  const leaders = buildSpace(study, {
+    vary: ["instances", "batch", "delay", "preferred"],
+    ...definedFields(limits),
+    keep,
+  })
     .map(singleChanges)
     .flatMap((options) => {
       const tried = options.map((option) => ({

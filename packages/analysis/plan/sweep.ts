@@ -1,6 +1,7 @@
 /** What one configuration does as more requests are kept in flight. */
 import type { Point } from "@tritonsim/simulator";
-import { type Trial, Trials } from "./trials.ts";
+import { NO_MARGINS, type Trial, type Trials } from "./trials.ts";
+import { NO_OPEN_LOOP } from "./what_if.ts";
 
 const COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024];
 
@@ -27,16 +28,17 @@ export interface Sweep {
   concurrency: number | undefined;
 }
 
-/** Sweeps a configuration. `chosen` is the search's answer, which stands where the search chose a concurrency. */
-export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Trial): Promise<Sweep> {
+/** Sweeps the answer's configs, without margins. Its `expected` point stands where the search chose a concurrency. */
+export async function sweep(searched: Trials, chosen: Trial, expected: Point): Promise<Sweep> {
+  const { goal, study } = searched;
+  if (study.scenario.clients) return { points: [], concurrency: undefined };
   const { choice } = chosen;
-  const own = goal.objective === "throughput" ? chosen.point?.concurrency : undefined;
-  const open = { requestRate: undefined, cameras: undefined, fps: undefined, arrivals: undefined };
-  const closed = { ...chosen.load, ...open, distribution: undefined, lateFrames: undefined };
+  const own = goal.objective === "throughput" ? expected.concurrency : undefined;
+  const closed = { ...chosen.load, ...NO_OPEN_LOOP };
   const levels = [...new Set([...COUNTS, own ?? 1])]
     .sort((a, b) => a - b)
     .map((concurrency) => ({ ...closed, concurrency }));
-  const trials = new Trials(study, space, { ...goal, objective: "throughput", levels }, evaluate);
+  const trials = searched.but({ goal: { ...goal, objective: "throughput", levels }, margins: NO_MARGINS });
   const done: Trial[] = [];
   const peak = (list: Trial[]) => Math.max(0, ...list.map(({ value }) => value));
   while (done.length < levels.length) {
@@ -48,7 +50,9 @@ export async function sweep({ study, space, goal, evaluate }: Trials, chosen: Tr
     const flatFor = isNearCeiling ? GROUP : 2 * GROUP;
     if (isPastChosen && peak(done) <= (1 + FLAT) * peak(done.slice(0, -flatFor))) break;
   }
-  const found = done.map((trial) => (own !== undefined && trial.point?.concurrency === own ? chosen : trial));
+  const found = done.map((trial) =>
+    own !== undefined && trial.point?.concurrency === own ? { ...trial, point: expected } : trial,
+  );
   const [start, end] = [KNEE_START, KNEE_END].map((share) =>
     found.findIndex(({ value }) => value >= share * peak(found)),
   );

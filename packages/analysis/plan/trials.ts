@@ -1,20 +1,33 @@
 /** Runs configurations at a goal's loads, each at most once for each length of run, and remembers the results. */
-import type { Scenario } from "@tritonsim/core";
-import { clamp, sumOf } from "@tritonsim/core";
+import { clamp, type Scenario, sumOf } from "@tritonsim/core";
 import { effectiveCosts, scenarioKinds } from "@tritonsim/simulator";
 import type { Evaluator, Outcome, Study } from "./evaluate.ts";
 import { type Goal, objectiveOf } from "./goal.ts";
-import { runLength } from "./load.ts";
-import { sloRatioOf } from "./slo_ratio.ts";
-import { type Choice, type Dimension, settingsOf } from "./space.ts";
+import { type Length, race } from "./race.ts";
+import { sloRatiosOf } from "./slo_ratio.ts";
+import { type Choice, type Dimension, editsOf, settingsOf } from "./space.ts";
 
-/** Short runs screen, long runs rank, and a full run is the one that `simulate` makes. */
-export type Length = "short" | "long" | "full";
+/** What a trial must withstand besides its load. */
+export interface Margins {
+  /** The share by which the load is raised. */
+  headroom: number;
+  /** The factor on every time. */
+  slowdown: (choice: Choice, length: Length) => number | Promise<number>;
+}
 
-const REQUESTS = { short: 400, long: 2000 };
+/** The load and the costs as they are. */
+export const NO_MARGINS: Margins = { headroom: 0, slowdown: () => 1 };
 
-/** Random arrivals need longer runs for the same error in a percentile. */
-const FOR_RANDOM_ARRIVALS = 3;
+/** What trials have in common. */
+export interface Setting {
+  study: Study;
+  space: readonly Dimension[];
+  goal: Goal;
+  evaluate: Evaluator;
+  margins: Margins;
+  /** Scales the runs that confirm. */
+  effort: number;
+}
 
 /** A configuration at one of the goal's levels. */
 export interface Attempt {
@@ -22,11 +35,14 @@ export interface Attempt {
   level: number;
 }
 
-/** An attempt and its result. */
+/** An attempt and its result, under the margins. */
 export interface Trial extends Attempt, Outcome {
   /** The fields of the scenario that give its load. */
   load: Scenario;
-  /** Above 1 where a limit is missed. */
+  /** The margins that it ran under. The headroom is 0 if it misses its limits without any. */
+  headroom: number;
+  slowdown: number;
+  /** Above 1 where a limit is missed: in a run that confirms, by a figure's confidence bound. */
   sloRatio: number;
   /** Of the goal's objective; 0 without a simulation. */
   value: number;
@@ -49,24 +65,39 @@ export function distinct(trials: readonly Trial[], count: number): Trial[] {
 }
 
 /** The trials of one goal. */
-export class Trials {
-  private readonly known = {
-    short: new Map<string, Trial>(),
-    long: new Map<string, Trial>(),
-    full: new Map<string, Trial>(),
+export class Trials implements Setting {
+  readonly study: Study;
+  readonly space: readonly Dimension[];
+  readonly goal: Goal;
+  readonly evaluate: Evaluator;
+  readonly margins: Margins;
+  readonly effort: number;
+  private readonly known: Record<Length, Map<string, Trial>> = {
+    short: new Map(),
+    long: new Map(),
+    full: new Map(),
+    confirm: new Map(),
   };
   private readonly itemsPerRequest: number;
 
-  constructor(
-    readonly study: Study,
-    readonly space: readonly Dimension[],
-    readonly goal: Goal,
-    readonly evaluate: Evaluator,
-  ) {
-    const { repository, profile, scenario } = study;
+  constructor(setting: Setting) {
+    ({
+      study: this.study,
+      space: this.space,
+      goal: this.goal,
+      evaluate: this.evaluate,
+      margins: this.margins,
+      effort: this.effort,
+    } = setting);
+    const { repository, profile, scenario } = this.study;
     const kinds = scenarioKinds(repository, effectiveCosts(profile, scenario), scenario);
     const items = sumOf(kinds, ({ batchSize = 1, weight = 1 }) => batchSize * weight);
     this.itemsPerRequest = items / sumOf(kinds, ({ weight = 1 }) => weight);
+  }
+
+  /** Fresh trials in another setting. */
+  but(changes: Partial<Setting>): Trials {
+    return new Trials({ ...this, ...changes });
   }
 
   /** The configuration that is nearest to the present one. */
@@ -74,9 +105,11 @@ export class Trials {
     return this.space.map(({ present }) => present);
   }
 
-  /** The trials of one length, oldest first. */
+  /** The trials of one length, in an order that does not depend on which ended first. */
   all(length: Length): Trial[] {
-    return [...this.known[length].values()];
+    return [...this.known[length]]
+      .sort(([a], [b]) => a.length - b.length || (a < b ? -1 : 1))
+      .map(([, trial]) => trial);
   }
 
   /** The level itself, or the end of the goal's levels that it lies past. */
@@ -90,34 +123,15 @@ export class Trials {
   }
 
   /**
-   * The trials of these attempts, less those at levels that do not exist. Unless the runs are full, one whose capacity is
-   * below its load, or below `toBeat` items a second, is not simulated.
+   * The trials of these attempts, less those at levels that do not exist. In a search, one whose capacity is below its
+   * load, or below `toBeat` items a second, is not simulated.
    */
   async run(attempts: readonly Attempt[], length: Length, toBeat = 0): Promise<Trial[]> {
-    const { goal, known } = this;
-    const fresh = [...new Map(attempts.filter((one) => this.isNew(one, length)).map((one) => [keyOf(one), one]))];
-    const { minThroughput = 0, maxDropped = 0 } = goal.slo;
-    const needed = (level: number) => Math.max(toBeat, minThroughput, this.offered(level) * (1 - maxDropped));
-    const outcomes = await this.evaluate(
-      fresh.map(([, { choice, level }]) => ({
-        edits: choice.map(({ settings }) => settings),
-        scenario: this.scenarioAt(level, length),
-        neededThroughput: length === "full" ? undefined : needed(level),
-      })),
-    );
-    fresh.forEach(([key, { choice, level }], index) => {
-      const outcome = outcomes[index] ?? { limits: [], memory: [] };
-      const sloRatio = sloRatioOf(outcome, goal.slo, needed(level));
-      known[length].set(key, {
-        choice,
-        level,
-        load: goal.levels[level] ?? {},
-        ...outcome,
-        sloRatio,
-        value: outcome.point ? objectiveOf(goal, outcome.point) : 0,
-      });
-    });
-    return attempts.flatMap((attempt) => known[length].get(keyOf(attempt)) ?? []);
+    const known = this.known[length];
+    const fresh = new Map(attempts.filter((one) => this.isNew(one, length)).map((one) => [keyOf(one), one]));
+    for (const trial of await Promise.all([...fresh.values()].map((one) => this.trialOf(one, length, toBeat))))
+      known.set(keyOf(trial), trial);
+    return attempts.flatMap((attempt) => known.get(keyOf(attempt)) ?? []);
   }
 
   /** The best level for one configuration, found in growing and then shrinking steps from the attempt's. */
@@ -137,19 +151,55 @@ export class Trials {
     return best;
   }
 
-  private scenarioAt(level: number, length: Length): Scenario {
-    const changes = this.goal.levels[level] ?? {};
-    if (length === "full") return changes;
-    const scenario = { ...this.study.scenario, ...changes };
-    const isRandom = (scenario.distribution ?? "constant") !== "constant" || scenario.cameraTiming === "drifting";
-    return { ...changes, requests: runLength(REQUESTS[length] * (isRandom ? FOR_RANDOM_ARRIVALS : 1), scenario) };
+  private async trialOf({ choice, level }: Attempt, length: Length, toBeat: number): Promise<Trial> {
+    const { goal, study, margins, effort } = this;
+    const load = goal.levels[level] ?? {};
+    const scenario = { ...study.scenario, ...load };
+    const slowdown = await margins.slowdown(choice, length);
+    const isSearch = length === "short" || length === "long";
+    const under = async (headroom: number, isForVerdict: boolean): Promise<Trial> => {
+      const needed = this.needed(scenario, headroom, toBeat);
+      const task = {
+        edits: editsOf(choice),
+        headroom,
+        slowdown,
+        bounds: !isSearch,
+        neededThroughput: isSearch ? needed : undefined,
+      };
+      const { estimate, bound, ...outcome } = await race({ length, scenario, isForVerdict, effort }, async (fields) => {
+        const [found = { limits: [], memory: [] }] = await this.evaluate([
+          { ...task, scenario: { ...load, ...fields } },
+        ]);
+        return { ...found, ...sloRatiosOf(found, goal.slos, headroom, needed) };
+      });
+      const value = outcome.point ? objectiveOf(goal, outcome.point) : 0;
+      return {
+        choice,
+        level,
+        load,
+        headroom,
+        slowdown,
+        ...outcome,
+        sloRatio: length === "confirm" ? bound : estimate,
+        value,
+      };
+    };
+    const trial = await under(margins.headroom, goal.objective === "load");
+    // A batcher that waits for its batch to fill can be slower under less load.
+    const mayBeWorse = !isSearch && trial.sloRatio <= 1 && margins.headroom > 0 && trial.point?.models;
+    const isBatched =
+      mayBeWorse && Object.values(mayBeWorse).some(({ queueMs, meanBatchSize }) => queueMs > 0 && meanBatchSize > 1);
+    const lighter = isBatched ? await under(0, true) : trial;
+    return lighter.sloRatio > 1 ? { ...lighter, value: trial.value } : trial;
   }
 
-  /** Items per second that an open loop sends; 0 for any other load. */
-  private offered(level: number): number {
-    const { requestRate, cameras, fps = 0 } = { ...this.study.scenario, ...this.goal.levels[level] };
+  /** The items a second that a configuration must be able to serve. Of several clients, no one figure says that. */
+  private needed({ requestRate, cameras, fps = 0, clients }: Scenario, headroom: number, toBeat: number): number {
+    const { minThroughput = 0, maxDropped = 0 } = this.goal.slos[0] ?? {};
     const [rate = 0] = cameras === undefined ? [requestRate].flat() : [cameras].flat().map((count) => count * fps);
-    return rate * this.itemsPerRequest;
+    return clients
+      ? 0
+      : Math.max(toBeat, minThroughput, rate * this.itemsPerRequest * (1 + headroom) * (1 - maxDropped));
   }
 }
 

@@ -1,16 +1,17 @@
-/** Other costs than the study's, as fields of a scenario. */
+/** Other costs and loads than the study's, as fields of a scenario. */
 import {
+  type Call,
   type Costs,
   type Curve,
+  clientsOf,
   curveFunction,
-  InputError,
+  type Load,
   type ModelCost,
+  mapValues,
   overrideCosts,
   type Phase,
   phaseDetail,
-  type Rows,
   type Scenario,
-  suggestName,
 } from "@tritonsim/core";
 import { effectiveCosts } from "@tritonsim/simulator";
 import type { Study } from "./evaluate.ts";
@@ -24,35 +25,14 @@ export function costsUnder({ profile, scenario }: Study, changes: Scenario): Cos
 /** The fields that lay `changes` over `costs`, and put the result in force whatever else the scenario says of costs. */
 export function asScenario(costs: Costs, changes: Costs): Scenario {
   const overrides = overrideCosts(costs, changes);
-  return { overrides, host: overrides.host, costs: undefined, calls: undefined };
-}
-
-function mapValues<T>(record: Record<string, T> | undefined, change: (value: T, key: string) => T): Record<string, T> {
-  return Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [key, change(value, key)]));
-}
-
-/** Costs in which each of these models gets so many rows for an item. All else about its calls stays. */
-export function withRows({ models, pipelines }: Costs, rows: ReadonlyMap<string, number>): Costs {
-  const targets = new Set<string>();
-  const rowsOf = <T extends Rows | undefined>(model: string, present: T): T | number => {
-    targets.add(model);
-    return rows.get(model) ?? present;
+  return {
+    overrides,
+    host: overrides.host,
+    costs: undefined,
+    calls: undefined,
+    callChanges: undefined,
+    peakRows: undefined,
   };
-  const changed = {
-    models: mapValues(models, (cost) => ({
-      ...cost,
-      calls: cost.calls?.map((call) => ({ ...call, rows: rowsOf(call.model, call.rows) })),
-      stepRows: mapValues(cost.stepRows, (present, model) => rowsOf<Rows>(model, present)),
-    })),
-    pipelines: mapValues(pipelines, (pipeline) => ({
-      ...pipeline,
-      steps: pipeline.steps.map((step) => ("model" in step ? { ...step, rows: rowsOf(step.model, step.rows) } : step)),
-    })),
-  };
-  const stray = [...rows.keys()].find((name) => !targets.has(name));
-  if (stray === undefined) return changed;
-  const fix = targets.size > 0 ? suggestName(stray, targets) : "Declare the call with `calls`, or in the profile";
-  throw new InputError(`Cannot set the rows of "${stray}": nothing in the profile calls it`, fix);
 }
 
 function scaledCurve(curve: Curve, factor: number): Curve {
@@ -61,24 +41,91 @@ function scaledCurve(curve: Curve, factor: number): Curve {
   return { 1: factor * curveFunction(curve)(1), 2: factor * curveFunction(curve)(2) };
 }
 
+function scaledPhase(phase: Phase | undefined, factor: number): Phase {
+  const detail = scaledTimes(phaseDetail(phase), ["spreadMs"], factor);
+  return { ...detail, ms: scaledCurve(detail.ms, factor) };
+}
+
+function scaledTimes<Key extends string, T extends { [key in Key]?: number }>(
+  owner: T,
+  keys: Key[],
+  factor: number,
+): T {
+  const scaled = keys.flatMap((key) => {
+    const ms = owner[key];
+    return ms === undefined ? [] : [[key, factor * ms] as const];
+  });
+  return { ...owner, ...Object.fromEntries(scaled) };
+}
+
+function slowedCall<T extends Call>(call: T, factor: number): T {
+  return scaledTimes(call, ["callMs", "rowMs"], factor);
+}
+
 /** A model's cost with all of its own work taking longer. */
 export function slowed(cost: ModelCost, factor: number): ModelCost {
-  const scaled = (phase: Phase | undefined) => {
-    const detail = phaseDetail(phase);
-    return { ...detail, ms: scaledCurve(detail.ms, factor) };
-  };
   const phases = ({ input, infer, output }: ModelCost) => ({
-    input: scaled(input),
-    infer: scaled(infer),
-    output: scaled(output),
+    input: scaledPhase(input, factor),
+    infer: scaledPhase(infer, factor),
+    output: scaledPhase(output, factor),
   });
   return {
-    ...phases(cost),
+    ...scaledTimes(cost, ["launchMs", "coldMs", "responseMs"], factor),
+    // An ensemble has no phases.
+    ...((cost.input ?? cost.infer ?? cost.output) !== undefined && phases(cost)),
     onCpu: cost.onCpu && phases(cost.onCpu),
-    calls: cost.calls?.map(({ callMs = 0, rowMs = 0, ...call }) => ({
-      ...call,
-      callMs: factor * callMs,
-      rowMs: factor * rowMs,
+    calls: cost.calls?.map((call) => slowedCall(call, factor)),
+  };
+}
+
+/** Costs in which all work takes longer. */
+export function allSlowed({ host, overheads = {}, models, pipelines }: Costs, factor: number): Costs {
+  const transport = <T extends typeof overheads>(times: T) =>
+    scaledTimes(
+      times,
+      ["requestMs", "replyMs", "megabyteMs", "networkMs", "dispatchMs", "responseMs", "stepMs"],
+      factor,
+    );
+  return {
+    host: { ...host, copyGBps: host?.copyGBps && host.copyGBps / factor },
+    overheads: {
+      ...transport(overheads),
+      otherProtocol: overheads.otherProtocol && transport(overheads.otherProtocol),
+    },
+    models: mapValues(models, (cost) => slowed(cost, factor)),
+    pipelines: mapValues(pipelines, (pipeline) => ({
+      ...pipeline,
+      steps: pipeline.steps.map((step) =>
+        "work" in step ? { work: scaledPhase(step.work, factor) } : slowedCall(step, factor),
+      ),
     })),
   };
 }
+
+/** More cameras as far as whole ones go, and faster ones for the rest. A closed loop gains only whole requests. */
+function busierLoad({ concurrency, requestRate, cameras, fps = 0 }: Load, factor: number) {
+  const whole = (count: number) => Math.floor(count * factor + 1e-9);
+  const [count, rate, inFlight] = [cameras, requestRate, concurrency].map((levels) => [levels].flat()[0]);
+  if (count !== undefined) return { cameras: whole(count), fps: (fps * factor * count) / whole(count) };
+  if (rate !== undefined) return { requestRate: rate * factor };
+  return inFlight === undefined ? {} : { concurrency: whole(inFlight) };
+}
+
+/** The fields that raise the load of a scenario, which has one level, by a factor. */
+export function busier(scenario: Scenario, factor: number): Scenario {
+  const { clients, arrivals } = scenario;
+  if (arrivals) return { arrivals: arrivals.map((one) => ({ ...one, arrivalMs: one.arrivalMs / factor })) };
+  const loads = clientsOf(scenario).map((load) => busierLoad(load, factor));
+  return clients ? { clients: clients.map((client, index) => ({ ...client, ...loads[index] })) } : (loads[0] ?? {});
+}
+
+/** The fields that take a scenario's load away, for a closed loop to take its place. */
+export const NO_OPEN_LOOP = {
+  requestRate: undefined,
+  cameras: undefined,
+  fps: undefined,
+  arrivals: undefined,
+  distribution: undefined,
+  cameraTiming: undefined,
+  lateFrames: undefined,
+};

@@ -1,6 +1,8 @@
 import { compare } from "@tritonsim/analysis/compare";
 import { InputError } from "@tritonsim/core";
+import { hasSlo } from "@tritonsim/simulator";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { describeDefaults } from "../figures.ts";
 import { collect, percentFlag } from "../flags.ts";
 import { addScenarioOptions } from "../scenario/mod.ts";
 import { EXIT, print, printJson, warn } from "../terminal/mod.ts";
@@ -23,9 +25,9 @@ function regressionFlag(text: string): number {
 
 async function run(sources: string[], flags: Flags): Promise<void> {
   const setups = readSetups(sources, flags);
-  const hasSlo = setups.some(({ scenario }) => scenario.slo);
+  const hasLimits = setups.some(({ scenario }) => hasSlo(scenario));
   const { maxRegression } = flags;
-  if (setups.length === 1 && (!hasSlo || maxRegression !== undefined)) {
+  if (setups.length === 1 && (!hasLimits || maxRegression !== undefined)) {
     const fix =
       "Name a second repository or scenario file, repeat -m, or add --variant; --slo alone gates a single one";
     throw new InputError("Cannot compare one set-up with nothing", fix);
@@ -33,9 +35,14 @@ async function run(sources: string[], flags: Flags): Promise<void> {
   const comparison = compare(setups, { maxRegression });
   for (const warning of comparison.warnings) warn(warning);
   const asText = flags.format === "github" ? comparisonAnnotations : comparisonText;
-  const hasGate = hasSlo || maxRegression !== undefined;
+  const hasGate = hasLimits || maxRegression !== undefined;
   if (flags.json) printJson(comparison);
-  else print(asText(comparison, hasGate));
+  else
+    print(
+      [asText(comparison, hasGate), ...new Set(setups.flatMap(({ scenario }) => describeDefaults(scenario)))].join(
+        "\n",
+      ),
+    );
   if (flags.html !== undefined)
     (await import("../report/mod.ts")).writeReport(flags.html, comparisonReport(comparison, setups, hasGate));
   process.exitCode = { passed: EXIT.done, failed: EXIT.no, inconclusive: EXIT.inconclusive }[comparison.verdict];

@@ -59,7 +59,7 @@ export function verdictText({ verdict, setups }: Comparison): string {
 export function failureLines({ failures, causes }: SetupResult): string[] {
   return failures.length === 0
     ? []
-    : [...failures, ...causes.map((cause) => `${formatPlace(cause)}: ${inFlags(cause.message)}`)];
+    : [...failures.map(inFlags), ...causes.map((cause) => `${formatPlace(cause)}: ${inFlags(cause.message)}`)];
 }
 
 /** The table, then each failure with its config lines. */
@@ -78,7 +78,7 @@ export function comparisonAnnotations(comparison: Comparison, hasGate: boolean):
     failures.length === 0
       ? []
       : causes.map((cause) =>
-          annotation("error", cause, "performance-gate", [inFlags(cause.message), ...failures].join("\n")),
+          annotation("error", cause, "performance-gate", [cause.message, ...failures].map(inFlags).join("\n")),
         ),
   );
   return [comparisonText(comparison, hasGate).replace(/^(\s*):(?=:)/gm, "$1: "), ...annotations].join("\n");

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { localEvaluator, type Plan, planWith } from "@tritonsim/analysis/plan";
-import { encodeConfig } from "@tritonsim/core";
+import { counted, encodeConfig } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
 import { addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
@@ -16,6 +16,7 @@ import { planContent, planText } from "./text.ts";
 const MOST_USEFUL_WORKERS = 8;
 
 interface Flags extends ScenarioFlags, PlanFlags {
+  verbose?: boolean;
   write?: boolean;
   diff?: string;
   html?: string;
@@ -34,7 +35,7 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
       { repository, profile, scenario: asked },
       {
         ...flags,
-        onProgress: (simulated) => status.update(`Searching: ${simulated} simulations so far`),
+        onProgress: (simulated, stage) => status.update(`${counted(simulated, "simulation")} so far, ${stage}`),
       },
     );
   } finally {
@@ -63,7 +64,7 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   const content = planContent(found, commands, inputs.profile.host?.gpu);
   if (flags.json) printJson({ ...found, diff, written, commands });
   else {
-    print(planText(content, diff));
+    print(planText(content, diff, flags.verbose === true));
     if (flags.write) print(`\n${isWritten ? `Wrote ${written.length} of the configs.` : "Nothing was written."}`);
   }
   if (flags.html !== undefined)
@@ -79,6 +80,7 @@ export function define(command: Command): void {
     .argument("[repository...]", "the model repositories of one server");
   const typed = recordFlags(addPlanOptions(command), addScenarioOptions);
   command
+    .option("--verbose", "also show the runners-up, the trade-offs, the sweep and every caveat")
     .option("--write", "apply the answer to the configs: all of them, or none")
     .option("--diff <file>", "save the answer as a patch, which patch -p0 applies")
     .option("--html <file>", "write a page that works offline")

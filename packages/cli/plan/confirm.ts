@@ -29,10 +29,14 @@ export function entryFlag({ repository, profile, scenario }: Inputs): TypedFlag[
 }
 
 /** The flags of a candidate's load, which take the place of the user's. */
-function loadFlags({ load: { concurrency, requestRate, cameras, cameraTiming } }: Candidate): TypedFlag[] {
+function loadFlags({
+  load: { concurrency, requestRate, cameras, cameraTiming, distribution, rateLimit },
+}: Candidate): TypedFlag[] {
   const values = {
     "--concurrency-range": concurrency,
     "--request-rate-range": typeof requestRate === "number" ? Number(requestRate.toPrecision(6)) : undefined,
+    "--request-distribution": distribution,
+    "--rate-limit": rateLimit ? "execution_count" : undefined,
     "--cameras": cameras,
     "--camera-timing": cameraTiming,
   };

@@ -3,10 +3,10 @@
 import { GOALS, KNOBS, type PlanOptions } from "@tritonsim/analysis/plan";
 import { suggestName } from "@tritonsim/core";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { collect, integerFlag, numberFlag, pairsFlag } from "../flags.ts";
+import { collect, integerFlag, numberFlag, pairsFlag, percentFlag } from "../flags.ts";
 
 /** What {@link addPlanOptions} gives. */
-export interface PlanFlags extends Omit<PlanOptions, "onProgress"> {
+export interface PlanFlags extends Omit<PlanOptions, "onProgress" | "peakRows"> {
   gpu?: string;
   workers?: number;
 }
@@ -26,6 +26,12 @@ export function addPlanOptions(command: Command): Command {
   return command
     .optionsGroup("The search:")
     .addOption(new Option("--goal <goal>", goal).choices(GOALS))
+    .option(
+      "--headroom <percent>",
+      "load to carry on top of what the plan promises (default: 10)",
+      percentFlag(0, 1000),
+    )
+    .option("--no-slow-end", "take the profile's costs as they are, with no margin for their range")
     .option("--vary <settings>", `any of ${KNOBS.join(",")} (default: all), or none for a sweep alone`, knobsFlag)
     .option("--keep <model>", "leave a model's config as it is; repeatable", collect)
     .option(
@@ -42,11 +48,6 @@ export function addPlanOptions(command: Command): Command {
     )
     .optionsGroup("For the goals gpus and cost:")
     .option("--spare-gpus <n>", "GPUs that may be down (default: 1)", integerFlag(0, 1000))
-    .option(
-      "--peak-rows <model=n>",
-      "rows for each item that a called model gets at peak; repeatable",
-      pairsFlag(numberFlag(0, 100_000)),
-    )
     .option("--gpu <name>", "the card to buy, which must be the one in the profile")
     .option("--gpu-price <n>", "of one GPU", numberFlag(0))
     .option("--core-price <n>", "of one core, in the same unit", numberFlag(0));

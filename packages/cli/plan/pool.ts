@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import type { Evaluator, Outcome, Study } from "@tritonsim/analysis/plan";
+import type { Evaluator, Outcome, Study, Task } from "@tritonsim/analysis/plan";
 
 /** Threads that do a study's tasks. */
 export class Pool {
@@ -8,22 +8,22 @@ export class Pool {
 
   constructor(private readonly size: number) {}
 
-  /** Starts the threads. Each takes the next task when it is free, and outcomes keep the order of their tasks. */
+  /** Starts the threads. Tasks get them in the order of their calls, which may overlap. */
   evaluator(study: Study): Evaluator {
     const entry = new URL("./plan_worker.js", import.meta.url);
-    this.workers = Array.from({ length: this.size }, () => new Worker(entry, { workerData: study }));
-    return async (tasks) => {
-      const outcomes: Outcome[] = [];
-      const queue = tasks.entries();
-      const work = async (worker: Worker) => {
-        for (const [index, task] of queue) {
-          worker.postMessage(task);
-          [outcomes[index]] = await once(worker, "message");
-        }
-      };
-      await Promise.all(this.workers.map(work));
-      return outcomes;
+    const idle = Array.from({ length: this.size }, () => new Worker(entry, { workerData: study }));
+    const waiting: ((worker: Worker) => void)[] = [];
+    this.workers.push(...idle);
+    const run = async (task: Task): Promise<Outcome> => {
+      const worker = idle.pop() ?? (await new Promise<Worker>((resolve) => waiting.push(resolve)));
+      worker.postMessage(task);
+      const [outcome] = await once(worker, "message");
+      const next = waiting.shift();
+      if (next) next(worker);
+      else idle.push(worker);
+      return outcome;
     };
+    return (tasks) => Promise.all(tasks.map(run));
   }
 
   /** Stops the threads. */

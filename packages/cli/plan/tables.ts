@@ -2,12 +2,13 @@
 
 import { type Candidate, instancesIn, type Plan, type Sizing } from "@tritonsim/analysis/plan";
 import { counted, describeLoad, formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit, type Point, type Range } from "@tritonsim/simulator";
-import { isWide } from "../figures.ts";
+import type { Point, Range } from "@tritonsim/simulator";
+import { bottleneckText, isWide } from "../figures.ts";
 import type { Table } from "../report/mod.ts";
 
 /** Names a load. A rate that was divided among servers is rounded. */
 export function loadText(point: Point): string {
+  if (point.clients) return counted(point.clients.length, "client");
   return describeLoad({ ...point, requestRate: point.requestRate && Number(point.requestRate.toPrecision(4)) });
 }
 
@@ -42,7 +43,7 @@ export function finalistsTable(plan: Plan): Table {
       "90% range",
       ...drops("Dropped"),
       ...memory("GPU MB"),
-      "Lowest limit",
+      "Bottleneck",
     ],
     rows: labelled.map(([label, { point, misses, memory: gpus }]) => [
       label + (met && misses.length > 0 ? " (misses)" : ""),
@@ -53,7 +54,7 @@ export function finalistsTable(plan: Plan): Table {
       rangeText(point.latencyRangeMs[figure]),
       ...drops(formatPercent(point.droppedShare, 1)),
       ...memory(formatNumber(Math.max(...gpus.map(({ usedMb }) => usedMb)))),
-      describeLimit(point.bottleneck),
+      bottleneckText(point),
     ]),
   };
 }
@@ -79,11 +80,11 @@ export function fleetTable({ fleet, figure }: Plan): Table[] {
       ...priced(formatNumber(cost)),
       `${each}, ${formatNumber(linkGbpsPerServer)} Gbit/s`,
       formatNumber(server.point.latencyMs[figure]),
-      describeLimit(server.point.bottleneck),
+      bottleneckText(server.point),
     ];
   });
-  const header = ["Load", "GPUs", "Cores", "Gbit/s", ...priced("Cost"), "Each server", `${figure} ms`, "Lowest limit"];
-  return [{ heading: "Hardware, each row with its own best configs", header, rows }];
+  const header = ["Load", "GPUs", "Cores", "Gbit/s", ...priced("Cost"), "Each server", `${figure} ms`, "Bottleneck"];
+  return [{ heading: "Hardware, with the same configs and margins", header, rows }];
 }
 
 /** Whether two candidates have the same configs and load. */

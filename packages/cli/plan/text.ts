@@ -1,39 +1,15 @@
 /** A plan in words. */
 
 import type { Plan } from "@tritonsim/analysis/plan";
-import { counted, formatNumber } from "@tritonsim/core";
+import { counted } from "@tritonsim/core";
 import { inFlags } from "../option_names.ts";
 import type { Findings, Table } from "../report/mod.ts";
 import { plain, table } from "../terminal/mod.ts";
-import { conditionsText, finalistsTable, fleetTable, frontTable, loadText, sweepTable } from "./tables.ts";
+import { answerOf, headlineOf } from "./answer.ts";
+import { finalistsTable, fleetTable, frontTable, sweepTable } from "./tables.ts";
 
 /** The assumptions that are listed. */
 const ASSUMPTIONS_SHOWN = 4;
-
-/** The answer, in a sentence. */
-function headlineOf({ goal, met, figure, finalists: [best], fleet }: Plan): string {
-  const { point, misses } = best;
-  if (!met) return `Nothing meets this. In the nearest miss, with ${loadText(point)}, ${misses.join(" and ")}.`;
-  const latency = `${figure} ${formatNumber(point.latencyMs[figure])} ms`;
-  const [sizing] = fleet?.sizings ?? [];
-  if (fleet && sizing?.hardware) {
-    const { gpus, cores, linkGbps } = sizing.hardware;
-    const down = fleet.spareGpus > 0 ? ` with ${counted(fleet.spareGpus, "GPU")} down` : "";
-    const hardware = `${counted(gpus, "GPU")}, ${counted(cores, "core")} and ${formatNumber(linkGbps)} Gbit/s`;
-    return `${hardware} serve the load (${conditionsText(sizing)}) at ${latency}${down}.`;
-  }
-  if (goal === "latency") return `The lowest latency with ${loadText(point)} is ${latency}.`;
-  if (goal === "cameras") return `One server takes ${loadText(point)}, at ${latency}.`;
-  return `The most throughput is ${formatNumber(point.throughput)} items/s, with ${loadText(point)}, at ${latency}.`;
-}
-
-function changesSection({ finalists: [best], met }: Plan): Findings {
-  const changes = best.changes.length > 0 ? best.changes : ["None: no change that was tried does better"];
-  return {
-    heading: met ? "Changes of plan 1" : "Changes of the nearest miss",
-    items: changes.map((text) => ({ text })),
-  };
-}
 
 function assumptionsSection({ fleet }: Plan): Findings {
   const planned = fleet?.sizings[0]?.hardware?.gpus;
@@ -59,7 +35,7 @@ function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undef
   const effort = `Searched ${size} with ${counted(simulated, "simulation")}${pruned > 0 ? `; bounds spared ${pruned} more` : ""}`;
   return {
     heading: "Notes",
-    items: [...(fleet ? [scope] : []), ...caveats.map(inFlags), effort].map((text) => ({ text })),
+    items: [...(fleet ? [scope] : []), ...caveats.slice(1).map(inFlags), effort].map((text) => ({ text })),
   };
 }
 
@@ -67,8 +43,16 @@ function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undef
 export function planContent(plan: Plan, commands: string[], card: string | undefined) {
   return {
     headline: headlineOf(plan),
-    answer: [...fleetTable(plan), assumptionsSection(plan), finalistsTable(plan), changesSection(plan)],
-    background: [...frontTable(plan), ...sweepTable(plan), confirmSection(commands), caveatsSection(plan, card)],
+    answer: answerOf(plan),
+    background: [
+      ...fleetTable(plan),
+      assumptionsSection(plan),
+      finalistsTable(plan),
+      ...frontTable(plan),
+      ...sweepTable(plan),
+      confirmSection(commands),
+      caveatsSection(plan, card),
+    ],
   };
 }
 
@@ -78,9 +62,16 @@ function partText(part: Findings | Table): string[] {
   return lines.length > 0 ? [plain([`${part.heading}:`, ...lines].join("\n"))] : [];
 }
 
-/** The answer, its diff, then the rest. */
-export function planText({ headline, answer, background }: ReturnType<typeof planContent>, diff: string): string {
+/** The answer and its diff. The rest follows if `isVerbose`. */
+export function planText(
+  { headline, answer, background }: ReturnType<typeof planContent>,
+  diff: string,
+  isVerbose: boolean,
+): string {
   // The diff's last line may be a blank one of context, so only its line end goes.
   const shownDiff = diff === "" ? [] : [plain(diff.replaceAll("\r\n", "\n")).slice(0, -1)];
-  return [plain(headline), ...answer.flatMap(partText), ...shownDiff, ...background.flatMap(partText)].join("\n\n");
+  const rest = isVerbose
+    ? background.flatMap(partText)
+    : ["--verbose adds the runners-up, the trade-offs, the commands to confirm it, and more caveats."];
+  return [plain(headline), ...answer.flatMap(partText), ...shownDiff, ...rest].join("\n\n");
 }

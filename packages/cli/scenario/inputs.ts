@@ -4,6 +4,7 @@ import {
   definedFields,
   formatPlace,
   InputError,
+  mapValues,
   mergeProfiles,
   type Profile,
   predictionCaveats,
@@ -63,6 +64,7 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     : { concurrency, requestRate, cameras, fps, clients };
   const script = hasLoad ? flags.arrivals : arrivals;
   const base: Scenario = { ...rest, ...load };
+  const whole = Object.entries(flags.call ?? {}).filter(([, calls]) => calls.isWhole ?? calls.length === 0);
   const host = {
     gpus: flags.gpus,
     cores: flags.hostCores,
@@ -92,7 +94,12 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     sequences: flags.numOfSequences,
     sharedMemory: flags.sharedMemory && flags.sharedMemory !== "none",
     costs: flags.cost && { ...base.costs, ...flags.cost },
-    calls: flags.call && { ...base.calls, ...flags.call },
+    calls: whole.length > 0 ? { ...base.calls, ...Object.fromEntries(whole) } : undefined,
+    callChanges: flags.call && {
+      ...base.callChanges,
+      ...mapValues(flags.call, (calls) => (calls.isWhole ? [] : calls)),
+    },
+    peakRows: flags.peakRows && { ...base.peakRows, ...Object.fromEntries(flags.peakRows) },
     host: over(base.host, host),
     rateLimit: flags.rateLimit && flags.rateLimit === "execution_count",
     rateLimitResources: flags.rateLimitResource,

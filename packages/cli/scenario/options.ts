@@ -1,6 +1,5 @@
 /** The flags that describe a scenario, in the groups that commands share. */
 import {
-  type Call,
   SCENARIO_LIMITS as LIMITS,
   type Load,
   MAX_GPUS,
@@ -10,11 +9,12 @@ import {
   type Slo,
 } from "@tritonsim/core";
 import { type Command, Option } from "commander";
-import { collect, integerFlag, numberFlag, rangeFlag } from "../flags.ts";
+import { collect, integerFlag, numberFlag, pairsFlag, rangeFlag } from "../flags.ts";
 import {
   callFlag,
   clientFlag,
   costFlag,
+  type NamedCalls,
   protocolFlag,
   releaseFlag,
   resourceFlag,
@@ -52,7 +52,8 @@ export interface ScenarioFlags extends LoadFlags {
   scenario?: string;
   profile?: string[];
   cost?: Record<string, string>;
-  call?: Record<string, Call[]>;
+  call?: Record<string, NamedCalls>;
+  peakRows?: ReadonlyMap<string, number>;
   set?: string[];
   modelConfigName?: string;
   disableAutoCompleteConfig?: boolean;
@@ -144,7 +145,16 @@ export function addScenarioOptions(command: Command): Command {
       collect,
     )
     .option("--cost <model=ms>", "an exact time for n items, as in detector=12+1.5n; repeatable", costFlag)
-    .option("--call <caller=callee>", "a BLS call, with any of ,rate=0.8 ,rows=6 ,overlapped; repeatable", callFlag)
+    .option(
+      "--call <caller=callee>",
+      "add a BLS call, or change any of its ,rate=0.8 ,rows=6 ,overlapped ,blocking; repeatable",
+      callFlag,
+    )
+    .option(
+      "--peak-rows <model=n>",
+      "a busy scene: every item gives this called model n rows; repeatable",
+      pairsFlag(numberFlag(0, 100_000)),
+    )
     .option("--set <model.field=value>", "change a config, as in detector.instance_group.count=2; repeatable", collect)
     .option("--scenario <file>", "a YAML file of all these settings; flags win over it");
   return addLoadOptions(command)

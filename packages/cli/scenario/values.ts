@@ -1,6 +1,7 @@
 /** Parsers for the flags whose values have a grammar of their own. */
 import {
   type Call,
+  lookUp,
   PROTOCOLS,
   type Protocol,
   parseLine,
@@ -29,20 +30,25 @@ export function costFlag(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [model]: line };
 }
 
-/** `--call CALLER=CALLEE[,rate=R][,rows=N][,overlapped]`, repeated. `CALLER=none` is no call. */
-export function callFlag(text: string, earlier: Record<string, Call[]> = {}): Record<string, Call[]> {
+/** One caller's `--call` values. After `none`, they are all of its calls. */
+export type NamedCalls = Call[] & { isWhole?: boolean };
+
+/** `--call CALLER=CALLEE[,rate=R][,rows=N][,overlapped|blocking]`, repeated. `CALLER=none` is no call. */
+export function callFlag(text: string, earlier: Record<string, NamedCalls> = {}): Record<string, NamedCalls> {
   const form = "postprocess=reid,rate=0.8,rows=6,overlapped";
   const [caller, value] = nameAndValue(text, text.indexOf("="), form);
   const [model = "", ...options] = value.split(",");
   const call: Call = { model };
   for (const [key, number] of options.map((option) => option.split("="))) {
-    if (key === "overlapped" && number === undefined) call.overlapped = true;
+    if ((key === "overlapped" || key === "blocking") && number === undefined) call.overlapped = key === "overlapped";
     else if ((key === "rate" || key === "rows") && number !== undefined)
       call[key] = numberFlag(0, key === "rate" ? 1000 : 100_000)(number);
     else throw new InvalidArgumentError(`Write it as in ${form}.`);
   }
-  const others = Object.hasOwn(earlier, caller) ? (earlier[caller] ?? []) : [];
-  return { ...earlier, [caller]: value === "none" ? [] : [...others, call] };
+  const others = lookUp(earlier, caller);
+  const calls: NamedCalls = value === "none" ? [] : [...(others ?? []), call];
+  if (others?.length === 0 || others?.isWhole) calls.isWhole = true;
+  return { ...earlier, [caller]: calls };
 }
 
 /** `--shape 720x1280x3`, or perf_analyzer's `NAME:720,1280,3`. Of several, the one with the most dimensions counts. */

@@ -1,8 +1,10 @@
+import type { Scenario } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
-import { hasSlo, recordTimeline, simulate, traceEvents, violationsAt } from "@tritonsim/simulator";
+import { flipWarnings, hasSlo, recordTimeline, simulate, traceEvents, violationsOf } from "@tritonsim/simulator";
 import type { Command } from "commander";
+import { inFlags } from "../option_names.ts";
 import { addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
-import { EXIT, print, printJson, warn } from "../terminal/mod.ts";
+import { EXIT, plain, print, printJson, warn } from "../terminal/mod.ts";
 import { predictionText } from "./text.ts";
 
 interface Flags extends ScenarioFlags {
@@ -16,16 +18,22 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const { repository, profile, scenario } = inputs;
   const prediction = simulate(repository, profile, scenario);
   const slo = hasSlo(scenario) || undefined;
-  const misses = prediction.points.flatMap((point) => violationsAt(point, scenario));
+  const misses = violationsOf(prediction, scenario);
+  const flipped = (traffic: Scenario) => {
+    const other = { ...scenario, ...traffic };
+    const [miss] = violationsOf(simulate(repository, profile, other, { ranges: false, bounds: true }), other);
+    return miss;
+  };
+  if (slo && misses.length === 0) prediction.warnings.push(...flipWarnings(scenario, flipped));
   for (const warning of prediction.warnings) warn(warning);
   if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
   else {
-    print(predictionText(prediction, profile));
+    print(predictionText(prediction, profile, scenario));
     if (slo)
       print(
         misses.length === 0
           ? "\nThe SLO is met."
-          : `\nThe SLO is missed:\n${misses.map((miss) => `  ${miss}`).join("\n")}`,
+          : `\nThe SLO is missed:\n${misses.map((miss) => `  ${plain(inFlags(miss))}`).join("\n")}`,
       );
   }
   if (flags.timeline !== undefined) {

@@ -1,7 +1,6 @@
 /** A prediction as text for a terminal. */
-import { describeLoad, formatNumber, formatPercent, type Profile } from "@tritonsim/core";
+import { describeLoad, formatNumber, formatPercent, type Profile, type Scenario } from "@tritonsim/core";
 import {
-  type ClientFigures,
   clientsAt,
   describeLimit,
   type GpuMemory,
@@ -10,7 +9,7 @@ import {
   type Prediction,
   type Range,
 } from "@tritonsim/simulator";
-import { describeSharing, describeWaste, isWide } from "../figures.ts";
+import { bottleneckText, describeDefaults, describeSharing, describeWaste, isWide } from "../figures.ts";
 import { plain, table } from "../terminal/mod.ts";
 
 /** An open question is mentioned once it could move throughput by this share. */
@@ -25,11 +24,6 @@ function loadColumn(point: Point): [title: string, value: string] {
   return point.requestRate === undefined
     ? ["Requests", String(point.requestCount)]
     : ["Requests/s", String(point.requestRate)];
-}
-
-function limitText({ bottleneck }: Point, { overloaded }: ClientFigures): string {
-  const state = overloaded ? ": overloaded" : bottleneck.reached ? "" : ", not reached";
-  return `${describeLimit(bottleneck)} (${formatNumber(bottleneck.ceiling)}/s${state})`;
 }
 
 /** A row for each load level, or for each client. */
@@ -62,7 +56,7 @@ function pointsTable(points: Point[]): string {
       ({ figures }) => formatPercent(figures.droppedShare, 1),
       points.some(({ droppedShare }) => droppedShare > 0),
     ),
-    column("Bottleneck", ({ point, figures }) => limitText(point, figures)),
+    column("Bottleneck", ({ point, figures }) => bottleneckText(point, figures.overloaded)),
   ].flat();
   return table(
     columns.map(({ title }) => title),
@@ -139,7 +133,11 @@ function notes(point: Point, profile: Profile): string[] {
 }
 
 /** Every level in a table, then the last one in detail. */
-export function predictionText({ points, memory, sharedGpus }: Prediction, profile: Profile): string {
+export function predictionText(
+  { points, memory, sharedGpus }: Prediction,
+  profile: Profile,
+  scenario: Scenario,
+): string {
   const last = points.at(-1);
   if (!last) return "";
   const lines = plain(
@@ -147,6 +145,7 @@ export function predictionText({ points, memory, sharedGpus }: Prediction, profi
       ...usageLine(last, memory),
       ...sharedGpus.map(describeSharing),
       ...describeWaste(last),
+      ...describeDefaults(scenario),
       ...notes(last, profile),
     ].join("\n"),
   );

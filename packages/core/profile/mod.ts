@@ -1,3 +1,4 @@
+export { withCallChanges, withPeakRows } from "./calls.ts";
 export { curveFunction, MAX_COST_MS, meanRows, parseLine, phaseDetail } from "./curve.ts";
 export { formatProfile, parseProfile } from "./file.ts";
 export { mergeProfiles } from "./merge.ts";

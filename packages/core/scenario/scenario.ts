@@ -84,6 +84,10 @@ export interface Scenario extends ClientLoad {
   costs?: Record<string, string | number>;
   /** BLS calls by caller, in place of the profile's. */
   calls?: Record<string, Call[]>;
+  /** By caller: fields laid over its call to the same model, or a call to add. All else about its calls stays. */
+  callChanges?: Record<string, Call[]>;
+  /** A busy scene, by called model: every item gives it this many rows, such as the people in a frame. */
+  peakRows?: Record<string, number>;
   /** Laid over the profile's host. */
   host?: Host;
   /** Laid over the profile. */

@@ -87,6 +87,14 @@ function scenarioFields() {
     ),
     costs: field("Exact times by model", z.record(z.string(), z.union([between(0, MAX_COST_MS), line]))),
     calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
+    callChanges: field(
+      "By caller: fields laid over its call to the same model",
+      z.record(z.string(), z.array(callSchema())),
+    ),
+    peakRows: field(
+      "By called model: rows that every item gives it in a busy scene",
+      z.record(z.string(), between(0, 100_000)),
+    ),
     host: field("Laid over the profile's host", hostSchema()),
     overrides: field("Laid over the profile", fields(costFields())),
     rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),

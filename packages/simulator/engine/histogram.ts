@@ -7,6 +7,12 @@ const BUCKETS_PER_OCTAVE = 1 << BITS_PER_OCTAVE;
 const AS_FLOAT = new Float32Array(1);
 const AS_BITS = new Int32Array(AS_FLOAT.buffer);
 
+function bucketOf(value: number): number {
+  AS_FLOAT[0] = value;
+  const scaled = ((AS_BITS[0] ?? 0) >> (23 - BITS_PER_OCTAVE)) - ((127 + LOWEST_EXPONENT) << BITS_PER_OCTAVE);
+  return Math.min(Math.max(scaled, 0), OCTAVES * BUCKETS_PER_OCTAVE - 1);
+}
+
 /**
  * Quantiles of any number of values in a fixed space. A bucket is at most 0.4% wide and stands for the mean of what fell
  * into it, so a value that never varies comes back exactly.
@@ -18,9 +24,7 @@ export class Histogram {
   private readonly octaves: (Float64Array | undefined)[] = new Array(OCTAVES).fill(undefined);
 
   add(value: number): void {
-    AS_FLOAT[0] = value;
-    const scaled = ((AS_BITS[0] ?? 0) >> (23 - BITS_PER_OCTAVE)) - ((127 + LOWEST_EXPONENT) << BITS_PER_OCTAVE);
-    const bucket = Math.min(Math.max(scaled, 0), OCTAVES * BUCKETS_PER_OCTAVE - 1);
+    const bucket = bucketOf(value);
     const cells = this.octaves[bucket >> BITS_PER_OCTAVE] ?? this.open(bucket >> BITS_PER_OCTAVE);
     const cell = 2 * (bucket & (BUCKETS_PER_OCTAVE - 1));
     cells[cell] = (cells[cell] ?? 0) + 1;
@@ -34,7 +38,7 @@ export class Histogram {
     for (const [octave, theirs] of other.octaves.entries()) {
       if (theirs === undefined) continue;
       const cells = this.octaves[octave] ?? this.open(octave);
-      for (const [cell, value] of theirs.entries()) cells[cell] = (cells[cell] ?? 0) + value;
+      for (let cell = 0; cell < cells.length; cell++) cells[cell] = (cells[cell] ?? 0) + (theirs[cell] ?? 0);
     }
     this.count += other.count;
     this.sum += other.sum;
@@ -51,6 +55,25 @@ export class Histogram {
       }
     }
     return Number.NaN;
+  }
+
+  /** How many values are above one that `quantile` gave. */
+  countAbove(value: number): number {
+    const bucket = bucketOf(value);
+    let count = 0;
+    for (let octave = bucket >> BITS_PER_OCTAVE; octave < OCTAVES; octave++) {
+      const cells = this.octaves[octave];
+      const first = Math.max(0, bucket + 1 - (octave << BITS_PER_OCTAVE));
+      for (let cell = 2 * first; cells !== undefined && cell < cells.length; cell += 2) count += cells[cell] ?? 0;
+    }
+    return count;
+  }
+
+  /** What it holds now. */
+  copy(): Histogram {
+    const copy = new Histogram();
+    copy.merge(this);
+    return copy;
   }
 
   private open(octave: number): Float64Array {

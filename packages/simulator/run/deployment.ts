@@ -131,7 +131,7 @@ export function compile(repository: Repository, profile: Costs, scenario: Scenar
   const warnings = new Set<string>();
   const warn = (text: string) => void warnings.add(text);
   requireKnownNames(repository, profile, scenario);
-  for (const name of [...Object.keys(scenario.costs ?? {}), ...Object.keys(scenario.calls ?? {})]) {
+  for (const name of Object.keys({ ...scenario.costs, ...scenario.calls, ...scenario.callChanges })) {
     if (findModel(repository, name).backend === "ensemble") warn(`"${name}" is an ensemble: only its steps have costs`);
   }
   const costs = effectiveCosts(profile, scenario);

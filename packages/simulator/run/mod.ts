@@ -3,8 +3,19 @@ export { describeLimit } from "./describe.ts";
 export { idleLoadSettings } from "./idle_settings.ts";
 export { gpuMemory } from "./memory.ts";
 export type * from "./prediction.ts";
+export { Z90 } from "./ranges.ts";
 export { effectiveCosts, scenarioKinds, usedModels } from "./resolve.ts";
 export { capacityLimits, type ProfileLike, type SimulateOptions, simulate } from "./simulate.ts";
-export { clientsAt, hasSlo, LATENCY_FIGURES, sloMisses, violationsAt } from "./slo.ts";
+export {
+  clientsAt,
+  hasSlo,
+  LATENCY_FIGURES,
+  memoryViolations,
+  sloMisses,
+  unprovenLimits,
+  violationsAt,
+  violationsOf,
+} from "./slo.ts";
 export { recordTimeline, type Timeline } from "./timeline.ts";
 export { type TraceEvent, traceEvents } from "./trace_events.ts";
+export { describeTraffic, flipWarnings, TRAFFIC, untoldTraffic } from "./traffic.ts";

@@ -104,6 +104,8 @@ export interface ClientFigures {
   overloaded: boolean;
   /** The share of requests that the server refused or a camera dropped. */
   droppedShare: number;
+  /** The worst that chance in this run leaves open: one-sided 95% confidence bounds. Doubts about costs are not in it. */
+  bound: Pick<ClientFigures, "throughput" | "latencyMs" | "droppedShare">;
   /** The largest first. */
   doubts: Sensitivity[];
   /** What the figures are based on, after the warm-up. */

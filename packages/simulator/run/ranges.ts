@@ -4,10 +4,10 @@ import { lowestCeiling } from "./limits.ts";
 import type { ClientFigures, Point, Range } from "./prediction.ts";
 
 /** The standard deviations that hold 90% of a normal distribution. */
-const Z90 = 1.645;
+export const Z90 = 1.645;
 
 /** Standard deviations of a logarithm, below and above the prediction. */
-interface Spread {
+export interface Spread {
   down: number;
   up: number;
 }
@@ -47,11 +47,11 @@ function spreadsByReason(variations: Variation[], read: (figures: Figures) => nu
   return spreads;
 }
 
-function combined(spreads: Map<string, Spread>, ...both: number[]): Spread {
-  const sides = [...spreads.values()];
+function combined(spreads: Map<string, Spread>, sampled: Spread, both: number): Spread {
+  const sides = [sampled, ...spreads.values()];
   return {
-    down: Math.hypot(...both, ...sides.map(({ down }) => down)),
-    up: Math.hypot(...both, ...sides.map(({ up }) => up)),
+    down: Math.hypot(both, ...sides.map(({ down }) => down)),
+    up: Math.hypot(both, ...sides.map(({ up }) => up)),
   };
 }
 
@@ -62,7 +62,10 @@ function widenFigures<T extends ClientFigures>(
   { throughput = 0, latency = 0 }: Uncertainty,
   variations: Variation[],
 ): T {
-  const sampled = (value: number, [, high]: Range) => Math.log(high / value) / Z90 || 0;
+  const sampled = (value: number, [low, high]: Range): Spread => ({
+    down: Math.log(value / low) / Z90 || 0,
+    up: Math.log(high / value) / Z90 || 0,
+  });
   const ofThroughput = spreadsByReason(variations, (figures) => figures.throughput);
   const ofTail = spreadsByReason(variations, (figures) => figures.latencyMs.p95);
   // Below capacity, an open loop's throughput is its rate. It is in doubt only as far as the ceiling is.
@@ -73,7 +76,7 @@ function widenFigures<T extends ClientFigures>(
     (figure) =>
       combined(
         spreadsByReason(variations, (figures) => figures.latencyMs[figure]),
-        sampled(point.latencyMs.mean, point.latencyRangeMs.mean),
+        sampled(point.latencyMs[figure], point.latencyRangeMs[figure]),
         latency,
       ),
   );

@@ -7,6 +7,8 @@ import {
   overrideCosts,
   type Repository,
   type Scenario,
+  withCallChanges,
+  withPeakRows,
 } from "@tritonsim/core";
 import { reachedModels } from "../server/mod.ts";
 import { calledByClients, type NamedKind, requestKinds } from "../workload/mod.ts";
@@ -30,7 +32,8 @@ export function effectiveCosts(profile: Costs, scenario: Scenario): Costs {
   const exact = Object.entries(scenario.costs ?? {}).map(([name, infer]) => [name, { ...EXACT, infer }] as const);
   const calls = Object.entries(scenario.calls ?? {}).map(([name, list]) => [name, { calls: list }] as const);
   const layers = [scenario.overrides, { models: Object.fromEntries(exact) }, { models: Object.fromEntries(calls) }];
-  return [...layers, { host: scenario.host }].reduce<Costs>(overrideCosts, profile);
+  const costs = [...layers, { host: scenario.host }].reduce<Costs>(overrideCosts, profile);
+  return withPeakRows(withCallChanges(costs, scenario.callChanges), scenario.peakRows);
 }
 
 /** The kinds of request that a scenario's clients send. */

@@ -9,8 +9,8 @@ import { sample } from "./sampling.ts";
 import { type LoadedClient, Simulation } from "./simulation.ts";
 import { summarize } from "./summary.ts";
 
-/** A ceiling is worked out from mean request sizes, so a load must pass it by this factor to be surely above it. */
-const CEILING_MARGIN = 1.02;
+/** A load at a ceiling passes it by no more than this, through rounding. */
+const ROUNDING = 1 + 1e-6;
 
 const DEFAULT_SEED = 1;
 
@@ -20,15 +20,14 @@ export function pointsOf(scenario: Scenario): Level[][] {
   return levels.length === 1 ? levels.flat().map((level) => [level]) : [levels.flat()];
 }
 
-/** Whether the open loops ask for more than a ceiling allows, with nothing that may refuse or drop a request. */
+/** Whether the open loops ask for more than a ceiling allows. A step that may get no rows leaves that open. */
 function isAboveCeiling(deployment: Deployment, loads: readonly LoadedClient<ClientSpec>[]): boolean {
-  if (deployment.models.some(({ scheduling, steps }) => scheduling.mayRefuse || steps.some(({ rows }) => rows)))
-    return false;
-  const open = loads.flatMap(({ client, generator: { requestRate, mayDrop } }) =>
-    requestRate === undefined || mayDrop ? [] : { client, isClosed: false, weight: requestRate },
+  if (deployment.models.some(({ steps }) => steps.some(({ rows }) => rows))) return false;
+  const open = loads.flatMap(({ client, generator: { requestRate } }) =>
+    requestRate === undefined ? [] : { client, isClosed: false, weight: requestRate },
   );
   const offered = sumOf(open, ({ client, weight }) => weight * itemsPerRequest(client));
-  return offered > 0 && offered > CEILING_MARGIN * lowestCeiling(limitsOf(deployment, sharesOf(open)));
+  return offered > 0 && offered > ROUNDING * lowestCeiling(limitsOf(deployment, sharesOf(open)));
 }
 
 /** Plays scripted arrivals from the first to the last answer. There is no warm-up to discard. */
@@ -66,6 +65,7 @@ export function runPoint(
   levels: readonly Level[],
   effort = 1,
   observer?: Observer,
+  weighsTails = false,
 ): Point {
   const scripted = deployment.clients.find(({ load }) => load.arrivals);
   if (scripted) return playScript(deployment, scripted, seed, observer);
@@ -74,7 +74,12 @@ export function runPoint(
     return level ? { client, generator: generatorOf(level, client) } : [];
   });
   const simulation = new Simulation(deployment, loads, seed, observer);
-  const samplings = sample(simulation, { effort, requests, isAboveCeiling: isAboveCeiling(deployment, loads) });
+  const samplings = sample(simulation, {
+    effort,
+    requests,
+    weighsTails,
+    isAboveCeiling: isAboveCeiling(deployment, loads),
+  });
   const point = summarize(simulation, levels, samplings);
   simulation.stop();
   // Only the rate limiter can deadlock, and only an observer sees the last answers.

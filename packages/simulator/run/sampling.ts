@@ -1,7 +1,16 @@
 /** How long a simulation runs: past its warm-up, then until its sampling error is small or its queues prove to grow. */
 
 import { InputError, LOAD_DEFAULTS, sumOf } from "@tritonsim/core";
-import { growth, INTERVALS, type Interval, mergedInPairs, ratioError, startInterval } from "./batch_means.ts";
+import type { Tally } from "../workload/mod.ts";
+import {
+  growth,
+  INTERVALS,
+  type Interval,
+  mergedInPairs,
+  ratioError,
+  startInterval,
+  tailError,
+} from "./batch_means.ts";
 import type { Deployment } from "./deployment.ts";
 import { checkLength, fanOut } from "./run_size.ts";
 import type { LoadedClient, Simulation } from "./simulation.ts";
@@ -13,14 +22,19 @@ const TARGET_ERROR = { closed: 0.004, open: 0.01 };
 /** A run is not doubled past this many events, which keeps the slowest prediction well under a second. */
 const MAX_EVENTS = 3_000_000;
 
+/** The events that may go into filling queues that shed their surplus. */
+const FILLING_EVENTS = 8 * MAX_EVENTS;
+
 /** How hard to try. */
 export interface Effort {
   /** Scales the run's least and greatest length, and the square of its precision. */
   effort: number;
   /** The requests to measure, in place of a length that follows from the error. */
   requests: number | undefined;
-  /** Whether the open loops are known to be above a ceiling, with nothing that sheds them. */
+  /** Whether the open loops ask for more than a ceiling allows. */
   isAboveCeiling: boolean;
+  /** Whether to find each percentile's own sampling error, which takes a little time. Else the mean's stands in. */
+  weighsTails: boolean;
 }
 
 /** What a run found out about one client's figures. */
@@ -29,6 +43,9 @@ export interface Sampling {
   /** Relative standard errors. */
   throughputError: number;
   latencyError: number;
+  droppedError?: number;
+  /** The standard error of the share of answers that are slower than a quantile. */
+  tailError?: (quantile: number) => number | undefined;
 }
 
 /** The requests in one turn of a load: after that many, it has shown all that it does. */
@@ -53,8 +70,33 @@ function warmUp(simulation: Simulation, requests: number, effort: number): boole
   return true;
 }
 
+/** Whether an open loop's surplus may be dropped or refused, so that its queue stops growing. */
+function mayShed({ deployment, clients }: Simulation): boolean {
+  return (
+    deployment.models.some(({ scheduling }) => scheduling.mayRefuse) ||
+    clients.some(({ generator }) => generator.mayDrop)
+  );
+}
+
+/**
+ * Above a ceiling, the steady state begins once the queues are full and those who filled them have their answers. It
+ * gives false if that is out of reach.
+ */
+function fillQueues(simulation: Simulation, requests: number, effort: number): boolean {
+  const { engine, workload, clients } = simulation;
+  const until = (isDone: () => boolean, events: number) => {
+    while (!isDone()) if (engine.events > events * Math.max(1, effort) || !simulation.advance(requests)) return false;
+    return true;
+  };
+  const count = (read: (tally: Tally) => number) => sumOf(clients, ({ client }) => read(client.tally));
+  if (!until(() => count(({ dropped, rejected }) => dropped + rejected) > 0, MAX_EVENTS)) return false;
+  const answered = () => count(({ latency }) => latency.count);
+  const last = answered() + workload.inFlight;
+  return until(() => answered() >= last, FILLING_EVENTS);
+}
+
 /** Runs a simulation through its warm-up and its measurement window. It gives what it found of each client. */
-export function sample(simulation: Simulation, { effort, requests, isAboveCeiling }: Effort): Sampling[] {
+export function sample(simulation: Simulation, { effort, requests, weighsTails, ...load }: Effort): Sampling[] {
   const { deployment, engine, clients } = simulation;
   const turn = sumOf(clients, (one) => turnOf(deployment, one));
   const each = fanOut(deployment);
@@ -74,12 +116,17 @@ export function sample(simulation: Simulation, { effort, requests, isAboveCeilin
       latencyError: 0,
     }));
   };
-  if (!warmUp(simulation, Math.max(3 * turn, Math.ceil((requests ?? least) / 10)), effort)) return flooded();
+  const stride = Math.max(3 * turn, Math.ceil((requests ?? least) / 10));
+  if (!warmUp(simulation, stride, effort)) return flooded();
+  const isShed = load.isAboveCeiling && mayShed(simulation);
+  if (isShed && !fillQueues(simulation, stride, effort)) return flooded();
+  const isAboveCeiling = load.isAboveCeiling && !isShed;
+  const warmUpEvents = isShed ? engine.events : 0;
   simulation.openWindow();
   for (let done = 0; ; done = INTERVALS / 2, size *= 2) {
     for (; done < INTERVALS; done++) {
       if (requests !== undefined) size = Math.floor((requests + done) / INTERVALS);
-      const ends = series.map(({ client, intervals }) => ({ intervals, end: startInterval(client) }));
+      const ends = series.map(({ client, intervals }) => ({ intervals, end: startInterval(client, weighsTails) }));
       if (!simulation.advance(size)) return flooded();
       for (const { intervals, end } of ends) intervals.push(end());
     }
@@ -89,7 +136,7 @@ export function sample(simulation: Simulation, { effort, requests, isAboveCeilin
         "Give a model a cost above 0",
       );
     }
-    const isLast = requests !== undefined || 2 * engine.events > MAX_EVENTS * effort;
+    const isLast = requests !== undefined || 2 * (engine.events - warmUpEvents) > MAX_EVENTS * effort;
     // Chance alone moves a stable backlog by about the root of the requests sent.
     const noise = 1 / Math.sqrt(INTERVALS * size);
     const found = series.map(({ isClosed, intervals }) => {
@@ -99,7 +146,15 @@ export function sample(simulation: Simulation, { effort, requests, isAboveCeilin
       const isPrecise = isClosed
         ? throughputError * Math.sqrt(effort) <= TARGET_ERROR.closed
         : latencyError * Math.sqrt(effort) <= TARGET_ERROR.open && rise === 0;
-      return { isClosed, isPrecise, overloaded: rise > (isLast ? noise : 6 * noise), throughputError, latencyError };
+      return {
+        isClosed,
+        isPrecise,
+        overloaded: rise > (isLast ? noise : 6 * noise),
+        throughputError,
+        latencyError,
+        droppedError: ratioError(intervals, "shed", "ended"),
+        tailError: (quantile: number) => tailError(intervals, quantile),
+      };
     });
     const open = found.filter(({ isClosed }) => !isClosed);
     // Above a ceiling some queue grows. If the run has not shown whose, any may be the one.

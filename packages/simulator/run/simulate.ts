@@ -10,7 +10,7 @@ import {
 } from "@tritonsim/core";
 import type { Observer } from "../server/mod.ts";
 import { compile, type Deployment } from "./deployment.ts";
-import { idleSettings } from "./idle_settings.ts";
+import { idleSettings, offSharedGpus } from "./idle_settings.ts";
 import { limitsOf, sharesOf } from "./limits.ts";
 import { gpuMemory } from "./memory.ts";
 import type { Limit, Point, Prediction } from "./prediction.ts";
@@ -30,6 +30,8 @@ export interface SimulateOptions {
   effort?: number;
   /** Whether to simulate the profile's alternatives, which widen the ranges. Default true. */
   ranges?: boolean;
+  /** Whether each percentile gets its own sampling error, in place of the mean's. Default: as `ranges`. */
+  bounds?: boolean;
   /** Skips the checks of the scenario and the repository, for a caller that has passed them once. Default false. */
   trusted?: boolean;
   /** Sees every execution and request of every point, one point after another. */
@@ -72,14 +74,14 @@ export function simulate(
   scenario: Scenario,
   options: SimulateOptions = {},
 ): Prediction {
-  const { effort = 1, ranges = true, trusted = false, observer } = options;
+  const { effort = 1, ranges = true, trusted = false, bounds = ranges, observer } = options;
   if (!trusted) assertScenario(scenario);
   const points = pointsOf(scenario);
   const deployment = compile(repository, profile, scenario, trusted);
   const alternatives = ranges ? alternativesOf(repository, profile, scenario, deployment) : [];
   const brief = { ...scenario, requests: undefined };
   const predict = (levels: Level[]): Point => {
-    const point = runPoint(deployment, scenario, levels, effort, observer);
+    const point = runPoint(deployment, scenario, levels, effort, observer, bounds);
     if (!profile.uncertainty) return point;
     const briefly = (variant: Deployment) => runPoint(variant, brief, levels, effort * ALTERNATIVE_EFFORT);
     const base = alternatives.length > 0 ? briefly(deployment) : point;
@@ -97,7 +99,9 @@ export function simulate(
       ({ gpu, usedMb, limitMb = 0 }) =>
         `GPU ${gpu} would hold ${formatNumber(usedMb)} MB, above the ${formatNumber(limitMb)} MB that leave its headroom`,
     );
-  const idle = trusted ? [] : idleSettings(deployment, scenario, memory);
+  const idle = trusted
+    ? []
+    : [...idleSettings(deployment, scenario, memory), ...offSharedGpus(deployment, profile, scenario)];
   const sharedGpus = deployment.gpuUses.filter(({ instances }) => instances > 1);
   return { points: points.map(predict), sharedGpus, memory, warnings: [...deployment.warnings, ...idle, ...warnings] };
 }

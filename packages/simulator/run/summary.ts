@@ -1,12 +1,12 @@
 /** Turns what a simulation counted into the figures of a point. */
 
-import { type Latency, type Level, sumOf } from "@tritonsim/core";
+import { clamp, type Latency, type Level, sumOf } from "@tritonsim/core";
 import type { Endpoint } from "../server/mod.ts";
 import { type Client, itemsPerRequest, Tally } from "../workload/mod.ts";
 import { withBottleneck } from "./bottleneck.ts";
 import { type HeldByCalls, limitsOf, sharesOf } from "./limits.ts";
 import type { ClientFigures, KindPrediction, ModelPrediction, Point, Usage } from "./prediction.ts";
-import { rangesAround } from "./ranges.ts";
+import { rangesAround, Z90 } from "./ranges.ts";
 import type { Sampling } from "./sampling.ts";
 import type { LoadedClient, Simulation } from "./simulation.ts";
 import { wastedWork } from "./wasted.ts";
@@ -98,20 +98,34 @@ function throughputOf({ client, generator }: LoadedClient, windowMs: number, ove
   return requestRate * (latency.count === ended ? itemsPerRequest(client.spec) : share(items, ended));
 }
 
-/** The ranges hold the sampling error alone. */
-function figuresOf(
-  tally: Tally,
-  throughput: number,
-  { overloaded, throughputError, latencyError }: Sampling,
-): ClientFigures {
+const QUANTILES = { mean: undefined, p50: 0.5, p90: 0.9, p95: 0.95, p99: 0.99 };
+
+/** The ranges hold the sampling error alone. A percentile's runs between the quantiles that its rank could be (Woodruff). */
+function figuresOf(tally: Tally, throughput: number, sampling: Sampling): ClientFigures {
+  const { overloaded, throughputError, latencyError, droppedError = 0, tailError } = sampling;
   const latencyMs = latencyOf(tally, overloaded);
   const both = (error: number) => ({ down: error, up: error });
+  const ranges = rangesAround({ throughput, latencyMs }, both(throughputError), (figure) => {
+    const quantile = QUANTILES[figure];
+    const error = quantile && tailError?.(quantile);
+    if (!quantile || error === undefined) return both(latencyError);
+    const shift = (side: number) =>
+      Math.log(tally.latency.quantile(clamp(quantile + side * Z90 * error, 0, 1)) / latencyMs[figure]) / Z90;
+    return { down: -shift(-1) || 0, up: shift(1) || 0 };
+  });
+  const high = (figure: keyof Latency) => ranges.latencyRangeMs[figure][1];
+  const droppedShare = share(tally.rejected + tally.dropped, tally.ended);
   return {
     throughput,
     latencyMs,
-    ...rangesAround({ throughput, latencyMs }, both(throughputError), () => both(latencyError)),
+    ...ranges,
     overloaded,
-    droppedShare: share(tally.rejected + tally.dropped, tally.ended),
+    droppedShare,
+    bound: {
+      throughput: ranges.throughputRange[0],
+      latencyMs: { mean: high("mean"), p50: high("p50"), p90: high("p90"), p95: high("p95"), p99: high("p99") },
+      droppedShare: Math.min(1, droppedShare * (1 + Z90 * droppedError)),
+    },
     doubts: [],
     requestCount: tally.ended,
   };

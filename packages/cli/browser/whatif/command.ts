@@ -49,7 +49,12 @@ function fitsFlag([caller, calls]: [string, Call[]]): boolean {
 /** One caller's calls, as `--call` takes them. */
 export function callValues([caller, calls]: [string, Call[]]): string[] {
   const values = calls.map(({ model, rate, rows, overlapped }) =>
-    [model, rate !== undefined && `rate=${rate}`, rows !== undefined && `rows=${rows}`, overlapped && "overlapped"]
+    [
+      model,
+      rate !== undefined && `rate=${rate}`,
+      rows !== undefined && `rows=${rows}`,
+      overlapped !== undefined && (overlapped ? "overlapped" : "blocking"),
+    ]
       .filter(Boolean)
       .join(),
   );
@@ -58,14 +63,26 @@ export function callValues([caller, calls]: [string, Call[]]): string[] {
 
 /** The `simulate` command for a POSIX shell. What no flag can say goes in as a scenario on standard input. */
 export function simulateCommand(fileWords: string[], settings: string[], scenario: Scenario): string {
-  const { costs, calls, host, shape, sharedMemory, rateLimit, rateLimitResources, arrivals, slo, ...plain } = scenario;
+  const {
+    costs,
+    callChanges,
+    peakRows,
+    host,
+    shape,
+    sharedMemory,
+    rateLimit,
+    rateLimitResources,
+    arrivals,
+    slo,
+    ...plain
+  } = scenario;
   const repeated = (flag: string, values: string[] = []) => values.map((value) => [flag, value]);
-  const callers = Object.entries(calls ?? {});
+  const callers = Object.entries(callChanges ?? {}).filter(([, calls]) => calls.length > 0);
   const callsFit = callers.every(fitsFlag);
   const hostFlags = split(host ?? {}, HOST_FLAGS);
   const script = fileWords.includes("--arrivals") ? undefined : arrivals;
   const { said, rest } = split(
-    { ...plain, host: hostFlags.rest, calls: callsFit ? undefined : calls, arrivals: script },
+    { ...plain, host: hostFlags.rest, callChanges: callsFit ? undefined : callChanges, arrivals: script },
     FLAGS,
   );
   const options = [
@@ -78,6 +95,10 @@ export function simulateCommand(fileWords: string[], settings: string[], scenari
     ...repeated(
       "--cost",
       Object.entries(costs ?? {}).map(([model, ms]) => `${model}=${ms}`),
+    ),
+    ...repeated(
+      "--peak-rows",
+      Object.entries(peakRows ?? {}).map(([model, rows]) => `${model}=${rows}`),
     ),
     ...repeated("--call", callsFit ? callers.flatMap(callValues) : []),
   ];
