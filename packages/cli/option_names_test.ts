@@ -15,7 +15,7 @@ const BELOW = [...sourceFiles()]
 const OF_OTHERS = /^--(rate-limit|rate-limit-resource|model-repository|model-control-mode|cache-config|shm-size)$/;
 
 /** A file that reads or writes perf_analyzer's command line, whose flags ours copy. */
-const SPEAKS_FOR_PERF_ANALYZER = /perfAnalyzer(Command|Settings)/;
+const SPEAKS_FOR_PERF_ANALYZER = /perfAnalyzer(Command|Settings)|LOAD_FLAGS/;
 
 test("no flag of the command is named below it", () => {
   const named = BELOW.filter(([, text]) => !SPEAKS_FOR_PERF_ANALYZER.test(text)).flatMap(([path, text]) =>

@@ -33,11 +33,11 @@ test.each([
   [["perf.csv", "-m", "net", "-o", "absent/p.yaml"], "Cannot write it"],
 ])("calibrate %j is refused, and an old profile stays", (args, message) => {
   const cwd = scratch({ "perf.csv": CSV });
-  writeFileSync(join(cwd, "p.yaml"), "old");
+  writeFileSync(join(cwd, "p.yaml"), "version: 1");
   const { status, stderr } = tritonsim(["calibrate", ...args], { cwd });
   expect([status, readFileSync(join(cwd, "p.yaml"), "utf8"), existsSync(join(cwd, "absent"))]).toEqual([
     2,
-    "old",
+    "version: 1",
     false,
   ]);
   expect(stderr).toContain(message);
