@@ -77,7 +77,8 @@ export function addLiveOptions(command: Command): Command {
   if (!command.options.some(({ long }) => long === "--protocol")) command.option("-i, --protocol <name>");
   command.options
     .find(({ long }) => long === "--protocol")
-    ?.argParser(grpcFlag)
+    ?.choices(["grpc", "gRPC"])
+    .argParser(grpcFlag)
     .hideHelp();
   return (
     command
