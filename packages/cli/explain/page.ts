@@ -1,6 +1,6 @@
 import type { Findings, Report, Table } from "../report/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
-import { headlineOf, listsOf, reasonsOf, stageNote, stageTable } from "./text.ts";
+import { headlineOf, listsOf, measuredLine, reasonsOf, stageNote, stageTable } from "./text.ts";
 
 /** An explanation as a page. The run that was simulated is drawn with its prediction, and any others on their own. */
 export function explanationReport(
@@ -11,7 +11,12 @@ export function explanationReport(
 ): Report {
   const explained = runs.find(({ name }) => name === explanation.run);
   const drawn = runs.filter((one) => one.points.length > 0 && !(inputs && one === explained));
-  const reasons = { heading: "Why", items: reasonsOf(explanation).map((text) => ({ text })) };
+  const which = runs.length > 1 ? `, the highest load of ${runs.length} runs` : "";
+  // A chart of one run has no name in its legend.
+  const [other] = drawn.length === 1 ? drawn.filter((one) => one !== explained) : [];
+  const chart = other ? [`The charts of measurements alone show another run: ${other.name}.`] : [];
+  const texts = [`${measuredLine(explanation)}${which}.`, ...reasonsOf(explanation), ...chart];
+  const reasons = { heading: "Why", items: texts.map((text) => ({ text })) };
   return {
     command: "explain",
     headline: headlineOf(explanation),

@@ -1,6 +1,6 @@
 /** Diagnoses in which a stage is held back by hardware that its instances share with each other or with other models. */
 import { highest, placeInstances, type Run, sumOf } from "@tritonsim/core";
-import { isFull, type Situation, type StageFacts } from "../situation/mod.ts";
+import { configOf, isFull, type Situation, type StageFacts } from "../situation/mod.ts";
 import * as T from "../thresholds.ts";
 import { type Diagnosis, type Fact, type LimitRule, measuredCeiling, sweepEvidence, when } from "./diagnosis.ts";
 import { unseenLimit } from "./stage_limit.ts";
@@ -24,9 +24,9 @@ function slowdownEvidence(at: StageFacts | undefined, least: number): Fact[] {
 /** Two runs in which more instances of a model gave no more throughput. */
 function instancesEvidence({ runs, run, entry, gpuCount, batchSize }: Situation, name = entry): Fact[] {
   const trialOf = (other: Run) => {
-    const model = name === undefined ? undefined : other.repository?.models.get(name);
+    const model = configOf(other, name);
     const throughput = highest(other.points, (point) => point.throughput)?.throughput;
-    const comparable = model?.understood && throughput && (other.settings.batchSize ?? batchSize) === batchSize;
+    const comparable = model && throughput && (other.settings.batchSize ?? batchSize) === batchSize;
     const fits = model?.config.instance_group.every(({ gpus }) => gpus.every((gpu) => gpu >= 0 && gpu < gpuCount));
     if (!comparable || !fits || other.sharedWith) return [];
     const setup = JSON.stringify([model.config.max_batch_size, model.config.dynamic_batching]);
@@ -42,8 +42,8 @@ function instancesEvidence({ runs, run, entry, gpuCount, batchSize }: Situation,
 
 function deviceOf({ run, entry, gpuCount }: Situation, at: StageFacts | undefined): "gpu" | "cpu" | undefined {
   if (at) return at.stage.device;
-  const model = entry === undefined ? undefined : run.repository?.models.get(entry);
-  if (!model?.understood || model.backend === "ensemble" || model.backend === "python") return undefined;
+  const model = configOf(run, entry);
+  if (!model || model.backend === "ensemble" || model.backend === "python") return undefined;
   return placeInstances(model, gpuCount).some(({ kind }) => kind === "KIND_GPU") ? "gpu" : "cpu";
 }
 
@@ -118,8 +118,9 @@ function sharingEvidence(situation: Situation, at: StageFacts): Fact[] {
 
 /** Requests queue although the instances seem to have time to spare: what they share has none. */
 function stallEvidence(at: StageFacts): Fact[] {
-  const { stage } = at;
-  return when(!isFull(stage) && stage.instances > 1 && stage.meanBatchSize !== undefined, { kind: "stalled", at });
+  const { stage, delayMs = 0 } = at;
+  const spare = !isFull(stage) && stage.instances > 1 && stage.meanBatchSize !== undefined;
+  return when(spare && stage.queueMs - delayMs > stage.computeMs, { kind: "stalled", at });
 }
 
 /** Its utilisation alone is no proof: it counts any kernel, however little of the card that uses. */
@@ -151,10 +152,21 @@ function gpuUnder(situation: Situation, at: StageFacts | undefined): Diagnosis |
   };
 }
 
+/** In a closed loop, the steps of a pipeline can fill a GPU before any of them has a queue. Overlap alone is no sign. */
+function contendsWithoutQueue(situation: Situation, at: StageFacts | undefined): boolean {
+  const { stages, point, gpuUtilization = 0 } = situation;
+  if (stages.length < T.MANY_BRANCHES || point.requestRate !== undefined) return false;
+  const slowed = (at?.stage.stretch ?? 1) >= T.CONTENDED;
+  return slowed || gpuUtilization >= T.GAUGE_FULL || parallelism(situation) >= T.CONTENDED;
+}
+
 /** A GPU is full. */
 export const gpuLimit: LimitRule = (situation, at) => {
   const { stages } = situation;
-  if (!at) return seemsFull(situation) || stages.length > 2 ? gpuUnder(situation, busiest(situation)) : undefined;
+  if (!at) {
+    const most = busiest(situation);
+    return seemsFull(situation) || contendsWithoutQueue(situation, most) ? gpuUnder(situation, most) : undefined;
+  }
   // A caller may be waiting for hardware under its callee.
   const callee = stages.find(
     ({ stage }) => at.stage.waitingMs > 0 && stage.calledBy === at.stage.model && isFull(stage),
