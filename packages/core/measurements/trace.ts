@@ -36,7 +36,11 @@ function draftsOf(file: TextFile, onCut: () => void): Map<number, Draft>[] {
   const schema = recordSchema();
   let drafts = new Map<number, Draft>();
   const lives = [drafts];
-  for (const found of findJson(file, /\{\s*"(?:id|activity|model_name|timestamps)"/g, onCut)) {
+  for (const found of findJson(
+    file,
+    /\{\s*"(?:id|parent_id|request_id|model_name|model_version|timestamps|activity|tensor)"/g,
+    onCut,
+  )) {
     const {
       id,
       model_name: model,

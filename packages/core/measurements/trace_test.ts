@@ -43,6 +43,8 @@ test("a file is read while the server still writes it, after a restart, and laid
     [7, 1],
     [100, 1],
   ]);
+  const backwards = JSON.parse(one).map((record) => Object.fromEntries(Object.entries(record).reverse()));
+  expect(only(JSON.stringify(backwards)).traces).toEqual(only(one).traces);
   const { warnings } = only((one + two).slice(0, -9));
   expect(warnings.join()).toMatch(/cut short.*1 trace of pipe/);
 });
