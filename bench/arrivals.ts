@@ -27,7 +27,7 @@ const SIMULATE = [
 const STAGES = {
   reading: ["--input-type=module", "--eval", READ],
   "reading and simulating": SIMULATE,
-  "reading, simulating and printing JSON": [...SIMULATE, "--json"],
+  "reading, simulating and printing JSON into a pipe": [...SIMULATE, "--json"],
 };
 
 /** Prints each stage's peak. */
@@ -37,7 +37,7 @@ export function benchArrivals(): void {
     const rows = Array.from({ length: count }, (_, n) => `${(1.8e12 + 7.3 * n).toFixed(3)},${1 + (n % 3)}\n`);
     writeFileSync(join(cwd, "arrivals.csv"), `arrival_ms,batch_size\n${rows.join("")}`);
     return Object.values(STAGES).map((args) => {
-      execFileSync(process.execPath, ["--import", SAVE_PEAK, ...args], { cwd, stdio: ["ignore", "ignore", "inherit"] });
+      execFileSync(process.execPath, ["--import", SAVE_PEAK, ...args], { cwd, maxBuffer: 2 ** 29 });
       return (Number(readFileSync(join(cwd, "peak"), "utf8")) * 1024) / 1e6;
     });
   };

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { inspect, styleText } from "node:util";
 import { InputError } from "@tritonsim/core";
 import { fieldInFlags, inFlags } from "../option_names.ts";
@@ -23,12 +24,29 @@ export function print(text: string): void {
 }
 
 /** How many items of a list are turned into text at a time. A result may have one for each of a million requests. */
-const JSON_SLICE = 2000;
+const JSON_SLICE = 500;
 
-/** Prints a result as JSON, with maps as objects. */
+function replacer(field: string, item: unknown): unknown {
+  return item instanceof Map ? Object.fromEntries(item) : fieldInFlags(field, item);
+}
+
+/** The text of a result: each of its `parts`, and after it the items of a long list. */
+function* jsonPieces(parts: string[], lists: unknown[][]): Generator<string> {
+  for (const [index, part] of parts.entries()) {
+    yield part;
+    const [list = [], indent] = [lists[index], part.slice(part.lastIndexOf("\n"))];
+    for (let start = 0; start < list.length; start += JSON_SLICE) {
+      const items = JSON.stringify(list.slice(start, start + JSON_SLICE), replacer, 2).slice(
+        "[\n  ".length,
+        -"\n]".length,
+      );
+      yield `${start > 0 ? ",\n  " : ""}${items}`.replaceAll("\n  ", indent);
+    }
+  }
+}
+
+/** Prints a result as JSON, with maps as objects. Long lists follow as fast as they are read, so print nothing after it. */
 export function printJson(value: unknown): void {
-  const replacer = (field: string, item: unknown) =>
-    item instanceof Map ? Object.fromEntries(item) : fieldInFlags(field, item);
   const lists: unknown[][] = [];
   let mark = "";
   const withMarks = (field: string, item: unknown) => {
@@ -39,17 +57,8 @@ export function printJson(value: unknown): void {
     return [mark];
   };
   const outline = `${JSON.stringify(value, withMarks, 2)}\n`;
-  for (const [index, part] of (mark ? outline.split(`"${mark}"`) : [outline]).entries()) {
-    process.stdout.write(part);
-    const [list = [], indent] = [lists[index], part.slice(part.lastIndexOf("\n"))];
-    for (let start = 0; start < list.length; start += JSON_SLICE) {
-      const items = JSON.stringify(list.slice(start, start + JSON_SLICE), replacer, 2).slice(
-        "[\n  ".length,
-        -"\n]".length,
-      );
-      process.stdout.write(`${start > 0 ? ",\n  " : ""}${items}`.replaceAll("\n  ", indent));
-    }
-  }
+  if (mark) Readable.from(jsonPieces(outline.split(`"${mark}"`), lists)).pipe(process.stdout);
+  else process.stdout.write(outline);
 }
 
 const warned = new Set<string>();
