@@ -1,6 +1,6 @@
 import { InputError } from "../errors.ts";
 import { quoted } from "../format.ts";
-import { type Column, type Row, scanTable, type Table } from "../tables/mod.ts";
+import { type Column, countLines, type Row, scanTable, type Table } from "../tables/mod.ts";
 import { type Arrival, SCENARIO_LIMITS as LIMITS } from "./scenario.ts";
 import { parseShape } from "./shape.ts";
 
@@ -78,16 +78,19 @@ export function parseArrivals(text: string, file = "arrivals.csv", onWarning?: (
     throw new InputError("Cannot find a column named arrival_ms", fix, { file, line: 1 });
   }
   const arrivalOf = arrivalColumns(table, time);
-  const arrivals: Arrival[] = [];
+  // A list that grew would leave twice its size behind as garbage.
+  const arrivals = new Array<Arrival>(countLines(text));
+  let count = 0;
   let rounded: Row | undefined;
   for (const row of table.rows) {
-    if (arrivals.length === LIMITS.arrivals) {
+    if (count === LIMITS.arrivals) {
       throw table.error(row, `Cannot read more than ${LIMITS.arrivals} arrivals`, "Pass a part of the recording");
     }
-    arrivals.push(arrivalOf(row));
+    arrivals[count++] = arrivalOf(row);
     if (!rounded && lacksDigits(table.text(row, time))) rounded = row;
   }
-  if (arrivals.length === 0) {
+  arrivals.length = count;
+  if (count === 0) {
     throw new InputError("The file holds no request", "Add a row under the header", { file, line: table.headerLine });
   }
   if (isRounded(arrivals)) [rounded] = table.rows;

@@ -61,7 +61,8 @@ function parsePiece(text: string, separator: string, place: { file: string; line
   return rows;
 }
 
-function countLines(text: string): number {
+/** The lines in a text, the empty one after a last line feed included. */
+export function countLines(text: string): number {
   let count = 1;
   for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
   return count;
