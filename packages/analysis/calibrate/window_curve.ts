@@ -6,6 +6,7 @@ import {
   figuresIn,
   lookUp,
   type ModelMeasurement,
+  median,
   replacedAt,
   sumOf,
 } from "@tritonsim/core";
@@ -31,6 +32,8 @@ const WAIT_ERROR = 0.3;
 const GROWING_SHARE = { centre: 0.5, sigma: 0.35 };
 /** How far a knot may lie off the line between its neighbours, as the sigma of its logarithm. */
 const BEND_SIGMA = 0.12;
+/** A mean that the curve misses by this many standard errors, and as many times the usual miss, is left out. */
+const STALL = 6;
 /** A slope counts as seen if the windows narrow it to this share of its prior. */
 const SEEN = 0.6;
 
@@ -120,26 +123,37 @@ function fitAt(sizes: readonly number[], times: readonly WindowTimes[]) {
     20,
   );
   const knots = sizes.map((size, index) => ({ size, ms: Math.exp(values[index] ?? 0), sigma: sigmas[index] ?? 0 }));
-  return { knots, loss: loss([], [], residuals) };
+  return { knots, loss: loss([], [], residuals), misses: residuals.slice(0, times.length).map(Math.abs) };
+}
+
+/** A line through the sizes that were seen, unless a knot in each octave fits convincingly better. */
+function bestFit(times: readonly WindowTimes[]) {
+  const sizes = times.map(({ batchSize }) => batchSize);
+  // A count that is a request out, at the ends of a window, must not move a knot by a whole item.
+  const low = Math.max(1, Math.floor(1.02 * Math.min(...sizes)));
+  const high = Math.max(low + 1, Math.ceil(Math.max(...sizes) / 1.02));
+  const line = fitAt([low, high], times);
+  const octaves = Array.from({ length: Math.round(Math.log2(high / low)) - 1 }, (_, index) => low * 2 ** (index + 1));
+  const bent = octaves.length > 0 ? fitAt([low, ...octaves, high], times) : line;
+  return isConvincing(bent.loss, line.loss) ? bent : line;
+}
+
+/** A mean that holds a stall or a cold start would make the whole curve seem uncertain. */
+function withoutStalls(times: readonly WindowTimes[]): readonly WindowTimes[] {
+  const { misses } = bestFit(times);
+  const most = STALL * Math.max(1, median(misses) ?? 0);
+  return times.filter((_, index) => (misses[index] ?? 0) <= most);
 }
 
 /** The knots of a model's infer phase: one if batches never varied, two if a line will do, and otherwise one in each octave. */
-export function windowKnots(times: readonly WindowTimes[]): FittedKnot[] {
-  const sizes = times.map(({ batchSize }) => batchSize);
+export function windowKnots(all: readonly WindowTimes[]): FittedKnot[] {
+  const times = withoutStalls(all);
   const mean = (figure: (one: WindowTimes) => number) =>
     sumOf(times, (one) => one.executions * figure(one)) / sumOf(times, (one) => one.executions);
-  // A count that is a request out, at the ends of a window, must not move a knot by a whole item.
-  const low = Math.floor(1.02 * Math.min(...sizes));
-  const high = Math.max(low + 1, Math.ceil(Math.max(...sizes) / 1.02));
-  const line = fitAt([low, high], times);
-  const octaves = Array.from(
-    { length: Math.max(0, Math.round(Math.log2(high / low)) - 1) },
-    (_, index) => low * 2 ** (index + 1),
-  );
-  const bent = octaves.length > 0 ? fitAt([low, ...octaves, high], times) : line;
-  const { knots } = isConvincing(bent.loss, line.loss) ? bent : line;
+  const { knots } = bestFit(times);
   const [first, last] = [knots[0], knots.at(-1)];
   if (!first || !last) return [];
+  const [low, high] = [first.size, last.size];
   const ofWaiting = WAIT_ERROR * Math.abs(mean(({ stretch }) => Math.log(stretch)));
   const slopeSigma = (Math.hypot(first.sigma, last.sigma) * last.ms) / first.ms / (high / low - 1);
   if (slopeSigma > SEEN * GROWING_SHARE.sigma) {

@@ -31,7 +31,7 @@ export interface ModelDrift {
   /** Monitored over profiled, less 1. */
   change: number;
   requests: number;
-  /** `noisy` if there were too few requests to tell. */
+  /** `noisy` if there were too few requests, or too much waiting, to tell. */
   verdict: "ok" | "moved" | "noisy";
 }
 
@@ -69,11 +69,18 @@ function asCounted(
   return { ...call, rate: (callee.requests ?? 0) / (own.requests ?? 1), rows: rowsOf(callee) / rowsOf(own) };
 }
 
-function judged(figures: Omit<ModelDrift, "change" | "verdict">, tolerance: number): ModelDrift {
+function judged(
+  { waitError = 0, ...figures }: Omit<ModelDrift, "change" | "verdict"> & { waitError?: number },
+  tolerance: number,
+): ModelDrift {
   const change = figures.monitored / figures.profiled - 1 || 0;
   const error = ERROR_OF_ONE / Math.sqrt(figures.requests);
   const isOk = Math.abs(change) <= tolerance && 2 * error < tolerance;
-  return { ...figures, change, verdict: Math.abs(change) > tolerance + 2 * error ? "moved" : isOk ? "ok" : "noisy" };
+  return {
+    ...figures,
+    change,
+    verdict: Math.abs(change) > tolerance + Math.hypot(2 * error, waitError) ? "moved" : isOk ? "ok" : "noisy",
+  };
 }
 
 /**

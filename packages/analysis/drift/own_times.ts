@@ -28,10 +28,14 @@ import {
   replayClients,
   rowsOf,
   type Served,
+  type Spacing,
 } from "../windows/mod.ts";
 
-/** The most rounds, how far each goes towards the counted times, and the move at which they end. */
-const ROUNDS = { most: 6, damping: 0.7, settled: 0.015 };
+/** The fewest and the most rounds, how far each goes towards the counted times, and the move at which they end. */
+const ROUNDS = { least: 3, most: 8, damping: 0.8, settled: 0.01 };
+/** How far simulated waiting may be off, and the error of a time that has none in it. */
+const WAIT_ERROR = 0.15;
+const LEAST_ERROR = 0.005;
 /** The sizes at which a scaled curve is written. */
 const SIZES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256];
 
@@ -41,6 +45,8 @@ export interface OwnTime {
   requests: number;
   profiled: number;
   monitored: number;
+  /** How far the waiting that was taken out may leave `monitored` off, as a share. */
+  waitError: number;
 }
 
 function curveOf(...phases: (Phase | undefined)[]): (size: number) => number {
@@ -76,13 +82,21 @@ function timeAtLevel(
   const { requests = 0, inputMs = 0, outputMs = 0 } = figures;
   const monitored =
     ownInferMs(figures, size, cost.calls ?? [], { models }) / stretch + Math.max(0, inputMs + outputMs - copyWaitMs);
-  return [{ model, requests, profiled: curveOf(profiled.input, profiled.infer, profiled.output)(size), monitored }];
+  return [
+    {
+      model,
+      requests,
+      profiled: curveOf(profiled.input, profiled.infer, profiled.output)(size),
+      monitored,
+      waitError: WAIT_ERROR * Math.abs(Math.log(stretch)),
+    },
+  ];
 }
 
 /** The times of every model that the entries reach. Of one whose version was replaced, only the new one's count. */
 export function ownTimes(served: Served, monitoring: Monitoring, profile: Costs, server: Scenario): OwnTime[] {
   const levels = loadLevels(monitoring.windows, served.entries);
-  const spacing = likeliestSpacing(served, levels, profile, server);
+  let spacing: Spacing = { distribution: "poisson" };
   const current = (model: string, level: Level) => {
     const since = replacedAt(monitoring, model);
     return since === undefined ? level : pool(level.windows.filter(({ startSeconds }) => startSeconds >= since));
@@ -94,6 +108,8 @@ export function ownTimes(served: Served, monitoring: Monitoring, profile: Costs,
       lengthened(lookUp(profile.models, name) ?? {}, factor - 1),
     ]);
     const costs = overrideCosts(profile, { models: Object.fromEntries(changed) });
+    // Under costs that have moved, queues would speak for the wrong spacing.
+    if (round === ROUNDS.least) spacing = likeliestSpacing(served, levels, costs, server);
     const all = levels.flatMap((level) => {
       const { models = {} } = replayClients(served.repository, costs, server, clientsAt(served, level, spacing)) ?? {};
       return Object.entries(models).flatMap(([name, simulated]) =>
@@ -110,13 +126,26 @@ export function ownTimes(served: Served, monitoring: Monitoring, profile: Costs,
     const times = [...new Set(all.map(({ model }) => model))].map((model) => {
       const own = all.filter((one) => one.model === model);
       const requests = sumOf(own, (one) => one.requests);
-      const mean = (figure: "profiled" | "monitored") => sumOf(own, (one) => one.requests * one[figure]) / requests;
-      return { model, requests, profiled: mean("profiled"), monitored: mean("monitored") };
+      // Where little waited, a model's time is its own and no other's.
+      const weight = (one: OwnTime) => one.requests / (LEAST_ERROR ** 2 + one.waitError ** 2);
+      const mean = (figure: keyof Omit<OwnTime, "model">) =>
+        sumOf(own, (one) => weight(one) * one[figure]) / sumOf(own, weight);
+      return {
+        model,
+        requests,
+        profiled: mean("profiled"),
+        monitored: mean("monitored"),
+        waitError: mean("waitError"),
+      };
     });
     const moves = times
       .filter(({ profiled }) => profiled > 0)
       .map(({ model, profiled, monitored }) => ({ model, move: monitored / profiled / (factors.get(model) ?? 1) }));
-    if (round === ROUNDS.most || moves.every(({ move }) => Math.abs(move - 1) < ROUNDS.settled)) return times;
+    if (
+      round === ROUNDS.most ||
+      (round >= ROUNDS.least && moves.every(({ move }) => Math.abs(move - 1) < ROUNDS.settled))
+    )
+      return times;
     for (const { model, move } of moves) factors.set(model, (factors.get(model) ?? 1) * move ** ROUNDS.damping);
   }
 }

@@ -36,6 +36,8 @@ export interface MonitoringQuery {
   toSeconds: number;
   /** Label matchers, with or without their braces. */
   selector?: string | undefined;
+  /** Above this many, the samples are thinned. Default: as many as can be read. */
+  maxSamples?: number;
   onWarning?: (text: string) => void;
 }
 
@@ -108,7 +110,7 @@ export async function* monitoringPages(prometheus: Prometheus, wanted: Monitorin
   }
   const most = (some: Count[]) => highest(some, ({ samples }) => samples)?.samples ?? 0;
   const scrapes = sumOf(parts, (part) => sumOf([...groupBy(part.counts, ({ target }) => target).values()], most));
-  const every = Math.ceil(Math.max(samplesIn(counts) / MAX_SAMPLES, scrapes / MAX_SCRAPES));
+  const every = Math.ceil(Math.max(samplesIn(counts) / (query.maxSamples ?? MAX_SAMPLES), scrapes / MAX_SCRAPES));
   const pageSeconds = (every * PAGE_SAMPLES) / Math.max(...parts.map((part) => samplesIn(part.counts) / part.seconds));
   if (every === 1) {
     yield* inParts(query, pageSeconds, 1, (from, to) =>
