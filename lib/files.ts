@@ -6,6 +6,7 @@
 export {
   type RepositoryOptions,
   readArrivals,
+  readDemand,
   readProfile,
   readRepository,
   readRuns,

@@ -26,6 +26,8 @@ export type {
   ConfigEdit,
   Costs,
   Curve,
+  DemandCurve,
+  DemandPoint,
   GpuMeasurement,
   Host,
   Latency,

@@ -41,6 +41,7 @@ export const FILE_FLAGS: Record<string, OutputKind | "input"> = {
   "--profile <file>": "input",
   "--scenario <file>": "input",
   "--arrivals <file>": "input",
+  "--demand <file>": "input",
   "--images <path>": "input",
   "--ssl-grpc-root-certifications-file <file>": "input",
   "--ssl-grpc-private-key-file <file>": "input",

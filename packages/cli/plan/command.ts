@@ -3,7 +3,7 @@ import { localEvaluator, type Plan, planWith } from "@tritonsim/analysis/plan";
 import { encodeConfig } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
-import { addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
+import { addDemandOptions, addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, print, printJson, progress, warn } from "../terminal/mod.ts";
 import { diffOf, editsOf, writeEdits } from "./apply.ts";
 import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "./confirm.ts";
@@ -77,7 +77,7 @@ export function define(command: Command): void {
       "Searches instance counts and batching for the best configs within an SLO. Exits with 1 if none meets it.",
     )
     .argument("[repository...]", "the model repositories of one server");
-  const typed = recordFlags(addPlanOptions(command), addScenarioOptions);
+  const typed = recordFlags(addDemandOptions(addPlanOptions(command)), addScenarioOptions);
   command
     .option("--write", "apply the answer to the configs: all of them, or none")
     .option("--diff <file>", "save the answer as a patch, which patch -p0 applies")

@@ -1,6 +1,7 @@
 /** From flags and the files that they name to what the simulator takes. */
 import {
   applySettings,
+  type DemandCurve,
   definedFields,
   formatPlace,
   InputError,
@@ -14,6 +15,7 @@ import {
 import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
 import { requireNoOutput } from "../outputs/mod.ts";
 import { warn } from "../terminal/mod.ts";
+import { atPeak, demandFrom } from "./demand.ts";
 import type { ScenarioFlags } from "./options.ts";
 
 /** All that a prediction needs. */
@@ -28,7 +30,9 @@ export interface Inputs {
   /** Without a file, it holds no cost. */
   profile: Profile;
   profilePaths: string[];
+  /** With a demand, its load is the peak. */
   scenario: Scenario;
+  demand?: DemandCurve | undefined;
   /** The scenario file's label. */
   name: string | undefined;
 }
@@ -36,6 +40,10 @@ export interface Inputs {
 /** `base`, with each field that `changes` gives a value. */
 function over<T extends object>(base: T | undefined, changes: T): T {
   return { ...base, ...definedFields(changes) };
+}
+
+function givesLoad(flags: ScenarioFlags): boolean {
+  return [flags.concurrencyRange, flags.requestRateRange, flags.cameras, flags.arrivals, flags.client].some(Boolean);
 }
 
 /** The scenario that flags describe, laid over a file's. A load in the flags replaces the file's load, whatever its kind. */
@@ -53,11 +61,11 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     fps,
     arrivals,
     clients,
+    demand,
+    growth,
     ...rest
   } = file ?? {};
-  const hasLoad = [flags.concurrencyRange, flags.requestRateRange, flags.cameras, flags.arrivals, flags.client].some(
-    Boolean,
-  );
+  const hasLoad = givesLoad(flags);
   const load = hasLoad
     ? { fps: (flags.cameras ?? flags.client) && fps }
     : { concurrency, requestRate, cameras, fps, clients };
@@ -116,14 +124,16 @@ export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
 /** Reads the scenario and the profile, each once, since either may be a pipe. `paths` win over the scenario's repository. */
 export function readPartialInputs(paths: string[], flags: ScenarioFlags): PartialInputs {
   const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario, warn);
-  requireNoOutput([file?.repository, file?.profile, file?.arrivals]);
+  requireNoOutput([file?.repository, file?.profile, file?.arrivals, file?.demand]);
+  const [scenario, demand] = [scenarioFrom(flags, file), demandFrom(flags, file, givesLoad(flags))];
   const profilePaths = flags.profile ?? (file?.profile === undefined ? [] : [file.profile]);
   return {
     repositoryPaths: paths.length > 0 || file?.repository === undefined ? paths : [file.repository],
     settings: [...(file?.set ?? []), ...(flags.set ?? [])],
     profile: readProfiles(profilePaths),
     profilePaths,
-    scenario: scenarioFrom(flags, file),
+    scenario: demand ? atPeak(scenario, demand) : scenario,
+    demand,
     name: file?.name,
   };
 }

@@ -1,3 +1,4 @@
+export { addDemandOptions } from "./demand.ts";
 export {
   type Inputs,
   type PartialInputs,

@@ -11,6 +11,7 @@ import {
 } from "@tritonsim/core";
 import { type Command, Option } from "commander";
 import { collect, integerFlag, numberFlag, rangeFlag } from "../flags.ts";
+import type { DemandFlags } from "./demand.ts";
 import {
   callFlag,
   clientFlag,
@@ -48,7 +49,7 @@ export interface LoadFlags
 }
 
 /** What {@link addScenarioOptions} gives. */
-export interface ScenarioFlags extends LoadFlags {
+export interface ScenarioFlags extends LoadFlags, DemandFlags {
   scenario?: string;
   profile?: string[];
   cost?: Record<string, string>;

@@ -19,11 +19,12 @@ export function readScenario(path: string, onWarning?: (text: string) => void): 
     onWarning?.(`${path}: maxDropped is a share, so 1 lets every request be dropped. For 1%, write 0.01`);
   }
   const beside = (other: string) => (isAbsolute(other) ? other : join(dirname(path), other));
-  const { repository, profile, arrivals } = scenario;
+  const { repository, profile, arrivals, demand } = scenario;
   return {
     ...scenario,
     repository: repository === undefined ? undefined : beside(repository),
     profile: profile === undefined ? undefined : beside(profile),
     arrivals: typeof arrivals === "string" ? beside(arrivals) : arrivals,
+    ...(demand !== undefined && { demand: beside(demand) }),
   };
 }

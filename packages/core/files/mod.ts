@@ -5,6 +5,7 @@
  */
 
 export { readArrivals } from "./arrivals.ts";
+export { readDemand } from "./demand.ts";
 export { readProfile, readScenario } from "./documents.ts";
 export { readBytes, withFileErrors } from "./io.ts";
 export * from "./repository.ts";

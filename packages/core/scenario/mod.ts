@@ -1,5 +1,7 @@
 export { parseArrivals } from "./arrivals.ts";
 export { clientsOf } from "./clients.ts";
+export * from "./demand.ts";
+export { DAY_SECONDS } from "./demand_times.ts";
 export { assertScenario, parseScenario } from "./file.ts";
 export { describeLoad, type Level, levelsOf, type RepeatingLevel } from "./level.ts";
 export { DRIFT, LOAD_DEFAULTS, sequenceLengths, sequenceSettings } from "./load.ts";

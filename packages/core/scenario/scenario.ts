@@ -118,6 +118,10 @@ export interface ScenarioFile extends Omit<Scenario, "arrivals"> {
   set?: string[];
   /** The requests, or the path of a CSV file that holds them. */
   arrivals?: Arrival[] | string;
+  /** The path of a curve over time, in place of a load. Commands that follow no curve take its peak. */
+  demand?: string;
+  /** Multiplies that curve. Default 1. */
+  growth?: number;
 }
 
 /** The largest values that a scenario may hold. */
@@ -132,4 +136,5 @@ export const SCENARIO_LIMITS = {
   /** Room for milliseconds since 1970. */
   arrivalMs: 1e13,
   timeoutMs: 1e9,
+  demandDays: 31,
 } as const;

@@ -119,5 +119,7 @@ export function scenarioFileSchema(): z.ZodMiniType<ScenarioFile> {
     set: field("Changes to the configs, each as MODEL.field=value", z.array(z.string())),
     ...rest,
     arrivals: field("Scripted requests, or a CSV file of them", z.union([z.string(), arrivals.def.innerType])),
+    demand: field("A CSV file of time and rate or cameras, in place of a load", z.string()),
+    growth: field("Multiplies the demand (1)", between(0.001, 10_000)),
   });
 }
