@@ -6,6 +6,7 @@
 /** The flag of each option that a message may name. */
 export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["arrivals", "--arrivals"],
+  ["balancer", "--balancer"],
   ["batchSize", "-b"],
   ["burstSize", "--burst-size"],
   ["cacheHitRate", "--cache-hit-rate"],
@@ -14,10 +15,12 @@ export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["cameras", "--cameras"],
   ["clients", "--client"],
   ["concurrency", "--concurrency-range"],
+  ["connections", "--connections"],
   ["corePrice", "--core-price"],
   ["costs", "--cost"],
   ["distribution", "--request-distribution"],
   ["engineMaxBatch", "--engine-max-batch"],
+  ["failedReplicas", "--failed-replicas"],
   ["fps", "--fps"],
   ["framesInFlight", "--frames-in-flight"],
   ["goal", "--goal"],
@@ -32,6 +35,7 @@ export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["model", "-m"],
   ["peakRows", "--peak-rows"],
   ["profile", "--profile"],
+  ["replicas", "--replicas"],
   ["requestRate", "--request-rate-range"],
   ["requests", "--requests"],
   ["sequenceLength", "--sequence-length"],

@@ -22,7 +22,7 @@ export interface DemandFlags {
 /** Adds the flags of demand over time. */
 export function addDemandOptions(command: Command): Command {
   return command
-    .optionsGroup("Demand over time:")
+    .optionsGroup("A fleet, and its demand over time:")
     .option("--demand <file>", "a CSV file with the columns time and rate, or time and cameras")
     .option("--growth <factor>", "multiplies the demand, as in 1.3 for 30% more", numberFlag(0.001, 10_000));
 }

@@ -17,6 +17,7 @@ import { requireNoOutput } from "../outputs/mod.ts";
 import { warn } from "../terminal/mod.ts";
 import { atPeak, demandFrom } from "./demand.ts";
 import type { ScenarioFlags } from "./options.ts";
+import { replicasFrom } from "./replicas.ts";
 
 /** All that a prediction needs. */
 export interface Inputs {
@@ -105,6 +106,7 @@ export function scenarioFrom(flags: ScenarioFlags, file?: ScenarioFile): Scenari
     rateLimit: flags.rateLimit && flags.rateLimit === "execution_count",
     rateLimitResources: flags.rateLimitResource,
     cacheHitRate: flags.cacheHitRate,
+    ...replicasFrom(flags),
     seed: flags.seed,
     requests: flags.requests,
     slo: flags.slo && { ...base.slo, ...flags.slo },

@@ -9,4 +9,5 @@ export {
   withRepository,
 } from "./inputs.ts";
 export { addLoadOptions, addScenarioOptions, type ScenarioFlags } from "./options.ts";
+export { addBalancerOptions, addReplicaOptions } from "./replicas.ts";
 export { callFlag, releaseFlag, resourceFlag } from "./values.ts";

@@ -5,6 +5,7 @@ import {
   type Load,
   MAX_GPUS,
   type Protocol,
+  type Replicas,
   type Scenario,
   type SideBySideClient,
   type Slo,
@@ -49,7 +50,7 @@ export interface LoadFlags
 }
 
 /** What {@link addScenarioOptions} gives. */
-export interface ScenarioFlags extends LoadFlags, DemandFlags {
+export interface ScenarioFlags extends LoadFlags, DemandFlags, Replicas {
   scenario?: string;
   profile?: string[];
   cost?: Record<string, string>;

@@ -1,7 +1,13 @@
 import { writeAtomically } from "@tritonsim/core/files";
 import { hasSlo, recordTimeline, simulate, traceEvents, violationsAt } from "@tritonsim/simulator";
 import type { Command } from "commander";
-import { addDemandOptions, addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
+import {
+  addDemandOptions,
+  addReplicaOptions,
+  addScenarioOptions,
+  readInputs,
+  type ScenarioFlags,
+} from "../scenario/mod.ts";
 import { EXIT, print, printJson, warn } from "../terminal/mod.ts";
 import { predictionText } from "./text.ts";
 
@@ -42,7 +48,7 @@ export function define(command: Command): void {
   command
     .description("Predicts throughput, latency, batch sizes, queue times and the bottleneck of a model repository.")
     .argument("[repository...]", "the model repositories of one server");
-  addScenarioOptions(addDemandOptions(command))
+  addScenarioOptions(addReplicaOptions(addDemandOptions(command)))
     .option("--timeline <file>", "write a trace of the last load level, which ui.perfetto.dev opens")
     .option("--html <file>", "write a page with charts and sliders, which works offline")
     .action(run);

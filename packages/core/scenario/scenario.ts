@@ -1,4 +1,5 @@
 import type { Call, Costs, Host, Protocol } from "../profile/mod.ts";
+import type { Replicas } from "./fleet.ts";
 
 /** What a request asks for. Fields that are left out take the scenario's values. */
 export interface RequestKind {
@@ -77,7 +78,7 @@ export interface SideBySideClient extends Omit<ClientLoad, "arrivals"> {
 }
 
 /** Loads on a server: everything that a prediction needs besides the repository and the profile. */
-export interface Scenario extends ClientLoad {
+export interface Scenario extends ClientLoad, Replicas {
   /** Clients side by side, in place of the scenario's own load. Fields that they leave out take the scenario's values. */
   clients?: SideBySideClient[];
   /** Exact times by model, such as `12+1.5n`: all in the infer phase, on a device of its own, using no core. */

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { between, described, field, fields, whole } from "../document/mod.ts";
 import { callSchema, costFields, hostSchema, MAX_COST_MS, PROTOCOLS, parseLine } from "../profile/mod.ts";
+import { replicaFields } from "./fleet.ts";
 import { RESOURCE_POOL } from "./resource.ts";
 import {
   SCENARIO_LIMITS as LIMITS,
@@ -94,6 +95,7 @@ function scenarioFields() {
     cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
     protocol: field("How clients talk to the server (the profile's)", z.enum(PROTOCOLS)),
     sharedMemory: field("Whether tensors travel through shared memory (false)", z.boolean()),
+    ...replicaFields(),
     seed: field("The same seed gives the same prediction (1)", whole(0, 2 ** 32 - 1)),
     requests: field("Requests to measure (until the sampling error is small)", whole(1, LIMITS.requests)),
   };

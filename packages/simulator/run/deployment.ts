@@ -13,6 +13,7 @@ import {
   requireLoadable,
   type Scenario,
 } from "@tritonsim/core";
+import { type FleetSpec, fleetSpecOf } from "../fleet/mod.ts";
 import {
   directlyUsed,
   type GpuUse,
@@ -32,6 +33,8 @@ export interface Deployment extends ServerSpec {
   clients: ClientSpec[];
   /** Whether the scenario lists its clients, so that each gets figures of its own. */
   listsClients: boolean;
+  /** Absent for a single server. */
+  fleet: FleetSpec | undefined;
   gpuUses: GpuUse[];
   warnings: string[];
 }
@@ -143,13 +146,16 @@ export function compile(repository: Repository, profile: Costs, scenario: Scenar
   const models = new ModelCompiler(context);
   const compiler = new ClientCompiler(context, models);
   const clients = loads.map((one) => compiler.compile(one.load, one.kinds));
-  const host = { ...threadsOfOldProfile(costs), ...costs.host };
+  const fleet = fleetSpecOf(scenario);
+  // The clients of a fleet run on none of its hosts.
+  const host = { ...threadsOfOldProfile(costs), ...costs.host, ...(fleet && { clientOnHost: false }) };
   const uses = gpuUses(models.models, host, gpus);
   return {
     models: models.models,
     clients,
     listsClients: scenario.clients !== undefined,
     host: { ...host, gpus, sharings: uses.map(({ sharing }) => sharing) },
+    fleet,
     gpuUses: uses,
     overheads: overheadsFor(costs, scenario, warn),
     limiterPools: context.limiter?.pools,

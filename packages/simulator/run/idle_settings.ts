@@ -29,7 +29,7 @@ export function idleLoadSettings(scenario: Scenario): string[] {
 
 /** A warning for each setting of a scenario that changes nothing, since its user expects that it does. */
 export function idleSettings(
-  { models, clients, host, overheads }: Deployment,
+  { models, clients, host, overheads, fleet }: Deployment,
   scenario: Scenario,
   memory: GpuMemory[],
 ) {
@@ -45,6 +45,8 @@ export function idleSettings(
     ["`sequenceLength`", scenario.sequenceLength, hasSequences, sequences],
     ["`sequenceLengthVariation`", scenario.sequenceLengthVariation, hasSequences, sequences],
     ["`sequences`", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
+    ["`balancer`", scenario.balancer, fleet, "`replicas` above 1"],
+    ["`connections`", scenario.connections, fleet && !scenario.cameras, "`replicas` above 1, and no `cameras`"],
     ["`requests`", scenario.requests, !arrivals, "a load other than `arrivals`"],
     ['"mix"', scenario.mix, !arrivals, "a load other than `arrivals`"],
     [

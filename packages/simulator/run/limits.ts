@@ -1,5 +1,6 @@
 /** Upper bounds on throughput, from the work that each request asks of each resource. No simulation is needed. */
 import { sumOf } from "@tritonsim/core";
+import { type FleetSpec, survivorsOf } from "../fleet/mod.ts";
 import { frontEndThreads, type ModelSpec, modelDemand, modelFlows, type ServerSpec } from "../server/mod.ts";
 import { type ClientShare, clientDemand } from "../workload/mod.ts";
 import type { Limit } from "./prediction.ts";
@@ -30,10 +31,15 @@ class Demand {
  * Every limit of a server under a mix of clients, the bottleneck first. Without `heldByCalls`, a BLS call is taken to last no longer than
  * its callee's own work, which makes each ceiling a bound that no load can pass.
  */
-export function limitsOf(server: ServerSpec, shares: readonly ClientShare[], heldByCalls?: HeldByCalls): Limit[] {
+export function limitsOf(
+  server: ServerSpec & { fleet?: FleetSpec | undefined },
+  shares: readonly ClientShare[],
+  heldByCalls?: HeldByCalls,
+): Limit[] {
   const { host, limiterPools } = server;
   const client = clientDemand(server, shares);
-  const ceiling = (capacity: number, demandMs: number) => (1000 * client.items * capacity) / demandMs;
+  const replicas = survivorsOf(server.fleet);
+  const ceiling = (capacity: number, demandMs: number) => (1000 * client.items * capacity * replicas) / demandMs;
   const models = [...modelFlows(server.models, client.sent)]
     .filter(([spec, flow]) => spec.instances.length > 0 && flow.requests > 0)
     .map(([spec, flow]) => ({
@@ -97,7 +103,7 @@ export function limitsOf(server: ServerSpec, shares: readonly ClientShare[], hel
   for (const { spec, instancesMs } of models)
     limits.push({ kind: "instances", model: spec.name, ceiling: ceiling(1, instancesMs) });
   for (const [{ name, count }, ms] of client.threads)
-    limits.push({ kind: "client", model: name, ceiling: ceiling(count, ms) });
+    limits.push({ kind: "client", model: name, ceiling: ceiling(count / replicas, ms) });
 
   // They were listed from the hardware up, and callees before their callers, which is the order that settles a tie.
   const finite = limits.filter((limit) => Number.isFinite(limit.ceiling));

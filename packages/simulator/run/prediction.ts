@@ -142,6 +142,8 @@ export interface Point extends ClientFigures {
   kinds?: KindPrediction[];
   /** With scripted arrivals: each request, in the order given. */
   requests?: RequestRecord[];
+  /** With replicas: the share of the requests that each was sent, but for those that failed. */
+  replicaShares?: number[];
   simulatedSeconds: number;
 }
 

@@ -12,7 +12,10 @@ import { summarize } from "./summary.ts";
 /** A ceiling is worked out from mean request sizes, so a load must pass it by this factor to be surely above it. */
 const CEILING_MARGIN = 1.02;
 
-const DEFAULT_SEED = 1;
+export const DEFAULT_SEED = 1;
+
+/** A run is measured in requests, of which each replica gets few. So each first gets this many to its models. */
+const REPLICA_WARM_UP = 500;
 
 /** The points of a scenario's loads: for each, a level for every client. */
 export function pointsOf(scenario: Scenario): Level[][] {
@@ -59,6 +62,24 @@ function playScript(deployment: Deployment, client: ClientSpec, seed: number, ob
   return { ...point, requests };
 }
 
+/** Runs a load that goes on until it is stopped, through its measurement window. */
+export function runLevels(
+  deployment: Deployment,
+  { seed = DEFAULT_SEED, requests }: Pick<Scenario, "seed" | "requests">,
+  levels: readonly Level[],
+  effort: number,
+  observer?: Observer,
+) {
+  const loads = deployment.clients.flatMap((client, index) => {
+    const level = levels[index];
+    return level ? { client, generator: generatorOf(level, client) } : [];
+  });
+  const simulation = new Simulation(deployment, loads, seed, observer);
+  if (deployment.fleet) simulation.advance((deployment.fleet.replicas * REPLICA_WARM_UP) / fanOut(deployment));
+  const samplings = sample(simulation, { effort, requests, isAboveCeiling: isAboveCeiling(deployment, loads) });
+  return { simulation, samplings };
+}
+
 /** Simulates one point of a compiled deployment. `levels` has one for each client. */
 export function runPoint(
   deployment: Deployment,
@@ -69,12 +90,7 @@ export function runPoint(
 ): Point {
   const scripted = deployment.clients.find(({ load }) => load.arrivals);
   if (scripted) return playScript(deployment, scripted, seed, observer);
-  const loads = deployment.clients.flatMap((client, index) => {
-    const level = levels[index];
-    return level ? { client, generator: generatorOf(level, client) } : [];
-  });
-  const simulation = new Simulation(deployment, loads, seed, observer);
-  const samplings = sample(simulation, { effort, requests, isAboveCeiling: isAboveCeiling(deployment, loads) });
+  const { simulation, samplings } = runLevels(deployment, { seed, requests }, levels, effort, observer);
   const point = summarize(simulation, levels, samplings);
   simulation.stop();
   // Only the rate limiter can deadlock, and only an observer sees the last answers.

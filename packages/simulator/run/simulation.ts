@@ -1,5 +1,6 @@
-import { InputError, Random, sequenceLengths } from "@tritonsim/core";
+import { InputError, Random, sequenceLengths, sumOf } from "@tritonsim/core";
 import { Engine, type Meter } from "../engine/mod.ts";
+import { Fleet, survivorsOf } from "../fleet/mod.ts";
 import { Counters, type Observer, Server } from "../server/mod.ts";
 import { Client, type ClientSpec, type LoadGenerator, type Stop, Tally, Workload } from "../workload/mod.ts";
 import type { Deployment } from "./deployment.ts";
@@ -19,10 +20,13 @@ export interface LoadedClient<T = Client> {
   generator: LoadGenerator;
 }
 
-/** A server and its clients on one clock, with a measurement window over them. The loads start at once. */
+/** A server or a fleet, and its clients on one clock, with a measurement window over them. The loads start at once. */
 export class Simulation {
   readonly engine = new Engine();
-  readonly server: Server;
+  /** The first of them, and all that are at work. */
+  server: Server;
+  servers: Server[];
+  readonly fleet: Fleet | undefined;
   readonly workload: Workload;
   readonly clients: LoadedClient[];
   private readonly stops: Stop[];
@@ -37,8 +41,11 @@ export class Simulation {
   ) {
     const { engine } = this;
     const keepsSequences = deployment.models.some(({ scheduling }) => scheduling.keepsSequences);
-    this.server = new Server(engine, deployment, (name) => new Random(seed, name), observer);
-    this.workload = new Workload(engine, this.server, deployment.host.clientOnHost ? 1 : 0);
+    this.fleet = deployment.fleet && new Fleet(engine, deployment, deployment.fleet, seed, observer);
+    this.server =
+      this.fleet?.ready[0]?.server ?? new Server(engine, deployment, (name) => new Random(seed, name), observer);
+    this.servers = this.fleet?.ready.map(({ server }) => server) ?? [this.server];
+    this.workload = new Workload(engine, this.server, deployment.host.clientOnHost ? 1 : 0, this.fleet);
     this.clients = loads.map(({ client: spec, generator }, index) => {
       const stream = (name: string) => new Random(seed, index === 0 ? name : `${name} of client ${index}`);
       const client = new Client(this.workload, spec, stream, observer);
@@ -54,10 +61,9 @@ export class Simulation {
     return this.engine.now - this.openedAt;
   }
 
-  /** Forgets everything that has been counted. */
+  /** Forgets everything that has been counted. The replicas that are to fail do so now. */
   openWindow(): void {
-    const { server, workload } = this;
-    const { cores, gpus, uplink, downlink } = server.context.machine;
+    const { fleet, workload } = this;
     this.openedAt = this.engine.now;
     for (const { client } of this.clients) {
       const { entries } = client.spec;
@@ -65,24 +71,32 @@ export class Simulation {
       client.kindTallies =
         entries.length > 1 && entries.length <= MAX_KINDS_REPORTED ? entries.map(() => new Tally()) : [];
     }
-    for (const endpoint of server.endpoints) endpoint.counters = new Counters();
-    server.frontEnd.decoded = 0;
-    for (const link of [uplink, downlink]) link.carriedMb = 0;
-    const meters = [
-      ...server.endpoints.map(({ busy }) => busy),
-      ...(server.limiter?.inUse ?? []),
-      ...[...workload.threads.values()].map(({ usage }) => usage),
-      ...gpus,
-      cores,
-      uplink,
-      downlink,
-    ];
+    if (fleet) {
+      fleet.fail(fleet.size - survivorsOf(this.deployment.fleet));
+      fleet.serve(fleet.size);
+      for (const replica of fleet.ready) replica.sent = 0;
+      this.servers = fleet.ready.map(({ server }) => server);
+      this.server = this.servers[0] ?? this.server;
+    }
+    const meters: Meter[] = [...workload.threads.values()].map(({ usage }) => usage);
+    for (const { context, endpoints, frontEnd, limiter } of this.servers) {
+      const { cores, gpus, uplink, downlink } = context.machine;
+      for (const endpoint of endpoints) endpoint.counters = new Counters();
+      frontEnd.decoded = 0;
+      for (const link of [uplink, downlink]) link.carriedMb = 0;
+      meters.push(...endpoints.map(({ busy }) => busy), ...(limiter?.inUse ?? []), ...gpus, cores, uplink, downlink);
+    }
     for (const meter of meters) this.readings.set(meter, meter.busyMs);
   }
 
   /** How much of something was in use on average in the window. */
   meanUse(meter: Meter | undefined): number {
     return meter && this.windowMs > 0 ? (meter.busyMs - (this.readings.get(meter) ?? 0)) / this.windowMs : 0;
+  }
+
+  /** The same for a part of a server, as the mean over the servers. */
+  meanUseOf(part: (server: Server) => Meter | undefined): number {
+    return sumOf(this.servers, (server) => this.meanUse(part(server))) / this.servers.length;
   }
 
   /** Runs until `count` more requests have been sent. It gives false if too many are in flight before then. */

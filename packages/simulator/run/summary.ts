@@ -1,7 +1,8 @@
 /** Turns what a simulation counted into the figures of a point. */
 
 import { type Latency, type Level, sumOf } from "@tritonsim/core";
-import type { Endpoint } from "../server/mod.ts";
+import { countersOver } from "../fleet/mod.ts";
+import type { ModelSpec } from "../server/mod.ts";
 import { type Client, itemsPerRequest, Tally } from "../workload/mod.ts";
 import { type HeldByCalls, limitsOf, sharesOf } from "./limits.ts";
 import type { ClientFigures, KindPrediction, ModelPrediction, Point, Usage } from "./prediction.ts";
@@ -31,12 +32,16 @@ function latencyOf({ latency }: Tally, overloaded: boolean): Latency {
   };
 }
 
-function modelFigures(simulation: Simulation, { spec, counters, busy }: Endpoint, tally: Tally): ModelPrediction {
+function modelFigures(simulation: Simulation, spec: ModelSpec, tally: Tally): ModelPrediction {
+  const counters = countersOver(simulation.servers, spec.index);
   const perRequest = (ms: number) => share(ms, counters.executedRequests);
   const answered = counters.requests + counters.failures;
   return {
-    instances: spec.instances.length,
-    utilization: share(simulation.meanUse(busy), spec.instances.length),
+    instances: spec.instances.length * simulation.servers.length,
+    utilization: share(
+      simulation.meanUseOf(({ endpoints }) => endpoints[spec.index]?.busy),
+      spec.instances.length,
+    ),
     requestsPerEntry: share(answered, tally.ended - tally.dropped),
     meanBatchSize: share(counters.items, counters.executions),
     queueMs: perRequest(counters.queueMs),
@@ -64,23 +69,31 @@ function modelFigures(simulation: Simulation, { spec, counters, busy }: Endpoint
 }
 
 function usageOf(simulation: Simulation): Usage {
-  const { workload, server, deployment } = simulation;
-  const { gpus, uplink, downlink, cores: all } = server.context.machine;
-  const cores = simulation.meanUse(all);
+  const { workload, server, servers, deployment } = simulation;
+  const { gpus, uplink, cores: all } = server.context.machine;
+  const cores = simulation.meanUseOf(({ context }) => context.machine.cores);
+  const links = ["uplink", "downlink"] as const;
+  const carriedMb = links.map((link) => sumOf(servers, ({ context }) => context.machine[link].carriedMb));
   const threads = [...workload.threads].map(([{ count }, { usage }]) => simulation.meanUse(usage) / count);
   const resources = new Map<string, number>();
   for (const { index, name, capacity } of deployment.limiterPools ?? []) {
     resources.set(
       name,
-      Math.max(resources.get(name) ?? 0, share(simulation.meanUse(server.limiter?.inUse[index]), capacity)),
+      Math.max(
+        resources.get(name) ?? 0,
+        share(
+          simulation.meanUseOf(({ limiter }) => limiter?.inUse[index]),
+          capacity,
+        ),
+      ),
     );
   }
   return {
-    gpus: gpus.map((gpu) => simulation.meanUse(gpu)),
-    cores,
+    gpus: gpus.map((_, gpu) => simulation.meanUseOf(({ context }) => context.machine.gpus[gpu])),
+    cores: cores * servers.length,
     cpu: all.pool && cores / all.pool.capacity,
-    linkGbps: share(8 * Math.max(uplink.carriedMb, downlink.carriedMb), simulation.windowMs),
-    link: uplink.gbps && Math.max(simulation.meanUse(uplink), simulation.meanUse(downlink)),
+    linkGbps: share(8 * Math.max(...carriedMb), simulation.windowMs),
+    link: uplink.gbps && Math.max(...links.map((link) => simulation.meanUseOf(({ context }) => context.machine[link]))),
     client: threads.length > 0 ? Math.max(...threads) : undefined,
     resources: resources.size > 0 ? Object.fromEntries(resources) : undefined,
   };
@@ -136,7 +149,7 @@ function kindsOf({ spec, tally, kindTallies }: Client, { throughput, overloaded 
 
 /** The figures of a simulation's window. `levels` and `samplings` have one entry for each client. */
 export function summarize(simulation: Simulation, levels: readonly Level[], samplings: readonly Sampling[]): Point {
-  const { server, deployment, workload, windowMs } = simulation;
+  const { servers, fleet, deployment, workload, windowMs } = simulation;
   const clients = simulation.clients.flatMap((loaded, index) => {
     const [level, sampling] = [levels[index], samplings[index]];
     if (!level || !sampling) return [];
@@ -162,8 +175,8 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
       },
     );
   const heldByCalls: HeldByCalls = ({ index }) => {
-    const counters = server.endpoints[index]?.counters;
-    return counters?.items ? counters.heldByCallsMs / counters.items : undefined;
+    const counters = countersOver(servers, index);
+    return counters.items ? counters.heldByCallsMs / counters.items : undefined;
   };
   const shares = sharesOf(
     clients.map(({ client: { spec }, generator, figures }) => ({
@@ -176,22 +189,22 @@ export function summarize(simulation: Simulation, levels: readonly Level[], samp
   // With no cost anywhere, only the load itself limits throughput.
   const [lowest = { kind: "client", ceiling: Number.POSITIVE_INFINITY }] = limits;
   const kinds = clients.flatMap(({ client, figures }) => kindsOf(client, figures));
+  const sent = sumOf(fleet?.ready ?? [], (replica) => replica.sent);
   return {
     ...whole,
     offered: isOpen ? sumOf(clients, ({ figures }) => figures.offered ?? 0) : undefined,
     transportMs: share(tally.transportMs, tally.latency.count),
     clientMs: workload.threads.size > 0 ? share(tally.clientMs, tally.latency.count) : 0,
-    models: Object.fromEntries(
-      server.endpoints.map((endpoint) => [endpoint.spec.name, modelFigures(simulation, endpoint, tally)]),
-    ),
+    models: Object.fromEntries(deployment.models.map((spec) => [spec.name, modelFigures(simulation, spec, tally)])),
     usage: usageOf(simulation),
     bottleneck: { ...lowest, reached: whole.overloaded || whole.throughput >= REACHED * lowest.ceiling },
     limits,
-    wasted: whole.overloaded ? wastedWork(simulation, shares, tally.latency.count) : undefined,
+    wasted: whole.overloaded ? wastedWork(simulation, shares, tally.latency.count / servers.length) : undefined,
     clients: deployment.listsClients
       ? clients.map(({ client, figures }) => ({ model: client.spec.entries[0]?.name ?? "", ...figures }))
       : undefined,
     kinds: kinds.length > 0 ? kinds : undefined,
+    ...(fleet && { replicaShares: fleet.ready.map((replica) => share(replica.sent, sent)) }),
     simulatedSeconds: windowMs / 1000,
   };
 }

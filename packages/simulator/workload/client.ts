@@ -58,12 +58,14 @@ export class Client {
 
   /** Sends one request: of the given kind, or of one drawn from the mix. */
   send(sender: Sender, given?: EntrySpec): void {
+    const destination = this.workload.router?.route(this, sender);
     const entry = given ?? this.nextEntry(sender);
     const request = this.spare ?? new ClientRequest(this, entry, sender);
     const { options } = request;
     this.spare = request.nextSpare;
     request.entry = entry;
     request.sender = sender;
+    request.destination = destination;
     request.sentAt = this.engine.now;
     request.id = this.count();
     options.priority = entry.priority;
@@ -97,7 +99,12 @@ export class Client {
   }
 
   finish(request: ClientRequest): void {
-    const { sender, ok } = request;
+    const { sender, destination } = request;
+    if (destination !== undefined) {
+      destination.inFlight--;
+      if (destination.hasFailed) request.ok = false;
+    }
+    const { ok } = request;
     const own = this.kindTally(request.entry);
     this.record(this.tally, request);
     if (own !== undefined) this.record(own, request);

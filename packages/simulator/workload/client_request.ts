@@ -3,6 +3,7 @@ import { Activity } from "../hardware/mod.ts";
 import { CallCursor, type CallSpec, Options, type RemoteCall, type Request } from "../server/mod.ts";
 import type { Client, Sender } from "./client.ts";
 import type { ClientStep, EntrySpec } from "./spec.ts";
+import type { Destination } from "./workload.ts";
 
 /** One request of a client's, from its send to its reply: a single call, or a pipeline's steps. It is reused. */
 export class ClientRequest implements RemoteCall {
@@ -13,6 +14,7 @@ export class ClientRequest implements RemoteCall {
   execution = -1;
   transportMs = 0;
   serverMs = 0;
+  destination: Destination | undefined = undefined;
   nextSpare: ClientRequest | undefined = undefined;
   private readonly activity: Activity;
   private readonly cursor = new CallCursor();
@@ -96,6 +98,6 @@ export class ClientRequest implements RemoteCall {
     const { engine, server } = this.client.workload;
     const call = this.step?.call;
     this.calledAt = engine.now;
-    if (call !== undefined) server.frontEnd.send(this, call, this.rows);
+    if (call !== undefined) (this.destination?.server ?? server).frontEnd.send(this, call, this.rows);
   }
 }

@@ -1,9 +1,9 @@
 /** Clients, and the loads that they put on a server. */
-export { Client } from "./client.ts";
+export { Client, Sender } from "./client.ts";
 export { ClientCompiler } from "./compile.ts";
 export { type ClientShare, clientDemand, itemsPerRequest } from "./demand.ts";
 export { calledByClients, type NamedKind, requestKinds } from "./kinds.ts";
 export { generatorOf, type LoadGenerator, Script, type Stop } from "./loads/mod.ts";
 export type { ClientSpec } from "./spec.ts";
 export { Tally } from "./tally.ts";
-export { Workload } from "./workload.ts";
+export { type Destination, type Router, Workload } from "./workload.ts";

@@ -1,6 +1,19 @@
 import type { Engine, Semaphore } from "../engine/mod.ts";
 import type { Server } from "../server/mod.ts";
+import type { Client, Sender } from "./client.ts";
 import type { ThreadsSpec } from "./spec.ts";
+
+/** One of several servers. The requests that it holds when it fails are lost. */
+export interface Destination {
+  readonly server: Server;
+  readonly hasFailed: boolean;
+  inFlight: number;
+}
+
+/** Chooses the server of each request, and counts the request as in flight there. */
+export interface Router {
+  route(client: Client, sender: Sender): Destination;
+}
 
 /** What all the clients of a simulation share. */
 export class Workload {
@@ -17,6 +30,8 @@ export class Workload {
     readonly server: Server,
     /** The host's cores that a client's own work keeps busy. */
     readonly ownCores: number,
+    /** Without one, every request goes to `server`. */
+    readonly router?: Router,
   ) {}
 
   /** Counts a request, and gives its number. */
