@@ -4,6 +4,7 @@ import { benchCommand } from "./command.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
+import { benchShortCut } from "./short_cut.ts";
 import { benchSimpy } from "./simpy.ts";
 
 const BENCHMARKS = new Map<string, () => void>([
@@ -12,6 +13,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["command", benchCommand],
   ["arrivals", benchArrivals],
   ["plan", benchPlan],
+  ["short-cut", benchShortCut],
   ["preprocess", benchPreprocess],
 ]);
 

@@ -18,6 +18,7 @@ export {
 } from "@tritonsim/analysis/plan";
 export type {
   Arrival,
+  Autoscaler,
   BatchTimes,
   Call,
   CheckOptions,
@@ -67,6 +68,8 @@ export {
 } from "@tritonsim/core";
 export type {
   Bottleneck,
+  Day,
+  DayOptions,
   Limit,
   ModelPrediction,
   Point,
@@ -77,4 +80,4 @@ export type {
   SimulateOptions,
   Usage,
 } from "@tritonsim/simulator";
-export { simulate, sloMisses } from "@tritonsim/simulator";
+export { simulate, simulateDay, sloMisses } from "@tritonsim/simulator";

@@ -6,6 +6,7 @@
 /** The flag of each option that a message may name. */
 export const OPTION_FLAGS: ReadonlyMap<string, string> = new Map([
   ["arrivals", "--arrivals"],
+  ["autoscaler", "--autoscaler"],
   ["balancer", "--balancer"],
   ["batchSize", "-b"],
   ["burstSize", "--burst-size"],

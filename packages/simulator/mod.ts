@@ -4,6 +4,7 @@
  *
  * @module
  */
+export { type DayWindow, DEFAULT_BEHAVIOR, DemandLine, QUERY_SECONDS } from "./fleet/mod.ts";
 export * from "./run/mod.ts";
 export {
   type ExecutionRecord,

@@ -1,13 +1,5 @@
 /** The flags that make the load a curve over time. */
-import {
-  assertDemand,
-  type DemandCurve,
-  grownDemand,
-  InputError,
-  peakOf,
-  type Scenario,
-  type ScenarioFile,
-} from "@tritonsim/core";
+import { assertDemand, grownDemand, InputError, type ScenarioFile } from "@tritonsim/core";
 import { readDemand } from "@tritonsim/core/files";
 import type { Command } from "commander";
 import { numberFlag } from "../flags.ts";
@@ -39,13 +31,4 @@ export function demandFrom(flags: DemandFlags, file: ScenarioFile | undefined, h
   const curve = grownDemand(readDemand(path, warn), flags.growth ?? file?.growth ?? 1);
   assertDemand(curve, path);
   return curve;
-}
-
-/** A scenario at the peak of a curve, in place of its own load. Traffic that follows a curve is production's. */
-export function atPeak(scenario: Scenario, curve: DemandCurve): Scenario {
-  const { concurrency, requestRate, cameras, arrivals, clients, ...rest } = scenario;
-  const peak = peakOf(curve);
-  if (peak.cameras === undefined) return { distribution: "poisson", ...rest, ...peak };
-  if (rest.fps === undefined) throw new InputError("Cannot use a curve of cameras without a frame rate", "Give --fps");
-  return { cameraTiming: "drifting", ...rest, ...peak };
 }

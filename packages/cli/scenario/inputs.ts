@@ -13,9 +13,10 @@ import {
   type ScenarioFile,
 } from "@tritonsim/core";
 import { readArrivals, readProfile, readRepository, readScenario } from "@tritonsim/core/files";
+import { atPeak } from "@tritonsim/simulator";
 import { requireNoOutput } from "../outputs/mod.ts";
 import { warn } from "../terminal/mod.ts";
-import { atPeak, demandFrom } from "./demand.ts";
+import { demandFrom } from "./demand.ts";
 import type { ScenarioFlags } from "./options.ts";
 import { replicasFrom } from "./replicas.ts";
 

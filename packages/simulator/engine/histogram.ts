@@ -29,15 +29,15 @@ export class Histogram {
     this.sum += value;
   }
 
-  /** Adds all that another has counted. */
-  merge(other: Histogram): void {
+  /** Adds all that another has counted, `weight` times over. */
+  merge(other: Histogram, weight = 1): void {
     for (const [octave, theirs] of other.octaves.entries()) {
       if (theirs === undefined) continue;
       const cells = this.octaves[octave] ?? this.open(octave);
-      for (const [cell, value] of theirs.entries()) cells[cell] = (cells[cell] ?? 0) + value;
+      for (let cell = 0; cell < cells.length; cell++) cells[cell] = (cells[cell] ?? 0) + weight * (theirs[cell] ?? 0);
     }
-    this.count += other.count;
-    this.sum += other.sum;
+    this.count += weight * other.count;
+    this.sum += weight * other.sum;
   }
 
   /** The value that perf_analyzer would report for a share from 0 to 1: the nearest rank, not interpolated. */

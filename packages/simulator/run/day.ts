@@ -1,0 +1,264 @@
+/** A fleet under a demand: which of its minutes are simulated, and what comes of them. */
+import {
+  assertDemand,
+  assertScenario,
+  type DemandCurve,
+  InputError,
+  peakOf,
+  type Replicas,
+  type Repository,
+  type ScalingMetric,
+  type Scenario,
+  type Slo,
+  sumOf,
+} from "@tritonsim/core";
+import {
+  DayRun,
+  type DaySpec,
+  type DayWindow,
+  DemandLine,
+  type Detail,
+  hourOf,
+  metricAt,
+  type SteppedWindow,
+} from "../fleet/mod.ts";
+import type { ClientSpec } from "../workload/mod.ts";
+import { compile, type Deployment } from "./deployment.ts";
+import { ResponseTable } from "./responses.ts";
+import { DEFAULT_SEED } from "./run.ts";
+import { checkLength, fanOut } from "./run_size.ts";
+import type { ProfileLike } from "./simulate.ts";
+import { LATENCY_FIGURES } from "./slo.ts";
+
+/** The events that the short cut may spend on the worst hour and the ramps: about two seconds' worth. */
+const SHORT_CUT_EVENTS = 10_000_000;
+
+/** A demand of less than this is judged minute by minute, and a longer one in windows of five. */
+const SHORT_DEMAND_SECONDS = 6 * 3600;
+
+const NO_DETAIL: Detail = { isChosen: () => false, replicas: 0, events: 0 };
+
+/** Steady responses alone; with the ramps and the worst hour simulated request by request; or every request. */
+export type DayMethod = "responses" | "short-cut" | "full";
+
+/** How to run a day. */
+export interface DayOptions {
+  /** Default `short-cut`. */
+  method?: DayMethod;
+  /** Scales the length of each response's run, and of what the short cut simulates. Default 1. */
+  effort?: number;
+}
+
+/** What a fleet does under a demand. */
+export interface Day {
+  windowSeconds: number;
+  windows: (DayWindow & { isOutsideSlo: boolean })[];
+  /** The index of the window that is furthest outside the SLO or nearest to it. Without one, that of the highest p99. */
+  worstWindow: number;
+  peakReplicas: number;
+  /** Those that are starting included. A demand that is not a day long is taken to repeat. */
+  replicaHoursPerDay: number;
+  minutesOutsideSlo: number;
+  /** The minutes that were simulated request by request, and the sample of replicas that stood for all, if one did. */
+  simulated: { minutes: number; replicas?: number };
+}
+
+/** A window's highest figure as a share of its limit. */
+function sloRatio({ latencyMs, droppedShare }: DayWindow, slo: Slo): number {
+  const ratios = LATENCY_FIGURES.map((figure) => latencyMs[figure] / (slo[`${figure}Ms`] ?? Number.NaN) || 0);
+  const dropped = droppedShare / (slo.maxDropped ?? Number.NaN);
+  return Math.max(...ratios, dropped > 1 ? dropped : 0);
+}
+
+/** Days of one deployment. They share its responses, so any after the first takes little time. */
+export class DaySimulator {
+  readonly warnings: string[];
+  /** The models that requests are sent to, and all that they reach. */
+  readonly models: { entries: string[]; used: string[] };
+  private readonly deployment: Deployment;
+  private readonly client: ClientSpec;
+  private readonly responses: ResponseTable;
+
+  /** The scenario's load must be a rate or cameras, of any size. */
+  constructor(
+    repository: Repository,
+    profile: ProfileLike,
+    private readonly scenario: Scenario,
+    private readonly effort = 1,
+  ) {
+    const { balancer = "round-robin", connections, cameras, seed = DEFAULT_SEED } = scenario;
+    const host = { ...scenario.host, clientOnHost: false };
+    this.deployment = compile(repository, profile, { ...scenario, host, replicas: 1, failedReplicas: 0 });
+    const { clients, models, listsClients, warnings } = this.deployment;
+    const [client] = clients;
+    if (!client || listsClients || client.entries.some(({ threads }) => threads))
+      throw new InputError("Cannot follow a demand with `clients` or a client's pipeline", "Name a model with `model`");
+    if (cameras === undefined && models.some(({ scheduling }) => scheduling.keepsSequences))
+      throw new InputError("Cannot tell how many sequences a rate holds", "Give the demand as cameras, with `fps`");
+    const hasStreams = cameras !== undefined || connections !== undefined || balancer === "per-connection";
+    this.client = client;
+    this.warnings = warnings;
+    this.models = {
+      entries: [...new Set(client.entries.map(({ name }) => name))],
+      used: models.map(({ name }) => name),
+    };
+    this.responses = new ResponseTable(this.deployment, client, hasStreams ? undefined : balancer, { seed, effort });
+  }
+
+  /** The requests per second, or the cameras, that no replica can pass. */
+  get ceiling(): number {
+    return this.responses.ceiling;
+  }
+
+  /** Whether the balancer lets replicas help each other, so that each carries more than it would alone. */
+  get isPooled(): boolean {
+    return this.responses.together(2) > 1;
+  }
+
+  /** A metric at a steady load for each of so many replicas. */
+  metricAt(metric: ScalingMetric, load: number, replicas: number): number {
+    return metricAt(this.responses.around(load, replicas), load, metric);
+  }
+
+  /** One day. `changes` go in place of the scenario's own. */
+  run(demand: DemandCurve, changes: Replicas & Pick<Scenario, "seed"> = {}, method: DayMethod = "short-cut"): Day {
+    const spec = this.specOf(new DemandLine(demand), { ...this.scenario, ...changes });
+    const estimate = new DayRun(spec, NO_DETAIL).windows();
+    if (method === "responses") return this.dayOf(spec, estimate, NO_DETAIL);
+    const detail = method === "full" ? this.everything(spec, estimate) : this.shortCut(spec, estimate);
+    return this.dayOf(spec, new DayRun(spec, detail).windows(), detail);
+  }
+
+  private specOf(demand: DemandLine, scenario: Scenario): DaySpec {
+    const { schedule, autoscaler, startupSeconds, balancer = "round-robin", failedReplicas = 0 } = scenario;
+    const { minReplicas = 1, maxReplicas = Math.max(...(schedule ?? [scenario.replicas ?? 1])) } = autoscaler ?? {};
+    if (schedule && autoscaler)
+      throw new InputError("Cannot follow a schedule and an `autoscaler`", "Keep one of them");
+    if (minReplicas > maxReplicas)
+      throw new InputError("Cannot use an `autoscaler` whose minimum is above its maximum", "Swap them");
+    if (autoscaler?.metric === "gpu" && this.metricAt("gpu", this.ceiling / 2, 1) === 0)
+      throw new InputError("Cannot scale on GPU use: these costs use no GPU", "Give a `profile`, or another metric");
+    let replicas = schedule?.[hourOf(demand.startSeconds)] ?? scenario.replicas ?? minReplicas;
+    if (autoscaler && scenario.replicas === undefined) {
+      const level = demand.at(demand.startSeconds);
+      const isAbove = (count: number) =>
+        level / count > this.ceiling || this.metricAt(autoscaler.metric, level / count, count) > autoscaler.target;
+      while (replicas < maxReplicas && isAbove(replicas)) replicas++;
+    }
+    const { connections = balancer === "per-connection" ? maxReplicas : undefined, seed = DEFAULT_SEED } = scenario;
+    return {
+      ...{ schedule, autoscaler, startupSeconds, demand, seed },
+      server: this.deployment,
+      client: this.client,
+      responses: this.responses,
+      fleet: { replicas, balancer, connections: demand.isCameras ? undefined : connections, failedReplicas },
+      windowSeconds: demand.endSeconds - demand.startSeconds < SHORT_DEMAND_SECONDS ? 60 : 300,
+    };
+  }
+
+  private everything({ windowSeconds }: DaySpec, estimate: SteppedWindow[]): Detail {
+    const requests = sumOf(estimate, ({ demand }) => demand * windowSeconds * (this.client.load.fps ?? 1));
+    checkLength(Math.round(requests), fanOut(this.deployment));
+    return { isChosen: () => true, replicas: Number.POSITIVE_INFINITY, events: 0 };
+  }
+
+  /** The worst hour and the ramps, on as many replicas as the budget allows. Past it even on the fewest, the worst of them. */
+  private shortCut({ windowSeconds }: DaySpec, estimate: SteppedWindow[]): Detail {
+    const { responses } = this;
+    const budget = SHORT_CUT_EVENTS * this.effort;
+    const wanted = this.ranked(estimate).filter(({ hasRamp }, rank) => hasRamp || rank < 3600 / windowSeconds);
+    const events = ({ demand, replicas }: SteppedWindow, sample: number) =>
+      demand *
+      windowSeconds *
+      responses.eventsPerLoad *
+      Math.min(1, Math.max(sample, responses.together(replicas)) / replicas);
+    let replicas = wanted.reduce((most, { mostReplicas }) => Math.max(most, mostReplicas), 1);
+    const isDear = (sample: number) => sumOf(wanted, (window) => events(window, sample)) > budget;
+    if (!isDear(replicas)) replicas = Number.POSITIVE_INFINITY;
+    else while (replicas > 1 && isDear(replicas)) replicas = Math.floor(0.9 * replicas);
+    let spent = 0;
+    const chosen = new Set<SteppedWindow | undefined>();
+    for (const window of wanted) {
+      spent += events(window, replicas);
+      if (spent <= budget || chosen.size === 0) chosen.add(window);
+    }
+    return { isChosen: (index) => chosen.has(estimate[index]), replicas, events: 1.5 * budget };
+  }
+
+  /** The worst first. */
+  private ranked(windows: SteppedWindow[]): SteppedWindow[] {
+    const { slo = {} } = this.scenario;
+    return windows.toSorted(
+      (a, b) => sloRatio(b, slo) - sloRatio(a, slo) || b.latencyMs.p99 - a.latencyMs.p99 || b.heaviest - a.heaviest,
+    );
+  }
+
+  private dayOf({ windowSeconds }: DaySpec, stepped: SteppedWindow[], detail: Detail): Day {
+    const windows = stepped.map(({ mostReplicas, hasRamp, heaviest, ...window }) => ({
+      ...window,
+      isOutsideSlo: sloRatio(window, this.scenario.slo ?? {}) > 1,
+    }));
+    const [worst] = this.ranked(stepped);
+    const minutes = (share: (window: Day["windows"][number]) => number) => (sumOf(windows, share) * windowSeconds) / 60;
+    const most = stepped.reduce((sum, one) => Math.max(sum, one.simulatedShare > 0 ? one.mostReplicas : 0), 0);
+    const sample = Math.max(detail.replicas, this.responses.together(most));
+    return {
+      windowSeconds,
+      windows,
+      worstWindow: worst ? stepped.indexOf(worst) : 0,
+      peakReplicas: stepped.reduce((peak, { mostReplicas }) => Math.max(peak, mostReplicas), 0),
+      replicaHoursPerDay: (24 * sumOf(windows, ({ replicas }) => replicas)) / windows.length,
+      minutesOutsideSlo: minutes(({ isOutsideSlo }) => Number(isOutsideSlo)),
+      simulated: {
+        minutes: Math.round(minutes(({ simulatedShare }) => simulatedShare)),
+        ...(sample < most && { replicas: sample }),
+      },
+    };
+  }
+}
+
+/** A scenario at the peak of a demand, in place of its own load. Unless it says otherwise, the traffic is production's. */
+export function atPeak(scenario: Scenario, demand: DemandCurve): Scenario {
+  const { concurrency, requestRate, cameras, arrivals, clients, ...rest } = scenario;
+  const peak = peakOf(demand);
+  if (peak.cameras === undefined) {
+    if (rest.fps !== undefined)
+      throw new InputError("Cannot use `fps` with a demand of rates", "Give cameras, or drop it");
+    const balancer = rest.balancer ?? (rest.connections === undefined ? "random" : "per-connection");
+    return { ...rest, ...peak, distribution: rest.distribution ?? "poisson", balancer };
+  }
+  if (rest.fps === undefined) throw new InputError("Cannot use a demand of cameras without a frame rate", "Give `fps`");
+  return {
+    ...rest,
+    ...peak,
+    cameraTiming: rest.cameraTiming ?? "drifting",
+    balancer: rest.balancer ?? "least-requests",
+  };
+}
+
+/**
+ * Predicts what a server or a fleet does under a demand, window by window.
+ *
+ * @example
+ * ```ts
+ * import { parseRepository, simulateDay } from "tritonsim";
+ * import assert from "node:assert";
+ *
+ * const repository = parseRepository({ net: 'backend: "python" instance_group { kind: KIND_CPU }' });
+ * const demand = [{ seconds: 0, requestRate: 2 }, { seconds: 43_200, requestRate: 20 }];
+ * const autoscaler = { metric: "requests", target: 5, maxReplicas: 10 } as const;
+ * const day = simulateDay(repository, {}, { costs: { net: 100 }, autoscaler }, demand);
+ * assert.ok(day.peakReplicas >= 4 && day.replicaHoursPerDay < 24 * 4);
+ * ```
+ */
+export function simulateDay(
+  repository: Repository,
+  profile: ProfileLike,
+  scenario: Scenario,
+  demand: DemandCurve,
+  { method, effort }: DayOptions = {},
+): Day {
+  assertScenario(scenario);
+  assertDemand(demand);
+  return new DaySimulator(repository, profile, atPeak(scenario, demand), effort).run(demand, {}, method);
+}
