@@ -184,7 +184,7 @@ export class DayRun {
     const { fleet, client, spec } = this;
     const { ready } = fleet;
     fleet.serve(Math.max(this.detail.replicas, spec.responses.together(ready.length)));
-    fleet.random = new Random(spec.seed, `balancer ${this.steps}`);
+    fleet.reseed(`step ${this.steps}`);
     const streams = sumOf(ready, (replica) => replica.streams.size);
     const share =
       streams > 0 ? sumOf(fleet.serving, (one) => one.streams.size) / streams : fleet.serving.length / ready.length;

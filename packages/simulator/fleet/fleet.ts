@@ -1,6 +1,6 @@
 import { highest, Random } from "@tritonsim/core";
 import type { Engine } from "../engine/mod.ts";
-import { type Observer, Server, type ServerSpec } from "../server/mod.ts";
+import { type Observer, Server, type ServerSpec, type Streams } from "../server/mod.ts";
 import type { Client, Router, Sender } from "../workload/mod.ts";
 import { PICKERS, type Picker } from "./balancers.ts";
 import { Replica, type Stream } from "./replica.ts";
@@ -17,7 +17,7 @@ export class Fleet implements Router {
   /** The ready replicas that get requests: all of them, or a sample that stands for them. */
   serving: Replica[] = [];
   /** Draws each request's replica or connection. */
-  random: Random;
+  private random: Random;
   private readonly placing: Random;
   private readonly pick: Picker;
   private readonly place: Picker;
@@ -87,6 +87,12 @@ export class Fleet implements Router {
     this.servedConnections = this.connections.filter(({ replica }) => replica?.isServing);
   }
 
+  /** Makes what happens by chance from now on depend on this label, and not on how much was simulated before. */
+  reseed(label: string): void {
+    this.random = new Random(this.seed, `balancer at ${label}`);
+    for (const [index, replica] of this.serving.entries()) replica.relabel(`replica ${index} at ${label}`);
+  }
+
   /** The stream that a sender has to itself. */
   streamOf(sender: Sender): Stream {
     const known = this.streams.get(sender);
@@ -143,12 +149,12 @@ export class Fleet implements Router {
   private replica(readyAtMs: number): Replica {
     const { engine, seed, observer } = this;
     const index = this.made++;
-    return new Replica(() => {
-      const streams = (name: string) => new Random(seed, `${name} of replica ${index}`);
+    const build = (streams: Streams) => {
       const server = new Server(engine, this.server, streams, index === 0 ? observer : undefined);
       if (observer) server.context.executions = index * EXECUTIONS_APART;
       return server;
-    }, readyAtMs);
+    };
+    return new Replica(build, seed, `replica ${index}`, readyAtMs);
   }
 
   private connect(count: number): void {

@@ -166,7 +166,8 @@ export class DaySimulator {
   private shortCut({ windowSeconds }: DaySpec, estimate: SteppedWindow[]): Detail {
     const { responses } = this;
     const budget = SHORT_CUT_EVENTS * this.effort;
-    const wanted = this.ranked(estimate).filter(({ hasRamp }, rank) => hasRamp || rank < 3600 / windowSeconds);
+    const ranked = this.ranked(estimate);
+    const wanted = ranked.filter(({ hasRamp }, rank) => hasRamp || rank < 3600 / windowSeconds);
     const events = ({ demand, replicas }: SteppedWindow, sample: number) =>
       demand *
       windowSeconds *
@@ -178,9 +179,10 @@ export class DaySimulator {
     else while (replicas > 1 && isDear(replicas)) replicas = Math.floor(0.9 * replicas);
     let spent = 0;
     const chosen = new Set<SteppedWindow | undefined>();
-    for (const window of wanted) {
+    // Chance decides which window is the worst where each has few requests, and there more of them cost little.
+    for (const [rank, window] of [...new Set([...wanted, ...ranked])].entries()) {
       spent += events(window, replicas);
-      if (spent <= budget || chosen.size === 0) chosen.add(window);
+      if (rank === 0 || spent <= (rank < wanted.length ? budget : budget / 4)) chosen.add(window);
     }
     return { isChosen: (index) => chosen.has(estimate[index]), replicas, events: 1.5 * budget };
   }
