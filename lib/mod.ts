@@ -9,6 +9,13 @@ export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/a
 export { type Comparison, compare, type Setup } from "@tritonsim/analysis/compare";
 export { type ExplainOptions, type Explanation, explain } from "@tritonsim/analysis/explain";
 export {
+  type FleetPlan,
+  type FleetPlanOptions,
+  type Offer,
+  type PlannedFleet,
+  planFleet,
+} from "@tritonsim/analysis/fleet";
+export {
   type Candidate,
   type Plan,
   type PlanOptions,

@@ -31,6 +31,7 @@ export const FILE_FLAGS: Record<string, OutputKind | "input"> = {
   "--output <file>": { name: "profile", isOne: isProfile, isStrict: true },
   "--timeline <file>": { name: "timeline", isOne: (start) => start.includes('"traceEvents"') },
   "--diff <file>": { name: "patch", isOne: (start) => /^--- .*\n\+\+\+ /.test(start) },
+  "--manifest <file>": { name: "manifest", isOne: (start) => start.includes("Planned by tritonsim") },
   "--junit <file>": { name: "JUnit report", isOne: (start) => start.includes("<testsuites"), makesFolder: true },
   "--summary <file>": { name: "summary", makesFolder: true, variable: "GITHUB_STEP_SUMMARY" },
   "--output <folder>": {

@@ -1,9 +1,10 @@
 import { availableParallelism } from "node:os";
-import { localEvaluator, type Plan, planWith } from "@tritonsim/analysis/plan";
+import { localEvaluator, type Plan, type PlanOptions, planWith, type Study } from "@tritonsim/analysis/plan";
 import { counted, encodeConfig } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
-import { addDemandOptions, addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
+import { addFleetOptions, answerFleet, asksForFleet, type FleetFlags } from "../fleet/mod.ts";
+import { addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, print, printJson, progress, warn } from "../terminal/mod.ts";
 import { diffOf, editsOf, writeEdits } from "./apply.ts";
 import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "./confirm.ts";
@@ -15,7 +16,7 @@ import { planContent, planText } from "./text.ts";
 /** A round of the search has too few tasks to keep more threads busy. */
 const MOST_USEFUL_WORKERS = 8;
 
-interface Flags extends ScenarioFlags, PlanFlags {
+interface Flags extends ScenarioFlags, PlanFlags, FleetFlags {
   verbose?: boolean;
   write?: boolean;
   diff?: string;
@@ -23,7 +24,11 @@ interface Flags extends ScenarioFlags, PlanFlags {
   json?: boolean;
 }
 
-async function search({ repository, profile, scenario }: Inputs, flags: Flags): Promise<Plan> {
+async function search(
+  { repository, profile, scenario }: Study,
+  flags: Flags,
+  options: PlanOptions = flags,
+): Promise<Plan> {
   const { gpu, workers = Math.min(availableParallelism(), MOST_USEFUL_WORKERS) } = flags;
   const asked = gpu === undefined ? scenario : { ...scenario, host: { ...scenario.host, gpu } };
   const pool = new Pool(workers);
@@ -34,7 +39,7 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
       evaluator,
       { repository, profile, scenario: asked },
       {
-        ...flags,
+        ...options,
         onProgress: (simulated, stage) => status.update(`${counted(simulated, "simulation")} so far, ${stage}`),
       },
     );
@@ -45,8 +50,12 @@ async function search({ repository, profile, scenario }: Inputs, flags: Flags): 
 }
 
 async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<void> {
-  const inputs = readInputs(paths, flags);
-  const found = await search(inputs, flags);
+  const read = readInputs(paths, flags);
+  const fleet = asksForFleet(read, flags)
+    ? await answerFleet(read, flags, (study, options) => search(study, flags, options))
+    : undefined;
+  const inputs = fleet?.inputs ?? read;
+  const found = fleet?.plan ?? (await search(inputs, flags));
   const edits = found.met ? editsOf(inputs.unchanged, [...inputs.settings, ...found.finalists[0].settings]) : [];
   const diff = diffOf(edits);
   const isWritten = flags.write === true && edits.length > 0;
@@ -58,17 +67,21 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   const written = isWritten ? edits.map(({ after }) => after.file) : [];
   // The settings of the runners-up count from the configs as they were.
   const confirmable = found.met ? found.finalists.slice(0, isWritten ? 1 : undefined) : [];
-  const given = [...typed, ...entryFlag(inputs)];
+  const given = [...typed, ...entryFlag(inputs), ...(fleet?.offerFlags ?? [])];
   const commands = confirmable.map((candidate) => verifyCommand(paths, given, candidate, isWritten));
   for (const warning of found.warnings) warn(warning);
-  const content = planContent(found, commands, inputs.profile.host?.gpu);
+  const content = { ...planContent(found, commands, inputs.profile.host?.gpu), ...fleet?.content };
   if (flags.json) printJson({ ...found, diff, written, commands });
   else {
     print(planText(content, diff, flags.verbose === true));
     if (flags.write) print(`\n${isWritten ? `Wrote ${written.length} of the configs.` : "Nothing was written."}`);
   }
   if (flags.html !== undefined)
-    (await import("../report/mod.ts")).writeReport(flags.html, { ...planReport(found, content, inputs, flags), diff });
+    (await import("../report/mod.ts")).writeReport(flags.html, {
+      ...planReport(found, content, inputs, flags),
+      diff,
+      day: fleet?.day,
+    });
   process.exitCode = found.met ? EXIT.done : EXIT.no;
 }
 
@@ -78,7 +91,7 @@ export function define(command: Command): void {
       "Searches instance counts and batching for the best configs within an SLO. Exits with 1 if none meets it.",
     )
     .argument("[repository...]", "the model repositories of one server");
-  const typed = recordFlags(addDemandOptions(addPlanOptions(command)), addScenarioOptions);
+  const typed = recordFlags(addFleetOptions(addPlanOptions(command)), addScenarioOptions);
   command
     .option("--verbose", "also show the runners-up, the trade-offs, the sweep and every caveat")
     .option("--write", "apply the answer to the configs: all of them, or none")

@@ -41,9 +41,10 @@ function caveatsSection({ caveats, fleet, searched }: Plan, card: string | undef
 
 /** All that is said of a plan, for a terminal or a page. */
 export function planContent(plan: Plan, commands: string[], card: string | undefined) {
+  const answer: (Findings | Table)[] = answerOf(plan);
   return {
     headline: headlineOf(plan),
-    answer: answerOf(plan),
+    answer,
     background: [
       ...fleetTable(plan),
       assumptionsSection(plan),

@@ -38,6 +38,26 @@ export interface Front {
   points: { x: number; y: number; label: string; chosen?: boolean }[];
 }
 
+/** A value for each window of a day. It is null where a queue grows without bound. */
+export interface DayLine {
+  label: string;
+  values: (number | null)[];
+}
+
+/** A demand, and what fleets do under it. */
+export interface DayChart {
+  startSeconds: number;
+  windowSeconds: number;
+  demand: DayLine;
+  replicas: DayLine[];
+  /** The figure, as in `p99`, and its limit. */
+  latency: DayLine[];
+  figure: string;
+  limitMs: number | undefined;
+  /** Of a replica for an hour. */
+  price: number | undefined;
+}
+
 /** Everything on a page. All text is shown as text. */
 export interface Report {
   /** The command that made it, as in `plan`. */
@@ -53,4 +73,5 @@ export interface Report {
   /** A unified diff. */
   diff?: string;
   front?: Front;
+  day?: DayChart | undefined;
 }

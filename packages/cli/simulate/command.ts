@@ -2,6 +2,7 @@ import type { Scenario } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import { flipWarnings, hasSlo, recordTimeline, simulate, traceEvents, violationsOf } from "@tritonsim/simulator";
 import type { Command } from "commander";
+import { followDemand } from "../fleet/mod.ts";
 import { inFlags } from "../option_names.ts";
 import {
   addDemandOptions,
@@ -21,19 +22,24 @@ interface Flags extends ScenarioFlags {
 
 async function run(paths: string[], flags: Flags): Promise<void> {
   const inputs = readInputs(paths, flags);
-  const { repository, profile, scenario } = inputs;
+  const followed = inputs.demand && followDemand(inputs, inputs.demand);
+  const { repository, profile } = inputs;
+  const scenario = followed?.peak ?? inputs.scenario;
   const prediction = simulate(repository, profile, scenario);
   const slo = hasSlo(scenario) || undefined;
-  const misses = violationsOf(prediction, scenario);
+  const misses = followed
+    ? [...followed.misses, ...violationsOf({ ...prediction, points: [] }, scenario)]
+    : violationsOf(prediction, scenario);
   const flipped = (traffic: Scenario) => {
     const other = { ...scenario, ...traffic };
     const [miss] = violationsOf(simulate(repository, profile, other, { ranges: false, bounds: true }), other);
     return miss;
   };
   if (slo && misses.length === 0) prediction.warnings.push(...flipWarnings(scenario, flipped));
-  for (const warning of prediction.warnings) warn(warning);
-  if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
+  for (const warning of [...prediction.warnings, ...(followed?.day.warnings ?? [])]) warn(warning);
+  if (flags.json) printJson({ ...prediction, day: followed?.day, slo: slo && { met: misses.length === 0, misses } });
   else {
+    if (followed) print(followed.text);
     print(predictionText(prediction, profile, scenario));
     if (slo)
       print(
@@ -47,7 +53,11 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   }
   if (flags.html !== undefined) {
     const { writeReport } = await import("../report/mod.ts");
-    writeReport(flags.html, { command: "simulate", setups: [{ ...inputs, label: inputs.name, flags }] });
+    writeReport(flags.html, {
+      command: "simulate",
+      ...followed?.report,
+      setups: [{ ...inputs, scenario, label: inputs.name, flags }],
+    });
   }
   process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
 }

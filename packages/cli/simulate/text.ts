@@ -120,6 +120,17 @@ function usageLine({ usage }: Point, memory: GpuMemory[]): string[] {
   return parts.length > 0 ? [`In use: ${parts.join(", ")}`] : [];
 }
 
+function replicasLine({ replicaShares = [] }: Point): string[] {
+  const idle = replicaShares.filter((share) => share === 0).length;
+  const [least, most] = [Math.min(...replicaShares), Math.max(...replicaShares)].map((share) =>
+    formatPercent(share, 1),
+  );
+  const shares = `each gets ${least === most ? most : `${least} to ${most}`} of the requests`;
+  return replicaShares.length > 0
+    ? [`Replicas: ${replicaShares.length}; ${shares}${idle > 0 ? `; ${idle} idle` : ""}`]
+    : [];
+}
+
 function notes(point: Point, profile: Profile): string[] {
   const [, next] = point.limits;
   const [leastCertain] = point.doubts;
@@ -143,6 +154,7 @@ export function predictionText(
   const lines = plain(
     [
       ...usageLine(last, memory),
+      ...replicasLine(last),
       ...sharedGpus.map(describeSharing),
       ...describeWaste(last),
       ...describeDefaults(scenario),

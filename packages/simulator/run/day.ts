@@ -2,7 +2,9 @@
 import {
   assertDemand,
   assertScenario,
+  type Balancer,
   type DemandCurve,
+  formatNumber,
   InputError,
   peakOf,
   type Replicas,
@@ -51,6 +53,7 @@ export interface DayOptions {
 
 /** What a fleet does under a demand. */
 export interface Day {
+  balancer: Balancer;
   windowSeconds: number;
   windows: (DayWindow & { isOutsideSlo: boolean })[];
   /** The index of the window that is furthest outside the SLO or nearest to it. Without one, that of the highest p99. */
@@ -61,6 +64,7 @@ export interface Day {
   minutesOutsideSlo: number;
   /** The minutes that were simulated request by request, and the sample of replicas that stood for all, if one did. */
   simulated: { minutes: number; replicas?: number };
+  warnings: string[];
 }
 
 /** A window's highest figure as a share of its limit. */
@@ -70,9 +74,26 @@ function sloRatio({ latencyMs, droppedShare }: DayWindow, slo: Slo): number {
   return Math.max(...ratios, dropped > 1 ? dropped : 0);
 }
 
+/** Streams are placed as well as a balancer can. Requests are dealt at random, which any other balancer improves on. */
+function balancerOf({ balancer, cameras, connections }: Scenario): Balancer {
+  return (
+    balancer ?? (cameras !== undefined ? "least-requests" : connections === undefined ? "random" : "per-connection")
+  );
+}
+
+/** What a reader of a day could take for granted, and should not. */
+function warningsOf({ demand, fleet }: DaySpec, scenario: Scenario): string[] {
+  const hours = (demand.endSeconds - demand.startSeconds) / 3600;
+  return [
+    ...(hours < 23 ? [`The demand covers only ${formatNumber(hours)} hours, which are taken to repeat all day`] : []),
+    ...(fleet.connections !== undefined && scenario.connections === undefined
+      ? ["There is taken to be one connection for each replica of the largest fleet: give `connections`"]
+      : []),
+  ];
+}
+
 /** Days of one deployment. They share its responses, so any after the first takes little time. */
 export class DaySimulator {
-  readonly warnings: string[];
   /** The models that requests are sent to, and all that they reach. */
   readonly models: { entries: string[]; used: string[] };
   private readonly deployment: Deployment;
@@ -86,10 +107,11 @@ export class DaySimulator {
     private readonly scenario: Scenario,
     private readonly effort = 1,
   ) {
-    const { balancer = "round-robin", connections, cameras, seed = DEFAULT_SEED } = scenario;
+    const { connections, cameras, seed = DEFAULT_SEED } = scenario;
+    const balancer = balancerOf(scenario);
     const host = { ...scenario.host, clientOnHost: false };
     this.deployment = compile(repository, profile, { ...scenario, host, replicas: 1, failedReplicas: 0 });
-    const { clients, models, listsClients, warnings } = this.deployment;
+    const { clients, models, listsClients } = this.deployment;
     const [client] = clients;
     if (!client || listsClients || client.entries.some(({ threads }) => threads))
       throw new InputError("Cannot follow a demand with `clients` or a client's pipeline", "Name a model with `model`");
@@ -97,7 +119,6 @@ export class DaySimulator {
       throw new InputError("Cannot tell how many sequences a rate holds", "Give the demand as cameras, with `fps`");
     const hasStreams = cameras !== undefined || connections !== undefined || balancer === "per-connection";
     this.client = client;
-    this.warnings = warnings;
     this.models = {
       entries: [...new Set(client.entries.map(({ name }) => name))],
       used: models.map(({ name }) => name),
@@ -130,7 +151,8 @@ export class DaySimulator {
   }
 
   private specOf(demand: DemandLine, scenario: Scenario): DaySpec {
-    const { schedule, autoscaler, startupSeconds, balancer = "round-robin", failedReplicas = 0 } = scenario;
+    const { schedule, autoscaler, startupSeconds, failedReplicas = 0 } = scenario;
+    const balancer = balancerOf(scenario);
     const { minReplicas = 1, maxReplicas = Math.max(...(schedule ?? [scenario.replicas ?? 1])) } = autoscaler ?? {};
     if (schedule && autoscaler)
       throw new InputError("Cannot follow a schedule and an `autoscaler`", "Keep one of them");
@@ -195,7 +217,8 @@ export class DaySimulator {
     );
   }
 
-  private dayOf({ windowSeconds }: DaySpec, stepped: SteppedWindow[], detail: Detail): Day {
+  private dayOf(spec: DaySpec, stepped: SteppedWindow[], detail: Detail): Day {
+    const { windowSeconds } = spec;
     const windows = stepped.map(({ mostReplicas, hasRamp, heaviest, ...window }) => ({
       ...window,
       isOutsideSlo: sloRatio(window, this.scenario.slo ?? {}) > 1,
@@ -205,6 +228,8 @@ export class DaySimulator {
     const most = stepped.reduce((sum, one) => Math.max(sum, one.simulatedShare > 0 ? one.mostReplicas : 0), 0);
     const sample = Math.max(detail.replicas, this.responses.together(most));
     return {
+      balancer: spec.fleet.balancer,
+      warnings: warningsOf(spec, this.scenario),
       windowSeconds,
       windows,
       worstWindow: worst ? stepped.indexOf(worst) : 0,
@@ -226,15 +251,13 @@ export function atPeak(scenario: Scenario, demand: DemandCurve): Scenario {
   if (peak.cameras === undefined) {
     if (rest.fps !== undefined)
       throw new InputError("Cannot use `fps` with a demand of rates", "Give cameras, or drop it");
-    const balancer = rest.balancer ?? (rest.connections === undefined ? "random" : "per-connection");
-    return { ...rest, ...peak, distribution: rest.distribution ?? "poisson", balancer };
+    return { ...rest, ...peak, distribution: rest.distribution ?? "poisson" };
   }
   if (rest.fps === undefined) throw new InputError("Cannot use a demand of cameras without a frame rate", "Give `fps`");
   return {
     ...rest,
     ...peak,
     cameraTiming: rest.cameraTiming ?? "drifting",
-    balancer: rest.balancer ?? "least-requests",
   };
 }
 

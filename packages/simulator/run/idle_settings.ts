@@ -47,6 +47,9 @@ export function idleSettings(
     ["`sequences`", scenario.sequences, hasSequences && requestRate, "a sequence batcher and a request rate"],
     ["`balancer`", scenario.balancer, fleet, "`replicas` above 1"],
     ["`connections`", scenario.connections, fleet && !scenario.cameras, "`replicas` above 1, and no `cameras`"],
+    ["`autoscaler`", scenario.autoscaler, false, "simulate with a `demand`"],
+    ['"schedule"', scenario.schedule, false, "simulate with a `demand`"],
+    ["`startupSeconds`", scenario.startupSeconds, false, "simulate or plan with a `demand`"],
     ["`requests`", scenario.requests, !arrivals, "a load other than `arrivals`"],
     ['"mix"', scenario.mix, !arrivals, "a load other than `arrivals`"],
     [

@@ -17,12 +17,16 @@ export interface Line {
   points: Spot[];
   /** Whether the points stand alone. */
   loose?: boolean;
+  /** Whether they are too many to mark. */
+  bare?: boolean;
 }
 
 /** What a chart shows. */
 export interface Plot {
   xLabel: string;
   yLabel: string;
+  /** In place of round numbers: at most so many ticks, and their labels. */
+  xAxis?: { ticks: (most: number) => number[]; label: (x: number) => string };
   lines: Line[];
   /** Points to single out. */
   rings?: Spot[];
@@ -35,11 +39,13 @@ export interface Plot {
 const HEIGHT = 250;
 const MARGIN = { top: 26, right: 14, bottom: 42, left: 42 };
 
-function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: number): SVGElement {
+function draw({ xLabel, yLabel, xAxis, lines, rings = [], rule, shade }: Plot, width: number): SVGElement {
   const spots = lines.flatMap(({ points }) => points);
   const [right, bottom] = [width - MARGIN.right, HEIGHT - MARGIN.bottom];
   const xMax = Math.max(shade?.to ?? 0, ...spots.map(({ x }) => x));
-  const xTicks = ticks(xMax, (right - MARGIN.left) / 42, { whole: spots.every(({ x }) => Number.isInteger(x)) });
+  const xTicks =
+    xAxis?.ticks((right - MARGIN.left) / 50) ??
+    ticks(xMax, (right - MARGIN.left) / 42, { whole: spots.every(({ x }) => Number.isInteger(x)) });
   // A wide range does not flatten the line that it belongs to.
   const yTicks = ticks(Math.max(rule?.y ?? 0, ...spots.map(({ y, range }) => Math.min(1.5 * y, range?.[1] ?? y))), 6);
   const atX = (x: number) => MARGIN.left + ((right - MARGIN.left) * x) / (xTicks.at(-1) ?? 1);
@@ -62,13 +68,13 @@ function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: n
     return svg("polygon", { points: [...edge(0), ...edge(1).reverse()].join(" "), class: `band ${className}` });
   });
   // Where lines coincide, the first is on top.
-  const strokes = lines.toReversed().flatMap(({ className, points, loose }) => [
+  const strokes = lines.toReversed().flatMap(({ className, points, loose, bare }) => [
     !loose &&
       svg("polyline", {
         points: points.map(({ x, y }) => `${atX(x)},${atY(y)}`).join(" "),
         class: `line ${className}`,
       }),
-    ...points.map((spot) => mark(spot, 2.5, `dot ${className}`)),
+    ...(bare ? [] : points).map((spot) => mark(spot, 2.5, `dot ${className}`)),
   ]);
   // A shade that begins at the end of the axis keeps a width that can be seen.
   const shadeLeft = Math.min(atX(shade?.from ?? 0), right - 8);
@@ -87,7 +93,7 @@ function draw({ xLabel, yLabel, lines, rings = [], rule, shade }: Plot, width: n
       level(y, y === 0 ? "axis" : "grid"),
       text(MARGIN.left - 7, atY(y) + 4, "end", tickLabel(y)),
     ]),
-    ...xTicks.map((x) => text(atX(x), bottom + 17, "middle", tickLabel(x))),
+    ...xTicks.map((x) => text(atX(x), bottom + 17, "middle", (xAxis?.label ?? tickLabel)(x))),
     text(0, 12, "start", yLabel, "title"),
     text((MARGIN.left + right) / 2, HEIGHT - 5, "middle", xLabel, "title"),
     ...bands,

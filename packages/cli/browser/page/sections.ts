@@ -1,7 +1,7 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
 import type { Findings, Front, PageData } from "../../report/mod.ts";
-import { curveCards, xyChart } from "../charts/mod.ts";
+import { curveCards, dayCards, xyChart } from "../charts/mod.ts";
 import { card, html, legend, note, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
@@ -62,7 +62,14 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
 }
 
 /** What the command found: tables, findings, the diff, the front, and measurements that have no prediction. */
-export function fixedSections({ tables = [], findings = [], diff, front, measured = [] }: PageData): HTMLElement[] {
+export function fixedSections({
+  tables = [],
+  findings = [],
+  diff,
+  front,
+  day,
+  measured = [],
+}: PageData): HTMLElement[] {
   const curves = measured.map(({ label, points }, index) => ({ label, index, predicted: [], measured: points }));
   const kinds = ["concurrency", "requestRate"] as const;
   const pairs = [
@@ -76,7 +83,7 @@ export function fixedSections({ tables = [], findings = [], diff, front, measure
       .map(({ heading, header, rows, note: small }) =>
         card(heading, table(heading, header, rows), small && note(small)),
       ),
-    ...[pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
+    ...[day ? dayCards(day) : [], pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
       cards.length > 0 ? html("div", { class: "pairs" }, ...cards) : [],
     ),
   ];

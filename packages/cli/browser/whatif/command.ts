@@ -18,6 +18,10 @@ const FLAGS = new Map([
   ["sequenceLengthVariation", "--sequence-length-variation"],
   ["sequences", "--num-of-sequences"],
   ["cacheHitRate", "--cache-hit-rate"],
+  ["replicas", "--replicas"],
+  ["balancer", "--balancer"],
+  ["connections", "--connections"],
+  ["failedReplicas", "--failed-replicas"],
   ["seed", "--seed"],
   ["requests", "--requests"],
 ]);
