@@ -5,6 +5,7 @@ import { benchMonitoring } from "./monitoring.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
+import { benchShortCut } from "./short_cut.ts";
 import { benchSimpy } from "./simpy.ts";
 
 const BENCHMARKS = new Map<string, () => void>([
@@ -14,6 +15,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["arrivals", benchArrivals],
   ["monitoring", benchMonitoring],
   ["plan", benchPlan],
+  ["short-cut", benchShortCut],
   ["preprocess", benchPreprocess],
 ]);
 

@@ -1,3 +1,4 @@
+export { addDemandOptions } from "./demand.ts";
 export {
   type Inputs,
   type PartialInputs,
@@ -8,4 +9,5 @@ export {
   withRepository,
 } from "./inputs.ts";
 export { addLoadOptions, addScenarioOptions, type ScenarioFlags } from "./options.ts";
+export { addBalancerOptions, addReplicaOptions } from "./replicas.ts";
 export { callFlag, releaseFlag, resourceFlag } from "./values.ts";

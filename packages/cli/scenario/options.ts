@@ -4,12 +4,14 @@ import {
   type Load,
   MAX_GPUS,
   type Protocol,
+  type Replicas,
   type Scenario,
   type SideBySideClient,
   type Slo,
 } from "@tritonsim/core";
 import { type Command, Option } from "commander";
 import { collect, integerFlag, numberFlag, pairsFlag, rangeFlag } from "../flags.ts";
+import type { DemandFlags } from "./demand.ts";
 import {
   callFlag,
   clientFlag,
@@ -48,7 +50,7 @@ export interface LoadFlags
 }
 
 /** What {@link addScenarioOptions} gives. */
-export interface ScenarioFlags extends LoadFlags {
+export interface ScenarioFlags extends LoadFlags, DemandFlags, Replicas {
   scenario?: string;
   profile?: string[];
   cost?: Record<string, string>;

@@ -1,7 +1,7 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
 import type { Findings, Front, PageData } from "../../report/mod.ts";
-import { curveCards, overTimeCard, xyChart } from "../charts/mod.ts";
+import { curveCards, dayCards, overTimeCard, xyChart } from "../charts/mod.ts";
 import { card, html, legend, note, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
@@ -69,6 +69,7 @@ export function fixedSections({
   front,
   measured = [],
   overTime,
+  day,
 }: PageData): HTMLElement[] {
   const curves = measured.map(({ label, points }, index) => ({ label, index, predicted: [], measured: points }));
   const kinds = ["concurrency", "requestRate"] as const;
@@ -84,7 +85,7 @@ export function fixedSections({
       .map(({ heading, header, rows, note: small }) =>
         card(heading, table(heading, header, rows), small && note(small)),
       ),
-    ...[pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
+    ...[day ? dayCards(day) : [], pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
       cards.length > 0 ? html("div", { class: "pairs" }, ...cards) : [],
     ),
   ];
