@@ -55,7 +55,7 @@ export interface FittedPoint {
   requestRate?: number;
   /** For a level of monitoring: the windows in it. Its latency is then the time in the server, measured and predicted. */
   windows?: number;
-  /** For such a level: the mean items in an execution, over all models. */
+  /** For such a level: the mean items in an execution, over the models that have a batcher. */
   batchSize?: { measured: number; predicted: number };
   measured: { throughput: number; latencyMs: Partial<Latency> };
   predicted: { throughput: number; latencyMs: Latency };
@@ -76,10 +76,13 @@ export interface Calibration {
   nextRun?: NextRun;
 }
 
-function batchSizes({ models }: MeasuredPoint, simulated: Point): FittedPoint["batchSize"] {
-  const both = Object.entries(simulated.models).flatMap(([name, { instances, meanBatchSize: predicted }]) => {
+function batchSizes({ repository }: Evidence, { models }: MeasuredPoint, simulated: Point): FittedPoint["batchSize"] {
+  const both = Object.entries(simulated.models).flatMap(([name, { meanBatchSize: predicted }]) => {
     const { inferences, meanBatchSize: measured } = models.get(name) ?? {};
-    return instances > 0 && inferences && measured && predicted ? { inferences, measured, predicted } : [];
+    const { dynamic_batching, sequence_batching } = repository.models.get(name)?.config ?? {};
+    return (dynamic_batching ?? sequence_batching) && inferences && measured && predicted
+      ? { inferences, measured, predicted }
+      : [];
   });
   const mean = (size: "measured" | "predicted") =>
     sumOf(both, ({ inferences }) => inferences) / sumOf(both, (one) => one.inferences / one[size]);
@@ -103,7 +106,7 @@ function fittedPoints({ points }: CalibrationData, costs: Costs): FittedPoint[] 
       run: evidence.run.name,
       concurrency,
       requestRate,
-      ...(monitored && { windows: monitored.level.windows.length, batchSize: batchSizes(point, simulated) }),
+      ...(monitored && { windows: monitored.level.windows.length, batchSize: batchSizes(evidence, point, simulated) }),
       measured: { throughput, latencyMs },
       predicted: { throughput: predicted.throughput, latencyMs: predicted.latencyMs },
       throughputError: predicted.throughput / throughput - 1,

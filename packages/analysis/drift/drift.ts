@@ -1,7 +1,6 @@
 import {
   type Call,
   type Costs,
-  InputError,
   lookUp,
   type ModelMeasurement,
   meanRows,
@@ -13,7 +12,7 @@ import {
   spanOf,
 } from "@tritonsim/core";
 import { effectiveCosts } from "@tritonsim/simulator";
-import { type LeftOut, reachedBy, rowsOf, type Served, servedOf, usesOf } from "../windows/mod.ts";
+import { type LeftOut, monitoringOf, reachedBy, rowsOf, type Served, servedOf, usesOf } from "../windows/mod.ts";
 import { ownTimes } from "./own_times.ts";
 
 const DEFAULT_TOLERANCE = 0.1;
@@ -89,11 +88,7 @@ function judged(
  */
 export function drift(repository: Repository, profile: Costs, run: Run, options: DriftOptions = {}): Drift {
   const { scenario = {}, tolerance = DEFAULT_TOLERANCE } = options;
-  const { monitoring } = run;
-  if (!monitoring) {
-    const fix = "Pass scrapes with their times in the file names, an export of query_range, or traces and `traceRate`";
-    throw new InputError("It has no time axis, so its load is unknown", fix, { file: run.name });
-  }
+  const monitoring = monitoringOf(run);
   const costs = effectiveCosts(profile, scenario);
   const totals = pool(monitoring.windows).models;
   const { served, leftOut } = servedOf(run, totals, repository, {

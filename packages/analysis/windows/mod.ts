@@ -14,8 +14,9 @@ export {
   requestsOf,
   type Spacing,
 } from "./clients.ts";
+export { observedDemand } from "./demand.ts";
 export { type Entry, entriesOf, type KnownCalls, reachedBy, usesOf } from "./entries.ts";
 export { idleShare } from "./idle.ts";
 export { groupByLoad, type Level, levelOf, loadLevels, rateOf, serverMsOf } from "./levels.ts";
 export { ownInferMs } from "./own_time.ts";
-export { knownCalls, type LeftOut, type Served, servedOf } from "./served.ts";
+export { type LeftOut, monitoringOf, type Served, servedOf } from "./served.ts";

@@ -4,6 +4,7 @@ import {
   InputError,
   lookUp,
   type ModelMeasurement,
+  type Monitoring,
   placeInstances,
   type Repository,
   type Run,
@@ -39,6 +40,13 @@ export interface ServedOptions {
   costs?: Costs | undefined;
 }
 
+/** A run's monitoring. It refuses a run that has none. */
+export function monitoringOf({ monitoring, name }: Run): Monitoring {
+  if (monitoring) return monitoring;
+  const fix = "Pass scrapes with their times in the file names, or an export of query_range";
+  throw new InputError("It has no time axis, so its load is unknown", fix, { file: name });
+}
+
 /** A model's instances on the server, or 0 if that is unknown. */
 export function instancesOf({ repository, gpus }: Served, name: string): number {
   const model = repository.models.get(name);
@@ -46,7 +54,7 @@ export function instancesOf({ repository, gpus }: Served, name: string): number 
 }
 
 /** The calls that are known. A profile tells who calls whom, but its rates are of another day. */
-export function knownCalls({ traces = [] }: Run, { calls, costs }: ServedOptions): KnownCalls {
+function knownCalls({ traces = [] }: Run, { calls, costs }: ServedOptions): KnownCalls {
   const profiled = Object.entries(costs?.models ?? {}).flatMap(([name, cost]) =>
     cost.calls ? [[name, { calls: cost.calls.map(({ model }) => ({ model })) }] as const] : [],
   );

@@ -54,6 +54,15 @@ async function fetchInto(
   }
 }
 
+/** The one run that monitoring is meant to be. */
+export function soleRun(runs: Run[]): Run {
+  const [run, other] = runs;
+  for (const warning of runs.flatMap(({ warnings }) => warnings)) warn(warning);
+  if (run && !other) return run;
+  const fix = "Put the monitoring of one deployment in one folder, with no other measurement";
+  throw new InputError(`Cannot take ${runs.length} runs for one deployment's monitoring`, fix);
+}
+
 function freeFolder(beside: string, toSeconds: number): string {
   const stem = join(
     beside,

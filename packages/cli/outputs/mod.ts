@@ -1,2 +1,3 @@
 export { FILE_FLAGS, takesPath } from "./file_flags.ts";
 export { guardOutputs, requireNoOutput } from "./guard.ts";
+export { startOf, statOf } from "./identity.ts";

@@ -17,7 +17,7 @@ import { readArrivals, readProfile, readRepository, readScenario } from "@triton
 import { atPeak } from "@tritonsim/simulator";
 import { requireNoOutput } from "../outputs/mod.ts";
 import { warn } from "../terminal/mod.ts";
-import { demandFrom } from "./demand.ts";
+import { demandFrom, type Observed, withObserved } from "./demand.ts";
 import type { ScenarioFlags } from "./options.ts";
 import { replicasFrom } from "./replicas.ts";
 
@@ -129,13 +129,13 @@ export function readProfiles(paths: readonly string[] = []): Profile {
 }
 
 /** The inputs that need no repository. */
-export type PartialInputs = Omit<Inputs, "repository" | "unchanged">;
+export type PartialInputs = Omit<Inputs, "repository" | "unchanged"> & { observed?: Observed | undefined };
 
 /** Reads the scenario and the profile, each once, since either may be a pipe. `paths` win over the scenario's repository. */
 export function readPartialInputs(paths: string[], flags: ScenarioFlags): PartialInputs {
   const file = flags.scenario === undefined ? undefined : readScenario(flags.scenario, warn);
   requireNoOutput([file?.repository, file?.profile, file?.arrivals, file?.demand]);
-  const [scenario, demand] = [scenarioFrom(flags, file), demandFrom(flags, file, givesLoad(flags))];
+  const [scenario, { demand, observed }] = [scenarioFrom(flags, file), demandFrom(flags, file, givesLoad(flags))];
   const profilePaths = flags.profile ?? (file?.profile === undefined ? [] : [file.profile]);
   return {
     repositoryPaths: paths.length > 0 || file?.repository === undefined ? paths : [file.repository],
@@ -144,12 +144,13 @@ export function readPartialInputs(paths: string[], flags: ScenarioFlags): Partia
     profilePaths,
     scenario: demand ? atPeak(scenario, demand) : scenario,
     demand,
+    observed,
     name: file?.name,
   };
 }
 
 /** Reads the repository that inputs name, and makes their changes to it. */
-export function withRepository(inputs: PartialInputs, flags: ScenarioFlags): Inputs {
+export function withRepository({ observed, ...inputs }: PartialInputs, flags: ScenarioFlags): Inputs {
   if (inputs.repositoryPaths.length === 0) {
     throw new InputError(
       "No model repository was given",
@@ -165,7 +166,9 @@ export function withRepository(inputs: PartialInputs, flags: ScenarioFlags): Inp
   if (inputs.scenario.sharedMemory && tritonVersion !== undefined && tritonVersion >= "26.04") {
     warn(`Triton ${tritonVersion} lets clients use shared memory only under --allow-client-shm=true`);
   }
-  return { ...inputs, unchanged, repository };
+  if (!observed) return { ...inputs, unchanged, repository };
+  const { scenario, demand } = withObserved(observed, repository, inputs.profile, inputs.scenario);
+  return { ...inputs, unchanged, repository, demand, scenario: atPeak(scenario, demand) };
 }
 
 /** Reads the repository, the profile and the scenario. Without `paths`, the scenario file must name the repository. */

@@ -6,9 +6,9 @@ import { formatDriftJunit, formatDriftSummary, summarizeDrift } from "@tritonsim
 import type { Command } from "commander";
 import { collect } from "../flags.ts";
 import { appendWhole, prepareReport } from "../live/mod.ts";
-import { addMonitoringOptions, type MonitoringFlags, readRunsWith } from "../monitoring/mod.ts";
+import { addMonitoringOptions, type MonitoringFlags, readRunsWith, soleRun } from "../monitoring/mod.ts";
 import { readInputs, type ScenarioFlags } from "../scenario/mod.ts";
-import { EXIT, plain, print, printJson, table, warn } from "../terminal/mod.ts";
+import { EXIT, plain, print, printJson, table } from "../terminal/mod.ts";
 
 /** What {@link addDriftOptions} gives. */
 export interface DriftFlags extends MonitoringFlags {
@@ -53,13 +53,7 @@ export async function verifyMonitoring(paths: string[], flags: Flags): Promise<v
   if (profilePaths.length === 0 && !scenario.costs)
     throw new InputError("There is no profile to hold against the monitoring", "Name it with --profile");
   for (const path of [junit, summary]) if (path) prepareReport(path);
-  const { runs } = await readRunsWith(monitoring, flags);
-  for (const warning of runs.flatMap(({ warnings }) => warnings)) warn(warning);
-  const [run, other] = runs;
-  if (!run || other) {
-    const fix = "Put the monitoring of one deployment in one folder, with no other measurement";
-    throw new InputError(`Cannot hold a profile against ${runs.length} runs at once`, fix);
-  }
+  const run = soleRun((await readRunsWith(monitoring, flags)).runs);
   const result = drift(repository, profile, run, { scenario, tolerance });
   const { header, rows, notes, headline } = summarizeDrift(result);
   if (flags.json) printJson({ verdict: result.verdict, drift: result });
