@@ -14,6 +14,9 @@ const STOPS = {
   check: "check examples/broken_repository",
   explain: `explain ${MEASURED}`,
   calibrate: "calibrate examples/explain/rate_printout.txt -o fitted.yaml",
+  "explain monitoring": "explain examples/monitoring",
+  "verify --monitoring":
+    "verify examples/monitoring/model_repository --monitoring examples/monitoring --cost detector=15 --cost preprocess=9",
   simulate: `simulate ${PIPELINE} --concurrency-range 8 --slo p99=500 --timeline trace.json --html report.html`,
   "simulate --arrivals": "simulate echo --cost m=1 --arrivals arrivals.csv",
   compare: `compare ${PIPELINE} --concurrency-range 8 --variant reid.max_batch_size=1 --max-regression 1% --slo p99=50`,

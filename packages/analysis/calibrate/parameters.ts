@@ -40,8 +40,8 @@ const LEAST_MB = 0.05;
 const SERIAL_SHARE = 1 / 3;
 
 /**
- * Monitoring has one config, so this prior is often the answer and not only a start. On seven published networks (see
- * docs/real-gpus.md) more instances added from -6% to 50% at the smallest batch, a fifth on average, which this gives.
+ * Monitoring has one config, so this prior is often the answer and not only a start. On seven published networks (those of
+ * docs/accuracy.md) more instances added from -6% to 50% at the smallest batch, a fifth on average, which this gives.
  */
 const MEAN_LAUNCH_SHARE = 0.15;
 

@@ -10,7 +10,7 @@ import {
   replacedAt,
   sumOf,
 } from "@tritonsim/core";
-import { busyOf, chargedSize, groupByLoad, ownInferMs, UNSIMULATED } from "../windows/mod.ts";
+import { busyOf, chargedSize, groupByLoad, ownInferMs, UNSIMULATED, WAIT_ERROR } from "../windows/mod.ts";
 import { fitLine, type Knot } from "./curves.ts";
 import { fitLeastSquares, isConvincing, loss } from "./least_squares.ts";
 import type { Placement } from "./timings.ts";
@@ -26,8 +26,6 @@ const UNCOUNTED_EXECUTIONS = 10;
 const MEAN_ERROR = { drift: 0.01, ofOne: 0.15 };
 /** How far the part of a batch size that was simulated may be off in one mean, and in all of them alike. */
 const SIZE_ERROR = { each: 0.25, alike: 0.15 };
-/** How far the waiting that was simulated may be off. */
-const WAIT_ERROR = 0.3;
 /** The share of a batch's time that grows with its size, before any is seen. */
 const GROWING_SHARE = { centre: 0.5, sigma: 0.35 };
 /** How far a knot may lie off the line between its neighbours, as the sigma of its logarithm. */
@@ -154,7 +152,9 @@ export function windowKnots(all: readonly WindowTimes[]): FittedKnot[] {
   const [first, last] = [knots[0], knots.at(-1)];
   if (!first || !last) return [];
   const [low, high] = [first.size, last.size];
-  const ofWaiting = WAIT_ERROR * Math.abs(mean(({ stretch }) => Math.log(stretch)));
+  // The quietest windows fix the curve's height, and its slope rests on the busy ones.
+  const ofWaiting = WAIT_ERROR * Math.min(...times.map(({ stretch }) => Math.abs(Math.log(stretch))));
+  const waitingInSlope = WAIT_ERROR * Math.abs(mean(({ stretch }) => Math.log(stretch)));
   const slopeSigma = (Math.hypot(first.sigma, last.sigma) * last.ms) / first.ms / (high / low - 1);
   if (slopeSigma > SEEN * GROWING_SHARE.sigma) {
     const [size, at] = [
@@ -177,7 +177,11 @@ export function windowKnots(all: readonly WindowTimes[]): FittedKnot[] {
     before = {
       size,
       ms: own,
-      sigma: Math.hypot(sigma, ofWaiting, SIZE_ERROR.alike * simulatedShare * (1 - first.ms / own)),
+      sigma: Math.hypot(
+        sigma,
+        ofWaiting,
+        Math.hypot(SIZE_ERROR.alike * simulatedShare, waitingInSlope) * (1 - first.ms / own),
+      ),
     };
     return before;
   });

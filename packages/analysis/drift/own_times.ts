@@ -29,12 +29,12 @@ import {
   rowsOf,
   type Served,
   type Spacing,
+  WAIT_ERROR,
 } from "../windows/mod.ts";
 
 /** The fewest and the most rounds, how far each goes towards the counted times, and the move at which they end. */
 const ROUNDS = { least: 3, most: 8, damping: 0.8, settled: 0.01 };
-/** How far simulated waiting may be off, and the error of a time that has none in it. */
-const WAIT_ERROR = 0.15;
+/** The error of a time that has no waiting in it. */
 const LEAST_ERROR = 0.005;
 /** The sizes at which a scaled curve is written. */
 const SIZES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256];

@@ -18,6 +18,9 @@ export interface Hidden {
   meanBatchSize?: number;
 }
 
+/** How far the logarithm of a simulated `stretch` may be off, as a share of it. */
+export const WAIT_ERROR = 0.15;
+
 /** What is taken before any simulation. */
 export const UNSIMULATED: Hidden = { dispersion: 1, stretch: 1 };
 

@@ -14,5 +14,5 @@ export function idleShare(served: Served, levels: readonly Level[]): number | un
     }),
   );
   const busiest = Math.max(0, ...shares);
-  return busiest < NEARLY_IDLE ? busiest : undefined;
+  return busiest < NEARLY_IDLE ? Math.ceil(100 * busiest) / 100 : undefined;
 }

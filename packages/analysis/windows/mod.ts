@@ -4,7 +4,7 @@
  *
  * @module
  */
-export { busyOf, chargedSize, type Hidden, hiddenIn, rowsOf, UNSIMULATED } from "./batches.ts";
+export { busyOf, chargedSize, type Hidden, hiddenIn, rowsOf, UNSIMULATED, WAIT_ERROR } from "./batches.ts";
 export {
   clientsAt,
   describeSpacing,

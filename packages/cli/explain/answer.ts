@@ -140,9 +140,11 @@ function fromMonitoring(runs: Run[], run: Run, monitoring: Monitoring, flags: Ex
   const { repository } = run;
   if (!profile || !scenario || !repository) return { explanation: explainPeak(timeline, flags), runs, overTime };
   const inputs = inputsOf(repository, profile, scenario, flags);
-  const point = predict(inputs);
+  const entries = scenario.clients?.length ?? 1;
+  // Each entry brings open questions of its own, and each of those a simulation.
+  const point = predict(inputs, Math.min(1, MOST_ENTRIES / entries));
   // What batches would do for a server that never ran one is a guess, and it needs no change.
-  const triesChanges = overTime.idleShare === undefined && (scenario.clients?.length ?? 1) <= MOST_ENTRIES;
+  const triesChanges = overTime.idleShare === undefined && entries <= MOST_ENTRIES;
   const outlook = outlookOf(inputs, point, explainPrediction(repository, profile, scenario, point), triesChanges);
   const explanation = {
     ...explainPrediction(repository, profile, scenario, point, outlook.changes),

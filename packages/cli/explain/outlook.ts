@@ -20,8 +20,8 @@ export interface Outlook {
 }
 
 /** Simulates the inputs, and gives the last load level. */
-export function predict({ repository, profile, scenario }: Inputs): Point {
-  const { points, warnings } = simulate(repository, profile, scenario);
+export function predict({ repository, profile, scenario }: Inputs, effort = 1): Point {
+  const { points, warnings } = simulate(repository, profile, scenario, { effort });
   for (const warning of warnings) warn(warning);
   const point = points.at(-1);
   if (!point) throw new InputError("Cannot predict without a load level", "Give one, as in --concurrency-range 8");

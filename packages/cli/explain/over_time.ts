@@ -65,15 +65,15 @@ export function episodesTable({ episodes }: OverTime): Table {
   const rows = episodes
     .filter((one) => longest.has(one))
     .map((one) => [
+      describeLimit(one.limit),
       formatTime(one.fromSeconds),
       formatDuration(lengthOf(one)),
-      describeLimit(one.limit),
       formatNumber(one.requestRate),
       formatNumber(one.serverMs),
       String(one.failures),
     ]);
   const heading = `At the limit${episodes.length > LISTED ? `: the ${LISTED} longest times of ${episodes.length}` : ""}`;
-  return { heading, header: ["From", "For", "Limit", "Requests/s", "Server ms", "Failed"], rows };
+  return { heading, header: ["Limit", "From", "For", "Requests/s", "Server ms", "Failed"], rows };
 }
 
 /** All of it, for a terminal. */

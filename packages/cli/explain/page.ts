@@ -32,7 +32,11 @@ export function explanationReport(
     findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
     tables: [
       ...(overTime ? [episodesTable(overTime)] : []),
-      { heading: "Stages", ...stageTable(explanation), note: stageNote(explanation) },
+      {
+        heading: overTime ? `Stages at the peak${inputs ? ", simulated" : ""}` : "Stages",
+        ...stageTable(explanation),
+        note: stageNote(explanation),
+      },
       ...tables,
     ].filter(({ rows }) => rows.length > 0),
   };

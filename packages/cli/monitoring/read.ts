@@ -25,6 +25,10 @@ export function readShowingProgress(paths: string[], { model, batchSize, traceRa
   }
 }
 
+function pagePath(folder: string, page: number): string {
+  return join(folder, `page-${String(page).padStart(4, "0")}.json`);
+}
+
 /** Fetches into a folder that is new or empty. A fetch that fails leaves nothing, since a part would pass for the whole. */
 async function fetchInto(
   folder: string,
@@ -41,7 +45,7 @@ async function fetchInto(
   const written: string[] = [];
   try {
     for await (const { text, share } of monitoringPages(prometheus, { ...range, selector, onWarning: warn })) {
-      const path = join(folder, `page-${String(written.length + 1).padStart(4, "0")}.json`);
+      const path = pagePath(folder, written.length + 1);
       writeAtomically(path, text);
       written.push(path);
       shown.update(`Fetching from Prometheus: ${formatPercent(share)}`);
@@ -109,7 +113,8 @@ export async function readRunsWith(
   try {
     await fetchInto(folder, prometheus, { fromSeconds, toSeconds }, selector);
     const runs = readShowingProgress([...paths, folder], flags);
-    const named = (text: string) => (saved === undefined ? text.replaceAll(folder, prometheus.name) : text);
+    const named = (text: string) =>
+      text.replaceAll(`${pagePath(folder, 1)}: `, `${folder}: `).replaceAll(folder, saved ?? prometheus.name);
     return { runs: runs.map((run) => ({ ...run, name: named(run.name), warnings: run.warnings.map(named) })), saved };
   } finally {
     if (saved === undefined) rmSync(folder, { recursive: true, force: true });

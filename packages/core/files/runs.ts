@@ -82,7 +82,7 @@ interface Found {
 /** Whether runs are the parts of one, as when scrapes and traces are kept in folders beside the printout. */
 function areParts(runs: Run[], { repository }: Defaults): boolean {
   // Monitoring may lie in a folder for each day or each server, and so may the traces beside it.
-  const [monitored] = runs.filter((run) => run.monitoring && run.points.length === 0);
+  const monitored = runs.find((run) => run.monitoring && run.points.length === 0);
   const counted = runs.filter(
     (run) => run === monitored || !monitored || run.points.length > 0 || !(run.monitoring ?? run.traces),
   );
@@ -119,6 +119,17 @@ function readFolder(folder: string, defaults: Defaults, reader: InputReader, dep
     : all;
 }
 
+/** Monitoring and its traces make one run, though each is named on its own. */
+function withMonitoringJoined(parts: Found[], context: Defaults): Run[] {
+  const runs = parts.flatMap((part) => part.runs);
+  const monitored = runs.find(({ monitoring }) => monitoring);
+  if (!monitored || runs.some(({ points }) => points.length > 0) || !areParts(runs, context)) return runs;
+  return parseInputs(
+    parts.flatMap(({ texts }) => texts),
+    { ...context, folder: monitored.name },
+  );
+}
+
 /**
  * Reads measurements from files, standard input (`-`) and run folders. The files of a folder make one run, with the
  * configs in its `model_repository`. Loose files are merged where they plainly belong together, and a model repository
@@ -136,13 +147,17 @@ export function readRuns(paths: string[], { onProgress, ...defaults }: ReadRunsO
   const runFolders = folders.filter((folder) => !repositories.includes(folder));
   const reader = new InputReader([files, ...runFolders.map((folder) => filesBelow(folder))].flat(), onProgress);
 
-  const runs = runFolders.flatMap((folder) => {
-    const found = readFolder(folder, shared, reader).runs;
-    if (found.length === 0) throw new InputError("This folder holds no measurement", KINDS, { file: folder });
+  const parts = runFolders.map((folder) => {
+    const found = readFolder(folder, shared, reader);
+    if (found.runs.length === 0) throw new InputError("This folder holds no measurement", KINDS, { file: folder });
     return found;
   });
-  if (second === undefined) runs.push(...(files.length > 0 ? parseInputs(reader.read(files), shared) : []));
-  else runs.push(...runsBesideRepositories(files, repositories, defaults, reader));
+  if (second === undefined && files.length > 0) {
+    const texts = reader.read(files);
+    parts.push({ runs: parseInputs(texts, shared), texts });
+  }
+  const runs = withMonitoringJoined(parts, shared);
+  if (second !== undefined) runs.push(...runsBesideRepositories(files, repositories, defaults, reader));
   runs[0]?.warnings.push(...reader.warnings);
   if (runs.length > 0 || only === undefined) return runs;
   const { repository, model, batchSize } = shared;

@@ -35,6 +35,38 @@ export function resourcesOf(
   return { resources: [...resources.values()], ranges };
 }
 
+/** The halvings in the search for the load that overloads, and the least share of the bound that is tried. */
+const SEARCH = { steps: 6, least: 1 / 8 };
+
+/**
+ * The share of its bound that a mix of entries can reach. The bound gives every model full batches, but models that take
+ * turns on a GPU fill theirs at different loads, and the first that does falls behind.
+ */
+export function reachableShare(
+  { repository, entries }: Served,
+  totals: ReadonlyMap<string, ModelMeasurement>,
+  profile: ProfileLike,
+  server: Scenario,
+  ratesAtBound: readonly number[],
+): number {
+  const keepsUp = (share: number) => {
+    const clients = entries.flatMap(({ model }, index) => {
+      const requestRate = share * (ratesAtBound[index] ?? 0);
+      return requestRate > 0 ? { ...requestsOf(model, rowsOf(totals.get(model) ?? {})), requestRate } : [];
+    });
+    const scenario = { ...server, clients, distribution: "poisson" } as const;
+    const [point] = simulate(repository, profile, scenario, { effort: 0.3, ranges: false }).points;
+    return !point?.overloaded && (point?.droppedShare ?? 0) < 0.01;
+  };
+  if (entries.length < 2) return 1;
+  let [low, high] = [SEARCH.least, 1];
+  for (let step = 0; step < SEARCH.steps; step++) {
+    const middle = Math.sqrt(low * high);
+    [low, high] = keepsUp(middle) ? [middle, high] : [low, middle];
+  }
+  return Math.sqrt(low * high);
+}
+
 /** The share of a resource that some rates take, one for each entry. */
 export function shareOf({ shares }: Resource, rates: readonly number[]): number {
   return rates.reduce((sum, rate, index) => sum + rate * (shares[index] ?? 0), 0);

@@ -26,7 +26,7 @@ import {
   type Served,
   servedOf,
 } from "../../windows/mod.ts";
-import { type Resource, rangeOf, resourcesOf, shareOf } from "./capacity.ts";
+import { type Resource, rangeOf, reachableShare, resourcesOf, shareOf } from "./capacity.ts";
 import { type Stretch, stretchesOf } from "./stretches.ts";
 
 /** From this share of a limit it is reached. From the second, it is taken to be why requests piled up. */
@@ -143,9 +143,20 @@ export function explainOverTime(
   const { entries } = served;
   const server = { ...scenario, model: undefined, batchSize: undefined };
   const { resources, ranges } = profile ? resourcesOf(served, totals, profile, server) : { resources: [], ranges: [] };
-  const loaded = stretchesOf(monitoring.windows, entries).map((stretch) => {
+  const stretches = stretchesOf(monitoring.windows, entries);
+  const boundShare = ({ rates }: Stretch) => Math.max(0, ...resources.map((one) => shareOf(one, rates)));
+  const busiest = highest(stretches, boundShare);
+  const ratesAtBound = busiest?.rates.map((rate) => rate / boundShare(busiest)) ?? [];
+  const reachable =
+    profile && ratesAtBound.some((rate) => rate > 0)
+      ? reachableShare(served, totals, profile, server, ratesAtBound)
+      : 1;
+  const loaded = stretches.map((stretch) => {
     const resource: Resource | undefined = highest(resources, (one) => shareOf(one, stretch.rates));
-    const [share, requestRate] = [resource && shareOf(resource, stretch.rates), sumOf(stretch.rates, (rate) => rate)];
+    const [share, requestRate] = [
+      resource && shareOf(resource, stretch.rates) / reachable,
+      sumOf(stretch.rates, (rate) => rate),
+    ];
     return { stretch, resource, share, requestRate, load: share ?? requestRate };
   });
   const sumIn = ({ windows }: Stretch, counter: "serverMs" | "failures") =>

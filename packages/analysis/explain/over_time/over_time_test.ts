@@ -46,3 +46,12 @@ test("a server that was always nearly idle gets that answer", () => {
   expect(timelineOf([1, 0, 2], COSTS).overTime.idleShare).toBeCloseTo(0.05, 1);
   expect(timelineOf([1, 0, 20], COSTS).overTime.idleShare).toBeUndefined();
 });
+
+test("models that take turns on a GPU have the room of the first to fill its batches", () => {
+  const onGpu = modelConfig({ batcher: "dynamic_batching {}", kind: "KIND_GPU" });
+  const costs = { models: { a: { infer: 10 }, b: { infer: 10 }, c: { infer: 10 } } };
+  const clients = Object.entries({ a: 100, b: 25, c: 25 }).map(([model, requestRate]) => ({ model, requestRate }));
+  const run = monitoredRun({ a: onGpu, b: onGpu, c: onGpu }, costs, [{ clients }]);
+  // Full batches all round would allow 5.3 times the load. But a gets about one turn in three: 8 items in 30 ms.
+  expect(1 + explainOverTime(run, run.monitoring, costs).overTime.room).toBeCloseTo(2.9, 0);
+});

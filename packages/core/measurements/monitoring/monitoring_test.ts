@@ -162,6 +162,12 @@ test("servers are kept apart by their labels, their files' names or their folder
   expect(windowsOf(readRuns([scratch(both("/"))]))).toEqual(expected);
 });
 
+test("scrapes and traces that are named apart make one run", () => {
+  const trace = JSON.stringify(traceRecords({ id: 1, model: "net", start: 0, infer: 4 }));
+  const runs = readRuns([join(scratch({ trace }), "trace"), scratch(named([0, 100]))]);
+  expect([windowsOf(runs), runs[0].traces.length]).toEqual([[[0, 15, 100]], 1]);
+});
+
 test("a step that is finer than the scrapes does not pass for idleness", () => {
   const totals = [0, 300, 600, 900, 1200].flatMap((total) => Array(3).fill(metrics(total)));
   expect(windowsOf(read({ x: asQueryRange(totals, T, 5) }))).toEqual([0, 15, 30, 45].map((start) => [start, 15, 300]));
