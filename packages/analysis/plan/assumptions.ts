@@ -48,8 +48,9 @@ export async function weighAssumptions(
   const alternatives = (study.profile.uncertainty?.alternatives ?? [])
     .filter(({ reason }) => reasons.includes(reason))
     .map((other): [string, Costs] => [`the profile is off on ${other.reason}`, other]);
+  const margins = { ...trials.margins, slowdown: () => best.slowdown };
   const tried = [...alternatives, ...slower.slice(0, MOST_TRIED)].map(async ([otherwise, changes]) => {
-    const other = trials.but({ goal: goalUnder(goal, asScenario(costs, changes)) });
+    const other = trials.but({ goal: goalUnder(goal, asScenario(costs, changes)), margins });
     const trial = await settle(other, best, "full");
     // The plan itself had to pass a stricter test, so only what needs more GPUs tells something.
     return {

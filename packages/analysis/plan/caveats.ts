@@ -42,6 +42,8 @@ export function caveatsOf(
   const { point, memory } = best;
   const { host } = costsUnder(study, best.load);
   const isLimited = goal.slos.some((slo) => slo[`${goal.figure}Ms`] !== undefined);
+  const [, highMs] = point.latencyRangeMs[goal.figure];
+  const isInDoubt = !point.clients && trial.sloRatio <= 1 && highMs > (goal.slos[0]?.[`${goal.figure}Ms`] ?? highMs);
   const addsInstances = trials.space.some(
     ({ kind, present: { at } }, index) => kind === "instances" && (trial.choice[index]?.at[0] ?? 0) > (at[0] ?? 0),
   );
@@ -51,6 +53,10 @@ export function caveatsOf(
     ...when(
       goal.objective === "load" && !isLimited,
       "No latency limit was given, so only the headroom keeps this from overload: add one with `slo`",
+    ),
+    ...when(
+      isInDoubt,
+      `The range of ${goal.figure} reaches ${formatNumber(highMs)} ms, above the limit: confirm it live`,
     ),
     ...atTheEdge(trials, trial, engineLimits),
     ...beyondTheTables(trials, best),

@@ -56,11 +56,10 @@ export async function confirm(trials: Trials, slowEnd: (choice: Choice) => Promi
   };
   let [best, rest] = await Promise.all([settle(trials, chosen, "confirm"), aside()]);
   const present = asItIs && rest.shift();
-  // A simpler configuration may have been just within the limits, and lose a whole camera or request in flight.
+  // The favourite may lose much: to its own slow end, or by a whole camera if it was just within the limits.
   const hasLost = best.sloRatio > 1 || best.value < (1 - 4 * TIE) * top.value;
-  const [rival] = [...rest, top]
-    .filter(({ choice, sloRatio }) => sloRatio <= 1 && !isSame(choice, best.choice))
-    .sort(byResult);
+  const better = rest.filter((trial) => byResult(trial, best) < 0).sort(byResult);
+  const rival = [...better, top].find(({ choice, sloRatio }) => sloRatio <= 1 && !isSame(choice, best.choice));
   if (hasLost && !declined && rival) {
     const other = await settle(trials, rival, "confirm");
     if (other.sloRatio <= 1 && (best.sloRatio > 1 || other.value > (1 + 2 * TIE) * best.value))

@@ -7,9 +7,9 @@ export function atLastLevel(scenario: Scenario): Scenario {
   return { ...scenario, concurrency: last(concurrency), requestRate: last(requestRate), cameras: last(cameras) };
 }
 
-/** The requests for a run of about `least`, and more where that would give each sender only a few turns. */
+/** The requests for a run of about `least`, and more where that would give each sender only a few turns: 6 for 400, 30 for 10,000. */
 export function runLength(least: number, { concurrency, cameras }: Scenario): number {
-  return Math.ceil(least * Math.max(1, Math.max(...[concurrency ?? 1, cameras ?? 1].flat()) / 64));
+  return Math.ceil(Math.max(least, 0.3 * Math.sqrt(least) * Math.max(...[concurrency ?? 1, cameras ?? 1].flat())));
 }
 
 /** Whole numbers from 1 to `most`, each above the last by the share `step`, or by 1 where that is more. */

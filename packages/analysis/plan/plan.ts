@@ -116,11 +116,11 @@ async function solve(
   const { headroom = DEFAULT_LOAD_HEADROOM, effort = 1, slowEnd: isSlow = true } = options;
   const space = buildSpace({ ...study, scenario: { ...study.scenario, ...changes } }, options);
   const goal = goalUnder(goalFor(name, study.scenario), changes);
+  const usual = isSlow ? profileSlowdown(study) : 1;
   const margins: Margins = {
     headroom,
     // A search cannot afford each configuration's own slow end.
-    slowdown: async (choice, length) =>
-      !isSlow ? 1 : length === "short" || length === "long" ? profileSlowdown(study) : (await slowEnd(choice)).slowdown,
+    slowdown: async (choice, length) => (length === "confirm" ? (await slowEnd(choice)).slowdown : usual),
   };
   const trials = new Trials({ study, space, goal, evaluate, margins, effort });
   await search(trials, effort);
