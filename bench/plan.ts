@@ -26,8 +26,8 @@ interface Case {
   engineMaxBatch: Map<string, number>;
 }
 
-/** The most throughput within the limits among random configurations, each at its own best concurrency. */
-function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
+/** The most throughput within the limits, at a plan's margins, among random configurations, each at its own best concurrency. */
+function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case, { headroom, slowdown }: Plan["terms"]): number {
   const random = new Random(1, "candidates");
   const space = buildSpace(study, { engineMaxBatch });
   const run = taskRunner(study);
@@ -39,12 +39,12 @@ function bestOfRandom(study: Study, { p99Ms, engineMaxBatch }: Case): number {
     for (const concurrency of ladder(1024, 1 / 32)) {
       if (concurrency < least) continue;
       const scenario = { concurrency, requests: runLength(400, { concurrency }) };
-      const short = run({ edits, scenario, neededThroughput: best }).point;
+      const short = run({ edits, scenario, headroom, slowdown, neededThroughput: best }).point;
       if (!short || short.latencyMs.p99 > BENEFIT_OF_DOUBT * p99Ms) break;
       // Latency grows no faster than the concurrency, so this skips no level that is near the limit.
       least = (concurrency * p99Ms) / short.latencyMs.p99 / BENEFIT_OF_DOUBT;
       if (BENEFIT_OF_DOUBT * short.throughput < best) continue;
-      const full = run({ edits, scenario: { concurrency } }).point;
+      const full = run({ edits, scenario: { concurrency }, headroom, slowdown }).point;
       if (full && full.latencyMs.p99 <= p99Ms) best = Math.max(best, full.throughput);
     }
   }
@@ -62,12 +62,13 @@ function benchCase(one: Case): void {
     maxBuffer: 2 ** 28,
   });
   const seconds = (performance.now() - start) / 1000;
-  const { finalists, searched }: Plan = JSON.parse(output);
-  const found = finalists[0].point.throughput;
+  const { finalists, searched, terms }: Plan = JSON.parse(output);
+  const found = finalists[0].atMargins.point.throughput;
   const scenario = { model, slo: { p99Ms } };
   const rival = bestOfRandom(
     { repository: readRepository([repository]), profile: readProfile(profile), scenario },
     one,
+    terms,
   );
   const searching = `${searched.configurations.toPrecision(2)} configurations in ${formatNumber(seconds)} s on two threads`;
   report(`Plan, ${name}: ${searching}`, `under ${targetSeconds} s`, seconds < targetSeconds);
@@ -102,7 +103,7 @@ export function benchPlan(): void {
     name: "the case study",
     ...CASE_STUDY,
     targetSeconds: 10,
-    p99Ms: 100,
+    p99Ms: 150,
     engineMaxBatch: new Map([["rt-detr", 8]]),
   });
   const folder = mkdtempSync(join(tmpdir(), "tritonsim-"));

@@ -35,19 +35,13 @@ async function doubtOnGain(winner: Trial, present: Trial, slowEnd: (choice: Choi
   );
 }
 
-async function presentAtItsBest(trials: Trials, level: number): Promise<Trial | undefined> {
-  if (settingsOf(trials.present).length > 0) return undefined;
-  const roughly = await trials.climb({ choice: trials.present, level }, "long");
-  return (
-    roughly && (trials.goal.objective === "load" ? settle(trials, roughly, "full") : trials.climb(roughly, "full"))
-  );
-}
-
 /** Chooses among a finished search's trials, and confirms the choice. */
 export async function confirm(trials: Trials, slowEnd: (choice: Choice) => Promise<SlowEnd>): Promise<Confirmed> {
   const { top, winner } = await winnerOf(trials);
-  const asItIs = await presentAtItsBest(trials, winner.level);
-  const declined = asItIs && (await doubtOnGain(winner, asItIs, slowEnd));
+  const isAllowed = settingsOf(trials.present).length === 0;
+  const asItIs = isAllowed ? await trials.climb({ choice: trials.present, level: winner.level }, "long") : undefined;
+  const [alike = winner] = await trials.run([winner], "long");
+  const declined = asItIs && (await doubtOnGain(alike, asItIs, slowEnd));
   const chosen = declined ? asItIs : winner;
   const side = trials.but({ effort: SIDE_EFFORT * trials.effort });
   const aside = async () => {

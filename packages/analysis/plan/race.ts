@@ -7,16 +7,22 @@ import { runLength } from "./load.ts";
 export type Length = "short" | "long" | "full" | "confirm";
 
 /** The requests in each run of a race. A longer one is made only if the one before it could not tell. */
-const REQUESTS = { short: [400], long: [2000], full: [2000, 8000], confirm: [2700, 11_000, 43_000] };
+const REQUESTS = { short: [400], long: [2000], full: [2000, 8000], confirm: [2700, 11_000, 43_000, 170_000] };
 
 /** Random arrivals need longer runs for the same error in a percentile. */
 const FOR_RANDOM_ARRIVALS = 3;
 
-/** A race ends before a run that would make more requests to models than this, unless its effort is raised. */
+/** A race ends before a run that would make more requests to models than this, at an effort of 1. */
 const MOST_WORK = 700_000;
 
 /** A queue that is idle for a share s of its time forgets its start in about 4/s^2 requests. A run spans five of those. */
 const SETTLING = 20;
+
+/**
+ * A short run that happens to miss the rare long queues looks both fast and sure of itself. So to pass early, a run of n
+ * requests must also be this much over the root of n below its limits: 22% for 8,000.
+ */
+const UNSEEN = 20;
 
 /** Added to the scenario's seed for runs that confirm, which no search may have seen. */
 const FRESH_SEED = 0x9e3779b9;
@@ -33,8 +39,10 @@ function isDecided({ point, estimate, bound }: Rated, requests: number): boolean
   const load = (point.offered ?? 0) / (point.limits[0]?.ceiling ?? Number.POSITIVE_INFINITY);
   // Twice the margin allows for looking several times.
   const margin = 2 * (bound - estimate);
-  if (point.overloaded) return load > 1 || requests * (1 - load) ** 2 >= SETTLING;
-  return estimate - margin > 1 || (estimate + margin <= 1 && (load > 1 || requests * (1 - load) ** 2 >= SETTLING));
+  const isSettled = load > 1 || requests * (1 - load) ** 2 >= SETTLING;
+  if (point.overloaded) return isSettled;
+  const unseen = margin > 0 ? UNSEEN / Math.sqrt(requests) : 0;
+  return estimate - margin > 1 || (isSettled && estimate + Math.max(margin, unseen) <= 1);
 }
 
 /** How a race is run. */
@@ -67,7 +75,7 @@ export async function race(
   let [last, done] = [await runFor(first, 0), first];
   for (const [index, wanted] of longer.entries()) {
     const work = sumOf(Object.values(last.point?.models ?? {}), ({ requestsPerEntry }) => requestsPerEntry);
-    const requests = Math.min(wanted, Math.floor((MOST_WORK * Math.max(1, effort)) / work));
+    const requests = Math.min(wanted, Math.floor((MOST_WORK * (confirms ? effort : 1)) / work));
     if (scenario.arrivals || requests < 2 * done || isDecided(last, done)) break;
     [last, done] = [await runFor(requests, index + 1), requests];
   }

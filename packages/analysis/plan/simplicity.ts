@@ -74,11 +74,11 @@ export async function simplify(trials: Trials, start: Trial, best: Trial): Promi
   return (await trials.run([simplest], "full"))[0] ?? start;
 }
 
-/** A runner-up without the changes that short runs show to be idle, if its full run then still keeps the limits. */
+/** A runner-up without the changes that short runs show to be idle, if a long run then still keeps the limits. */
 export async function tidy(trials: Trials, start: Trial): Promise<Trial> {
   const [reference = start] = await trials.run([start], "short");
   const simplest = await walkDown(trials, start, async (attempts) =>
     (await trials.run(attempts, "short")).find((trial) => isAsGood(trial, reference)),
   );
-  return (await trials.run([simplest], "full")).find(({ sloRatio }) => sloRatio <= 1) ?? start;
+  return (await trials.run([simplest], "long")).find(({ sloRatio }) => sloRatio <= 1) ?? start;
 }

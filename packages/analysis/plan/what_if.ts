@@ -102,11 +102,14 @@ export function allSlowed({ host, overheads = {}, models, pipelines }: Costs, fa
   };
 }
 
-/** More cameras as far as whole ones go, and faster ones for the rest. A closed loop gains only whole requests. */
-function busierLoad({ concurrency, requestRate, cameras, fps = 0 }: Load, factor: number) {
+/** Cameras send faster. Those that fire together also become more, since their burst is the load. A closed loop gains whole requests. */
+function busierLoad({ concurrency, requestRate, cameras, cameraTiming, fps = 0 }: Load, factor: number) {
   const whole = (count: number) => Math.floor(count * factor + 1e-9);
   const [count, rate, inFlight] = [cameras, requestRate, concurrency].map((levels) => [levels].flat()[0]);
-  if (count !== undefined) return { cameras: whole(count), fps: (fps * factor * count) / whole(count) };
+  if (count !== undefined) {
+    const more = cameraTiming === "synchronized" ? whole(count) : count;
+    return { cameras: more, fps: (fps * factor * count) / more };
+  }
   if (rate !== undefined) return { requestRate: rate * factor };
   return inFlight === undefined ? {} : { concurrency: whole(inFlight) };
 }

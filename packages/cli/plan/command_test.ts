@@ -57,7 +57,8 @@ test(
     const { status, stdout } = plan("--slo", "p99=20", "--write", "--diff", "plan.patch", "--html", "plan.html");
     expect(status).toBe(0);
     expect(read(CONFIG)).toEqual(config(3));
-    expect(stdout).not.toContain("--set");
+    expect(stdout).toMatch(/^The most throughput is .*\n\nDeploy:\n.*3 instances/);
+    expect(stdout.split("\n").length).toBeLessThan(30);
     expect(read("plan.html").toString()).toContain("The most throughput is");
     execFileSync("patch", ["-p0", "--reverse", "--binary", "-i", "plan.patch"], { cwd });
     expect(read(CONFIG)).toEqual(config(1));
@@ -81,7 +82,7 @@ test(
   () => {
     const { cwd, read } = project();
     const input = "version: 1\nprofile: my profile.json\nfps: 25\nrequests: 2000\nslo: { p99Ms: 20 }\n";
-    const { status, stdout } = tritonsim(["plan", "models", "--scenario", "-", "--write"], { cwd, input });
+    const { status, stdout } = tritonsim(["plan", "models", "--scenario", "-", "--write", "--verbose"], { cwd, input });
     expect([status, read(CONFIG)]).toEqual([0, config(3)]);
     expect(stdout).toMatch(/In place of \d+ cameras, .*best for that client/s);
     expect(stdout).not.toContain("run here");

@@ -1,61 +1,80 @@
-/** Spaces that are small enough to try whole, and their true best. */
+/** Spaces that are small enough to try whole, and their true best. It uses the simulator alone. */
 import { applySettings, parseRepository, Random, type Scenario } from "@tritonsim/core";
-import { capacityLimits, simulate, sloMisses } from "@tritonsim/simulator";
-import type { Point } from "../../../simulator/run/prediction.ts";
+import { capacityLimits, type Point, simulate, violationsOf } from "@tritonsim/simulator";
 import type { Study } from "../evaluate.ts";
 import type { PlanOptions } from "../plan.ts";
+import { slowEndOf } from "../slow_end.ts";
 import { buildSpace, type Choice, settingsOf } from "../space.ts";
+import { busier } from "../what_if.ts";
 import { drawPipeline } from "./pipelines.ts";
 
-/** A study of one to three models, whose goal, limits and settings to vary depend on the seed. */
+/** A study of one or two models, whose goal and limits depend on the seed. */
 export function smallStudy(seed: number): { study: Study; options: PlanOptions } {
   const random = new Random(seed, "study");
-  const length = 1 + Math.floor(3 * random.uniform());
-  const { configs, models } = drawPipeline(random, length, length === 1 ? 8 : 4);
-  const varied: PlanOptions["vary"][] = [undefined, ["instances", "delay"], ["instances", "preferred"]];
-  const engineMaxBatch = new Map(Object.keys(models).map((name) => [name, length === 1 ? 8 : 4]));
-  const options = { vary: varied[length - 1], maxInstances: 5 - length, engineMaxBatch };
-  const slo = { p99Ms: Math.round(length * (12 + 16 * random.uniform())) };
+  const length = 1 + Math.floor(2 * random.uniform());
+  const { configs, models } = drawPipeline(random, length, 4);
+  const engineMaxBatch = new Map(Object.keys(models).map((name) => [name, 4]));
+  const vary: PlanOptions["vary"] = length === 1 ? ["instances", "batch", "delay"] : ["instances", "preferred"];
+  const slo = { p99Ms: Math.round(length * (18 + 24 * random.uniform())) };
   const loads: Scenario[] = [
     { concurrency: [1, 2, 4, 6, 8, 12], slo },
-    { requestRate: Math.round(60 + 100 * random.uniform()), distribution: "poisson", slo: { p95Ms: 1000 } },
-    { cameras: Array.from({ length: 60 }, (_, index) => index + 1), fps: 20, slo },
+    { requestRate: Math.round(60 + 60 * random.uniform()), slo: { p95Ms: 1000 } },
+    { fps: 5, slo },
+    { distribution: "poisson", slo },
   ];
-  const scenario = { ...loads[seed % loads.length], seed, requests: 2500 };
-  const profile = { host: { cores: 3, gpuMemoryMb: 2000 }, models };
-  return { study: { repository: parseRepository(configs), profile, scenario }, options };
+  const profile = {
+    host: { cores: 3, gpuMemoryMb: 2000 },
+    models,
+    uncertainty: { throughput: 0.05 * random.uniform() },
+  };
+  const study = { repository: parseRepository(configs), profile, scenario: { ...loads[seed % loads.length], seed } };
+  return { study, options: { vary, maxInstances: 4 - length, engineMaxBatch } };
+}
+
+/** The point of some settings with 10% more load at the slow end, on a seed of its own, if it keeps the SLO there. */
+export function heldAt(study: Study, settings: string[], load: Scenario, requests: number): Point | undefined {
+  const promised = { ...study.scenario, ...load, requests, seed: 777 };
+  const scenario = { ...promised, ...slowEndOf(study), ...busier(promised, 1.1) };
+  const variant = applySettings(study.repository, settings);
+  const [{ ceiling = Infinity } = {}] = capacityLimits(variant, study.profile, scenario);
+  if (Number(scenario.requestRate ?? Number(scenario.cameras) * Number(scenario.fps)) > ceiling) return undefined;
+  const { points, memory } = simulate(variant, study.profile, scenario, { ranges: false });
+  // The estimates alone count: a long run stands for the truth.
+  const exact = points.map((point) => ({ ...point, bound: point }));
+  return violationsOf({ points: exact, memory }, scenario).length === 0 ? points[0] : undefined;
 }
 
 /** What a small study's goal makes greatest. */
-export function score(point: Point, { slo }: Scenario): number {
-  return slo?.p95Ms === undefined ? point.throughput : 1 / point.latencyMs.p95;
+export function score(point: Point | undefined, { slo }: Scenario): number {
+  return point === undefined ? 0 : slo?.p95Ms === undefined ? point.throughput : 1 / point.latencyMs.p95;
 }
 
-/** The highest score of any configuration at any load, or `toBeat` if none is higher. It uses the simulator alone. */
-export function exhaustiveBest(study: Study, options: PlanOptions, toBeat: number): number {
-  const { repository, profile, scenario } = study;
+/** The settings and loads that hold and score more than `factor` times what a plan's do. */
+export function betterPlans(study: Study, options: PlanOptions, settings: string[], load: Scenario, factor: number) {
+  const { scenario } = study;
   const choices = buildSpace(study, options).reduce<Choice[]>(
     (partial, dimension) => partial.flatMap((choice) => dimension.options.map((option) => [...choice, option])),
     [[]],
   );
-  const levels: Scenario[] = [scenario.concurrency ?? scenario.cameras ?? 0]
-    .flat()
-    .map((count) => (scenario.concurrency ? { concurrency: count } : scenario.cameras ? { cameras: count } : {}));
-  const limitMs = scenario.slo?.p99Ms ?? Number.POSITIVE_INFINITY;
-  let best = toBeat;
-  for (const choice of choices.reverse()) {
-    const variant = applySettings(repository, settingsOf(choice));
-    const ceiling =
-      capacityLimits(variant, profile, scenario, { trusted: true })[0]?.ceiling ?? Number.POSITIVE_INFINITY;
-    for (const level of ceiling < best ? [] : levels) {
-      const offered = Number(level.cameras) * Number(scenario.fps);
-      if (offered <= best || offered > 1.02 * ceiling) continue;
-      const { points, memory } = simulate(variant, profile, { ...scenario, ...level }, { trusted: true });
-      // Once a limit is reached, more load only adds latency.
-      if (points.some(({ bottleneck, latencyMs }) => bottleneck.reached && latencyMs.p99 > 1.5 * limitMs)) break;
-      const good = points.filter((point) => sloMisses(point, scenario.slo ?? {}).length === 0);
-      if (memory.every(({ fits }) => fits)) best = Math.max(best, ...good.map((point) => score(point, scenario)));
-    }
-  }
-  return best;
+  const isOpen = scenario.fps !== undefined || scenario.distribution !== undefined;
+  const heavier = scenario.fps
+    ? { cameras: Math.floor(factor * Number(load.cameras)) + 1 }
+    : { requestRate: factor * Number(load.requestRate) };
+  const loads = isOpen
+    ? [{ ...load, ...heavier }]
+    : [scenario.concurrency ?? []].flat().map((concurrency) => ({ concurrency }));
+  const toBeat = (requests: number) => (isOpen ? 0 : factor * score(heldAt(study, settings, load, requests), scenario));
+  const lengths = [4000, 30_000, 200_000].map((requests) => ({ requests, least: toBeat(requests) }));
+  return choices.flatMap((choice) =>
+    (loads.length > 0 ? loads : [load]).flatMap((other) => {
+      const own = settingsOf(choice);
+      // The shorter runs only screen, against a limit and a score that are eased.
+      const beats = ({ requests, least }: (typeof lengths)[number], index: number) => {
+        const ease = [1.15, 1.04, 1][index] ?? 1;
+        const slo = scenario.slo?.p99Ms ? { p99Ms: ease * scenario.slo.p99Ms } : scenario.slo;
+        return score(heldAt(study, own, { ...other, slo }, requests), scenario) > least / ease ** 0.5;
+      };
+      return lengths.every(beats) ? [{ settings: own, load: other }] : [];
+    }),
+  );
 }
