@@ -20,7 +20,7 @@ const SETTLING = 20;
 
 /**
  * A short run that happens to miss the rare long queues looks both fast and sure of itself. So to pass early, a run of n
- * requests must also be this much over the root of n below its limits: 22% for 8,000.
+ * requests must be further below its limits by this over the root of n, 22% for 8,000. To fail early, it takes half.
  */
 const UNSEEN = 20;
 
@@ -42,7 +42,7 @@ function isDecided({ point, estimate, bound }: Rated, requests: number): boolean
   const isSettled = load > 1 || requests * (1 - load) ** 2 >= SETTLING;
   if (point.overloaded) return isSettled;
   const unseen = margin > 0 ? UNSEEN / Math.sqrt(requests) : 0;
-  return estimate - margin > 1 || (isSettled && estimate + Math.max(margin, unseen) <= 1);
+  return estimate - margin - unseen / 2 > 1 || (isSettled && estimate + margin + unseen <= 1);
 }
 
 /** How a race is run. */
@@ -76,7 +76,7 @@ export async function race(
   for (const [index, wanted] of longer.entries()) {
     const work = sumOf(Object.values(last.point?.models ?? {}), ({ requestsPerEntry }) => requestsPerEntry);
     const requests = Math.min(wanted, Math.floor((MOST_WORK * (confirms ? effort : 1)) / work));
-    if (scenario.arrivals || requests < 2 * done || isDecided(last, done)) break;
+    if (scenario.arrivals || requests < 1.5 * done || isDecided(last, done)) break;
     [last, done] = [await runFor(requests, index + 1), requests];
   }
   return last;
