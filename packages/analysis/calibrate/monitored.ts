@@ -19,6 +19,7 @@ import {
   type Level,
   loadLevels,
   rateOf,
+  reachedBy,
   rowsOf,
   type Served,
   type Spacing,
@@ -79,6 +80,12 @@ export function weighMonitoring(run: Run, monitoring: Monitoring, hints: Hints) 
   if (!main) {
     const reason = `Cannot calibrate: ${leftOut[0]?.reason ?? "no model answered a request"}`;
     throw new InputError(reason, "Pass the repository that was served, and a time with traffic", { file: run.name });
+  }
+  const reached = entries.flatMap(({ model }) => [...reachedBy(model, repository, served.calls)]);
+  const untimed = reached.find((name) => totals.has(name) && totals.get(name)?.computeMs === undefined && repository.models.get(name)?.backend !== "ensemble");
+  if (untimed !== undefined) {
+    const fix = "Export all of Triton's nv_ metrics in one query, so that they have the same times";
+    throw new InputError(`Cannot calibrate "${untimed}": the monitoring has its requests, but not its compute durations`, fix, { file: run.name });
   }
   const monitored: Monitored = { ...served, monitoring, spacing: { distribution: "poisson" } };
   const isHttp = run.traces?.some(({ receiveMs }) => receiveMs !== undefined);

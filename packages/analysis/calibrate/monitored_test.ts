@@ -136,3 +136,8 @@ test("gauges that follow the load give the cores of an execution and the GPU's s
   const { profile } = calibrate([monitoredRun({ net: batching({ kind: "KIND_GPU" }) }, onGpu, loads)]);
   expectNear(curveFunction(profile.models.net.deviceShare)(1), 0.5, 0.15);
 }, 60_000);
+
+test("monitoring that lacks the durations is refused", () => {
+  const edit = (text) => text.replace(/^.*compute_infer.*\n/gm, "");
+  expect(() => calibrate([monitoredRun(NET, TRUTH, [20, 50], { edit })])).toThrow("but not its compute durations");
+});

@@ -1,0 +1,31 @@
+/** The README's second task, on the example day. */
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT, scratch, tritonsim } from "../../../tests/support/mod.ts";
+
+const [MODELS, DAY] = ["model_repository", "day.json"].map((name) => join(ROOT, "examples/monitoring", name));
+
+test("a day of monitoring gives a profile, the room at its peak, its own demand doubled, and no drift", () => {
+  const cwd = scratch();
+  const run = (command, ...args) => JSON.parse(tritonsim([command, MODELS, ...args, "--json"], { cwd }).stdout);
+  expect(run("calibrate", DAY, "-o", "p.yaml").fit.latencyError).toBeLessThan(0.05);
+
+  const { overTime } = run("explain", DAY, "--profile", "p.yaml", "--html", "day.html");
+  // The example's detector answers 8 requests in 39.2 ms.
+  expect(overTime.room).toBeCloseTo(8000 / 39.2 / overTime.peak.requestRate - 1, 1);
+  expect(readFileSync(join(cwd, "day.html"), "utf8")).toContain('"moments":[');
+
+  const { points } = run("simulate", "--profile", "p.yaml", "--demand", DAY, "--growth", "2", "--replicas", "2");
+  expect(points[0].requestRate).toBeCloseTo(2 * overTime.peak.requestRate, 0);
+
+  expect(run("verify", "--profile", "p.yaml", "--monitoring", DAY).verdict).toBe("ok");
+  const flags = ["--profile", "p.yaml", "--cost", "preprocess=6", "--monitoring", DAY, "--junit", "drift.xml"];
+  expect(tritonsim(["verify", MODELS, ...flags], { cwd }).status).toBe(1);
+  expect(readFileSync(join(cwd, "drift.xml"), "utf8")).toContain('<failure message="preprocess takes 50% longer');
+}, 180_000);
+
+test("without a repository, explain still says whether a limit was reached", () => {
+  const { status, stdout } = tritonsim(["explain", DAY]);
+  expect([status, stdout.split("\n")[0]]).toEqual([0, "No limit was reached: requests never piled up before a model."]);
+});
