@@ -1,6 +1,7 @@
 /** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
 import { benchArrivals } from "./arrivals.ts";
 import { benchCommand } from "./command.ts";
+import { benchFleet } from "./fleet.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
@@ -13,6 +14,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["command", benchCommand],
   ["arrivals", benchArrivals],
   ["plan", benchPlan],
+  ["fleet", benchFleet],
   ["short-cut", benchShortCut],
   ["preprocess", benchPreprocess],
 ]);

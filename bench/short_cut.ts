@@ -3,7 +3,9 @@ import { type DemandCurve, formatPercent, Random, type Replicas, type Scenario }
 import type { Day } from "@tritonsim/simulator";
 import { library, middle, report, timed } from "./harness.ts";
 
-const DAYS = 40;
+const DAYS = 35;
+/** The fleets of the last days are so large that only a sample of their replicas is simulated. */
+const LARGE_DAYS = 5;
 const TARGET = 0.05;
 const FPS = 5;
 const POLICIES = ["fixed", "schedule", "requests", "gpu", "queue"] as const;
@@ -19,7 +21,11 @@ function generated(seed: number) {
   const infer = { ms: `${baseMs.toFixed(1)}+${itemMs.toFixed(1)}n`, spread: between(0, 0.3) };
   const isCameras = seed % 3 === 0;
   const each = (between(0.5, 0.75) * 1000 * maxBatch) / (baseMs + itemMs * maxBatch);
-  const [peak, peakHour, trough] = [each * between(3, 8), between(9, 20), between(0.1, 0.4)];
+  const [peak, peakHour, trough] = [
+    seed > DAYS - LARGE_DAYS ? between(800, 1000) : each * between(3, 8),
+    between(9, 20),
+    between(0.1, 0.4),
+  ];
   const rates = Array.from({ length: 48 }, (_, half) => {
     const hump = (1 + Math.cos(((half / 2 - peakHour) * Math.PI) / 12)) / 2;
     return peak * (trough + (1 - trough) * hump ** 2) * between(0.85, 1.15);
@@ -44,7 +50,7 @@ function generated(seed: number) {
   const scenario: Scenario = { ...replicas, balancer, seed, ...(isCameras && { fps: FPS }) };
   const run = (method: "short-cut" | "full", changes: Scenario = {}) =>
     timed(() => library.simulateDay(repository, profile, { ...scenario, ...changes }, demand, { method }));
-  return { name: `${policy}, ${isCameras ? "cameras" : balancer}`, run };
+  return { name: `${needed(rates)} replicas, ${policy}, ${isCameras ? "cameras" : balancer}`, run };
 }
 
 function errors(day: Day, truth: Day) {
@@ -71,7 +77,5 @@ export function benchShortCut(): void {
     const spread = `median ${formatPercent(middle(all), 1)}, worst ${formatPercent(Math.max(...all), 1)}`;
     report(`${figure}: ${spread}, ${within} of ${DAYS} days within`, formatPercent(TARGET), within === DAYS);
   }
-  console.log(
-    `The short cut is ${middle(days.map(({ speedUp }) => speedUp)).toFixed(1)}x as fast on these small fleets`,
-  );
+  console.log(`The short cut is ${middle(days.map(({ speedUp }) => speedUp)).toFixed(1)}x as fast, in the median`);
 }

@@ -3,13 +3,5 @@
  *
  * @module
  */
-export { type Manifest, manifestOf } from "./manifest.ts";
-export {
-  type FleetPlan,
-  type FleetPlanOptions,
-  type Offer,
-  type PlannedFleet,
-  planFleet,
-  planFleetWith,
-} from "./plan_fleet.ts";
-export type { Policy } from "./policies.ts";
+export type { Offer, PlannedFleet } from "./offer.ts";
+export { type FleetPlan, type FleetPlanOptions, planFleet, planFleetWith } from "./plan_fleet.ts";

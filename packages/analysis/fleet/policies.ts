@@ -18,6 +18,9 @@ const RUNGS = 64;
 /** The times that a policy may fail its confirmation and be given more room. */
 const RETRIES = 4;
 
+/** Every policy has its worst minutes simulated. Only the answer gets its worst hour, of which they are this share. */
+const BRIEF = 0.1;
+
 /** An autoscaler cannot follow a steep rise from few replicas, so these shares of the peak are tried as its minimum. */
 const MINIMUM_SHARES = [0, 0.25, 0.5, 0.75];
 
@@ -35,6 +38,7 @@ export interface Task {
   load: number;
   failedReplicas: number;
   seed: number;
+  effort: number;
 }
 
 /** A policy's settings, and its day at the margins. */
@@ -42,6 +46,8 @@ export interface Sized {
   policy: Policy;
   scaling: Pick<Replicas, "replicas" | "schedule" | "autoscaler">;
   day: Day;
+  /** Confirms it again at the length that an answer needs. It is absent once that is done. */
+  confirmFully?: () => Sized;
 }
 
 type Ladder = (rung: number) => Sized["scaling"];
@@ -55,7 +61,7 @@ function firstHolding({ days, busier }: Task, ladder: Ladder): { rung: number; h
   const known = new Map<string, Day>();
   const dayAt = (rung: number) => {
     const key = JSON.stringify(ladder(rung));
-    const day = known.get(key) ?? days.run(busier, ladder(rung), "responses");
+    const day = known.get(key) ?? days.run(busier, ladder(rung), { method: "responses" });
     known.set(key, day);
     return day;
   };
@@ -72,12 +78,17 @@ function firstHolding({ days, busier }: Task, ladder: Ladder): { rung: number; h
   return { rung, hours: dayAt(rung).replicaHoursPerDay };
 }
 
-/** Simulates the ramps and the worst hour on seeds that the search never used. Without a rung, it shows how the first misses. */
-function confirm({ days, busier, seed }: Task, policy: Policy, ladder: Ladder, from: number | undefined): Sized {
+/** Simulates ramps and worst windows on seeds that the search never used. Without a rung, it shows how the first misses. */
+function confirm(task: Task, policy: Policy, ladder: Ladder, from: number | undefined, share = BRIEF): Sized {
+  const { days, busier, seed, effort } = task;
   for (let [rung, tries] = [from ?? 0, 0]; ; tries++) {
     const scaling = ladder(rung);
-    const day = days.run(busier, { ...scaling, seed: (seed + 1 + tries) % 2 ** 32 });
-    if (holds(day) || from === undefined || tries === RETRIES) return { policy, scaling, day };
+    const fresh = (seed + 1 + tries + (share < 1 ? RETRIES + 1 : 0)) % 2 ** 32;
+    const day = days.run(busier, { ...scaling, seed: fresh }, { effort: share * effort });
+    if (holds(day) || from === undefined || tries === RETRIES) {
+      const confirmFully = () => confirm(task, policy, ladder, from === undefined ? from : rung, 1);
+      return { policy, scaling, day, ...(share < 1 && { confirmFully }) };
+    }
     rung += 2 ** tries;
     while (rung < RUNGS && JSON.stringify(ladder(rung)) === JSON.stringify(scaling)) rung++;
   }

@@ -32,7 +32,8 @@ export interface DaySpec extends Pick<Replicas, "schedule" | "autoscaler" | "sta
 
 /** What is simulated request by request. */
 export interface Detail {
-  isChosen(window: number): boolean;
+  /** By its start. */
+  isChosen(seconds: number): boolean;
   /** The most replicas, which then stand for all. */
   replicas: number;
   /** Until the run has had this many events, so is any other ramp, and the backlog after it. */
@@ -41,6 +42,7 @@ export interface Detail {
 
 /** A window, with what it takes to choose those that are worth simulating. */
 export interface SteppedWindow extends DayWindow {
+  requests: number;
   mostReplicas: number;
   hasRamp: boolean;
   /** The highest load on any replica. */
@@ -94,16 +96,18 @@ export class DayRun {
     const length = Math.max(1, Math.round((demand.endSeconds - demand.startSeconds) / windowSeconds));
     return Array.from({ length }, (_, index) => {
       const tally = new WindowTally();
-      const isChosen = this.detail.isChosen(index);
+      const seconds = demand.startSeconds + index * windowSeconds;
+      const isChosen = this.detail.isChosen(seconds);
       const steps = Array.from({ length: windowSeconds / this.stepSeconds }, () => this.step(tally, isChosen));
       type Step = (typeof steps)[number];
       const mean = (figure: (step: Step) => number) => sumOf(steps, figure) / steps.length;
       return {
-        seconds: demand.startSeconds + index * windowSeconds,
+        seconds,
         demand: mean(({ level }) => level),
         replicas: mean(({ replicas }) => replicas),
         ...tally.figures(),
         simulatedShare: mean(({ isSimulated }) => Number(isSimulated)),
+        requests: sumOf(steps, ({ requests }) => requests),
         mostReplicas: Math.max(...steps.map(({ replicas }) => replicas)),
         hasRamp: steps.some(({ isRamp }) => isRamp),
         heaviest: Math.max(...steps.map(({ heaviest }) => heaviest)),
@@ -145,7 +149,7 @@ export class DayRun {
       this.scaling?.scrapes.add((measured ?? expected) / (fleet.ready.length || 1), fleet.ready.length);
     }
     this.steps++;
-    return { level, replicas: fleet.size, isSimulated, isRamp, heaviest };
+    return { level, requests, replicas: fleet.size, isSimulated, isRamp, heaviest };
   }
 
   /** The replicas that the policy asks for. A schedule starts them early enough to be ready. */

@@ -29,11 +29,9 @@ import { compile, type Deployment } from "./deployment.ts";
 import { ResponseTable } from "./responses.ts";
 import { DEFAULT_SEED } from "./run.ts";
 import { checkLength, fanOut } from "./run_size.ts";
+import { shortCut } from "./short_cut.ts";
 import type { ProfileLike } from "./simulate.ts";
 import { LATENCY_FIGURES } from "./slo.ts";
-
-/** The events that the short cut may spend on the worst hour and the ramps: about two seconds' worth. */
-const SHORT_CUT_EVENTS = 10_000_000;
 
 /** A demand of less than this is judged minute by minute, and a longer one in windows of five. */
 const SHORT_DEMAND_SECONDS = 6 * 3600;
@@ -41,7 +39,7 @@ const SHORT_DEMAND_SECONDS = 6 * 3600;
 const NO_DETAIL: Detail = { isChosen: () => false, replicas: 0, events: 0 };
 
 /** Steady responses alone; with the ramps and the worst hour simulated request by request; or every request. */
-export type DayMethod = "responses" | "short-cut" | "full";
+type DayMethod = "responses" | "short-cut" | "full";
 
 /** How to run a day. */
 export interface DayOptions {
@@ -100,12 +98,12 @@ export class DaySimulator {
   private readonly client: ClientSpec;
   private readonly responses: ResponseTable;
 
-  /** The scenario's load must be a rate or cameras, of any size. */
+  /** The scenario's load must be a rate or cameras, of any size. `effort` is that of the responses' runs. */
   constructor(
     repository: Repository,
     profile: ProfileLike,
     private readonly scenario: Scenario,
-    private readonly effort = 1,
+    effort = 1,
   ) {
     const { connections, cameras, seed = DEFAULT_SEED } = scenario;
     const balancer = balancerOf(scenario);
@@ -142,11 +140,18 @@ export class DaySimulator {
   }
 
   /** One day. `changes` go in place of the scenario's own. */
-  run(demand: DemandCurve, changes: Replicas & Pick<Scenario, "seed"> = {}, method: DayMethod = "short-cut"): Day {
+  run(
+    demand: DemandCurve,
+    changes: Replicas & Pick<Scenario, "seed"> = {},
+    { method, effort = 1 }: DayOptions = {},
+  ): Day {
     const spec = this.specOf(new DemandLine(demand), { ...this.scenario, ...changes });
     const estimate = new DayRun(spec, NO_DETAIL).windows();
     if (method === "responses") return this.dayOf(spec, estimate, NO_DETAIL);
-    const detail = method === "full" ? this.everything(spec, estimate) : this.shortCut(spec, estimate);
+    const detail =
+      method === "full"
+        ? this.everything(estimate)
+        : shortCut(this.ranked(estimate), spec.windowSeconds, this.responses, effort);
     return this.dayOf(spec, new DayRun(spec, detail).windows(), detail);
   }
 
@@ -178,35 +183,9 @@ export class DaySimulator {
     };
   }
 
-  private everything({ windowSeconds }: DaySpec, estimate: SteppedWindow[]): Detail {
-    const requests = sumOf(estimate, ({ demand }) => demand * windowSeconds * (this.client.load.fps ?? 1));
-    checkLength(Math.round(requests), fanOut(this.deployment));
+  private everything(estimate: SteppedWindow[]): Detail {
+    checkLength(Math.round(sumOf(estimate, ({ requests }) => requests)), fanOut(this.deployment));
     return { isChosen: () => true, replicas: Number.POSITIVE_INFINITY, events: 0 };
-  }
-
-  /** The worst hour and the ramps, on as many replicas as the budget allows. Past it even on the fewest, the worst of them. */
-  private shortCut({ windowSeconds }: DaySpec, estimate: SteppedWindow[]): Detail {
-    const { responses } = this;
-    const budget = SHORT_CUT_EVENTS * this.effort;
-    const ranked = this.ranked(estimate);
-    const wanted = ranked.filter(({ hasRamp }, rank) => hasRamp || rank < 3600 / windowSeconds);
-    const events = ({ demand, replicas }: SteppedWindow, sample: number) =>
-      demand *
-      windowSeconds *
-      responses.eventsPerLoad *
-      Math.min(1, Math.max(sample, responses.together(replicas)) / replicas);
-    let replicas = wanted.reduce((most, { mostReplicas }) => Math.max(most, mostReplicas), 1);
-    const isDear = (sample: number) => sumOf(wanted, (window) => events(window, sample)) > budget;
-    if (!isDear(replicas)) replicas = Number.POSITIVE_INFINITY;
-    else while (replicas > 1 && isDear(replicas)) replicas = Math.floor(0.9 * replicas);
-    let spent = 0;
-    const chosen = new Set<SteppedWindow | undefined>();
-    // Chance decides which window is the worst where each has few requests, and there more of them cost little.
-    for (const [rank, window] of [...new Set([...wanted, ...ranked])].entries()) {
-      spent += events(window, replicas);
-      if (rank === 0 || spent <= (rank < wanted.length ? budget : budget / 4)) chosen.add(window);
-    }
-    return { isChosen: (index) => chosen.has(estimate[index]), replicas, events: 1.5 * budget };
   }
 
   /** The worst first. */
@@ -219,7 +198,7 @@ export class DaySimulator {
 
   private dayOf(spec: DaySpec, stepped: SteppedWindow[], detail: Detail): Day {
     const { windowSeconds } = spec;
-    const windows = stepped.map(({ mostReplicas, hasRamp, heaviest, ...window }) => ({
+    const windows = stepped.map(({ requests, mostReplicas, hasRamp, heaviest, ...window }) => ({
       ...window,
       isOutsideSlo: sloRatio(window, this.scenario.slo ?? {}) > 1,
     }));
@@ -285,5 +264,5 @@ export function simulateDay(
 ): Day {
   assertScenario(scenario);
   assertDemand(demand);
-  return new DaySimulator(repository, profile, atPeak(scenario, demand), effort).run(demand, {}, method);
+  return new DaySimulator(repository, profile, atPeak(scenario, demand), effort).run(demand, {}, { method, effort });
 }

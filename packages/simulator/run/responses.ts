@@ -21,8 +21,8 @@ const IDLE: Response = { load: 0, tally: new Tally(), metrics: { requests: 0, gp
 /** The responses of a deployment with one client, which sends a rate or has cameras. */
 export class ResponseTable implements Responses {
   readonly ceiling: number;
-  /** The engine's events for a second of one unit of load, in the last response. It measures what simulating costs. */
-  eventsPerLoad = 1;
+  /** The engine's events for a request, in the last response. It measures what simulating costs. */
+  eventsPerRequest = 1;
   private readonly loads: number[];
   private readonly known = new Map<number, Response>();
 
@@ -71,7 +71,7 @@ export class ResponseTable implements Responses {
         : { kind: "cameras", cameras: load, requestRate };
     const { simulation, samplings } = runLevels({ ...this.deployment, fleet }, run, [level], run.effort);
     const { overloaded, usage } = summarize(simulation, [level], samplings);
-    const { engine, servers, windowMs } = simulation;
+    const { engine, servers, workload, windowMs } = simulation;
     const tally = simulation.clients[0]?.client.tally ?? new Tally();
     const counters = this.deployment.models.map(({ index, name }) => ({ name, ...countersOver(servers, index) }));
     const called = counters.filter(({ name }) => client.entries.some((entry) => entry.name === name));
@@ -79,7 +79,7 @@ export class ResponseTable implements Responses {
     // By chance a run has a little more or less than its rate, which shows in all that it counts.
     const seconds = overloaded ? (windowMs * replicas) / 1000 : tally.ended / requestRate;
     const busy = sumOf(usage.gpus, (share) => share) / (usage.gpus.length || 1);
-    if (!overloaded) this.eventsPerLoad = (1000 * engine.events) / (engine.now * load * replicas);
+    this.eventsPerRequest = engine.events / workload.sent;
     const metrics = {
       requests: answered / seconds,
       gpu: Math.min(1, (busy * windowMs * replicas) / 1000 / seconds),
