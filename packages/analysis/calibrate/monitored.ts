@@ -82,10 +82,19 @@ export function weighMonitoring(run: Run, monitoring: Monitoring, hints: Hints) 
     throw new InputError(reason, "Pass the repository that was served, and a time with traffic", { file: run.name });
   }
   const reached = entries.flatMap(({ model }) => [...reachedBy(model, repository, served.calls)]);
-  const untimed = reached.find((name) => totals.has(name) && totals.get(name)?.computeMs === undefined && repository.models.get(name)?.backend !== "ensemble");
+  const untimed = reached.find(
+    (name) =>
+      totals.has(name) &&
+      totals.get(name)?.computeMs === undefined &&
+      repository.models.get(name)?.backend !== "ensemble",
+  );
   if (untimed !== undefined) {
     const fix = "Export all of Triton's nv_ metrics in one query, so that they have the same times";
-    throw new InputError(`Cannot calibrate "${untimed}": the monitoring has its requests, but not its compute durations`, fix, { file: run.name });
+    throw new InputError(
+      `Cannot calibrate "${untimed}": the monitoring has its requests, but not its compute durations`,
+      fix,
+      { file: run.name },
+    );
   }
   const monitored: Monitored = { ...served, monitoring, spacing: { distribution: "poisson" } };
   const isHttp = run.traces?.some(({ receiveMs }) => receiveMs !== undefined);
