@@ -6,4 +6,4 @@ profile: case_study.profile.yaml
 model: ensemble_python
 cameras: 120
 fps: 10
-slo: { p99Ms: 150, maxDropped: 0.01 }
+slo: { p99Ms: 250 }

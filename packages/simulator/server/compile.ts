@@ -7,6 +7,7 @@ import {
   type Model,
   type ModelConfig,
   type ModelCost,
+  multiDevice,
   placeInstances,
   placeOf,
   type Repository,
@@ -118,6 +119,11 @@ export class ModelCompiler {
       const reason = `Cannot simulate "${model.name}": all of its instances are passive, so nothing would run`;
       throw new InputError(reason, "Add an instance group that is not passive", placeOf(model, ["instance_group"]));
     }
+    const [own = 0, ...others] = multiDevice(model.config)?.gpus ?? [];
+    if (others.length > 0)
+      warn(
+        `"${model.name}" spans several GPUs, and is simulated on GPU ${own} alone: the others look freer than they are`,
+      );
     const [onGpu, onCpu] = [
       phasesOf(model, cost, costs.host ?? {}, true),
       phasesOf(model, cost, costs.host ?? {}, false),
@@ -136,7 +142,7 @@ export class ModelCompiler {
         );
       }
       // A model that places itself is taken to use the first GPU.
-      const gpu = instance.gpu ?? (instance.kind === "KIND_MODEL" && gpus > 0 ? 0 : -1);
+      const gpu = instance.gpu ?? (instance.kind === "KIND_MODEL" && gpus > 0 ? Math.min(own, gpus - 1) : -1);
       return {
         gpu,
         phases: gpu < 0 ? onCpu : onGpu,
