@@ -11,11 +11,12 @@ const BELOW = [...sourceFiles()]
   .filter(([path]) => !path.startsWith("packages/cli/"))
   .map(([path, text]) => [path, text.replace(/^\s*(\/\*[\s\S]*?\*\/|\/\/.*)/gm, "")]);
 
-/** Flags that are tritonserver's or Docker's too, and are named as theirs. */
-const OF_OTHERS = /^--(rate-limit|rate-limit-resource|model-repository|model-control-mode|cache-config|shm-size)$/;
+/** Flags that are tritonserver's, perf_analyzer's or Docker's too, and are named as theirs. */
+const OF_OTHERS =
+  /^--(rate-limit|rate-limit-resource|model-repository|model-control-mode|cache-config|shm-size|async|bls-composing-models)$/;
 
 /** A file that reads or writes perf_analyzer's command line, whose flags ours copy. */
-const SPEAKS_FOR_PERF_ANALYZER = /perfAnalyzer(Command|Settings)|LOAD_FLAGS/;
+const SPEAKS_FOR_PERF_ANALYZER = /perfAnalyzer(Command|Settings)|LOAD_FLAGS|sweepCommand/;
 
 test("no flag of the command is named below it", () => {
   const named = BELOW.filter(([, text]) => !SPEAKS_FOR_PERF_ANALYZER.test(text)).flatMap(([path, text]) =>

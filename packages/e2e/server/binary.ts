@@ -18,7 +18,7 @@ const LOG_BYTES = 1 << 16;
  * behind: the processes of its group, and the Python backend's shared memory.
  */
 const WATCHDOG = `
-if ! read -r _; then
+if ! read _; then
   kill -TERM "$1"
   n=0
   while kill -0 "$1" && [ $n -lt 150 ]; do sleep 0.1; n=$((n + 1)); done
