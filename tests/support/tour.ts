@@ -19,13 +19,19 @@ const STOPS = {
   compare: `compare ${PIPELINE} --concurrency-range 8 --variant reid.max_batch_size=1 --max-regression 1% --slo p99=50`,
   plan: "plan echo --cost m=4+1n --slo p99=50 --workers 2",
   "plan --goal gpus": "plan echo --cost m=4+1n --slo p99=50 --goal gpus --cameras 4 --fps 10 --workers 1",
+  "simulate --demand": "simulate echo --cost m=50 --demand demand.csv --autoscaler requests=5,max=4 --slo p99=500",
+  "plan --demand": "plan echo --cost m=50 --slo p99=500 --demand demand.csv --offer a:price=1 --vary none --effort 0.1",
   measure: `measure ${BRIEF} -o run`,
   verify: `verify echo ${BRIEF} --cost m=1 --junit junit.xml`,
 };
 
 /** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */
 export async function tour(bin: string): Promise<Map<string, unknown>> {
-  const cwd = scratch({ "echo/m/config.pbtxt": echoConfig(), "arrivals.csv": "arrival_ms\n0\n" });
+  const cwd = scratch({
+    "echo/m/config.pbtxt": echoConfig(),
+    "arrivals.csv": "arrival_ms\n0\n",
+    "demand.csv": "time,rate\n0:00,2\n0:30,15\n",
+  });
   for (const name of ["examples", "model_repository"]) cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
   const server = await testServer();
   server.costMs = 20;

@@ -27,7 +27,8 @@ kill -KILL "-$1"
 rm -f "/dev/shm/$2"*
 `;
 
-async function freePorts(count: number): Promise<number[]> {
+/** Loopback ports on which nothing listens. */
+export async function freePorts(count: number): Promise<number[]> {
   const listeners = Array.from({ length: count }, () => createServer().listen(0, HOST));
   await Promise.all(listeners.map((listener) => once(listener, "listening")));
   const addresses = listeners.map((listener) => listener.address());

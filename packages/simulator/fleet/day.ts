@@ -119,9 +119,9 @@ export class DayRun {
     const { engine, fleet, spec, stepSeconds, detail } = this;
     const { demand, responses, autoscaler } = spec;
     const seconds = demand.startSeconds + this.steps * stepSeconds;
-    const isPeak =
-      Math.floor((Math.min(demand.peakSeconds, demand.endSeconds - spec.windowSeconds) - seconds) / stepSeconds) === 0;
-    const hasFailure = isPeak && spec.fleet.failedReplicas > 0;
+    // A failure in the very last window would leave nothing to see.
+    const failureSeconds = clamp(demand.peakSeconds, demand.startSeconds, demand.endSeconds - spec.windowSeconds);
+    const hasFailure = Math.floor((failureSeconds - seconds) / stepSeconds) === 0 && spec.fleet.failedReplicas > 0;
     const count = this.wanted(seconds);
     if (hasFailure) fleet.fail(spec.fleet.failedReplicas);
     fleet.resize(count, 1000 * (spec.startupSeconds ?? DEFAULT_STARTUP_SECONDS));
@@ -197,6 +197,7 @@ export class DayRun {
     client.tally = new Tally();
     if (requests > 0) this.traffic.send(share);
     this.engine.runUntil(1000 * this.stepSeconds * (this.steps + 1));
+    this.traffic.pause();
     tally.add(client.tally, 1 / share);
     // Answers that come in a step which is not simulated are counted nowhere.
     client.tally = new Tally();
@@ -204,7 +205,6 @@ export class DayRun {
   }
 
   private estimate(tally: WindowTally, groups: Group[], requests: number): undefined {
-    this.traffic.pause();
     if (this.fleet.serving.length > 0) this.fleet.serve(0);
     this.engine.runUntil(1000 * this.stepSeconds * (this.steps + 1));
     if (groups.length === 0) tally.addUnserved(requests, "lost");

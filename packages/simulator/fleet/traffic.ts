@@ -14,7 +14,7 @@ export interface Traffic {
   begin(level: number, step: number): number;
   /** Sends those of them that go to the replicas that are serving. */
   send(share: number): void;
-  /** Sends nothing in this step. */
+  /** Ends a step's sending. */
   pause(): void;
 }
 
@@ -50,7 +50,6 @@ export function rateTraffic(client: Client, stepMs: number, seed: number): Traff
   });
   return {
     begin(level, step) {
-      engine.cancel(timer);
       index = step;
       owed += (level * stepMs) / 1000 / together;
       arrivals = distribution === "constant" ? Math.round(owed) : counts.poisson(owed);
@@ -65,54 +64,85 @@ export function rateTraffic(client: Client, stepMs: number, seed: number): Traff
       endMs = engine.now + stepMs;
       wait(true);
     },
-    pause() {},
+    pause: () => engine.cancel(timer),
   };
+}
+
+/** One camera. Its frames come when its own random stream says, so they can be skipped without changing the rest. */
+class Camera {
+  readonly sender = new Sender();
+  private readonly periodMs: number;
+  private readonly timer = new Timer(() => {
+    this.advance();
+    this.client.engine.after(this.timer, this.nextMs - this.client.engine.now);
+    offer(this.client, this.sender);
+  });
+  private nextMs: number;
+
+  constructor(
+    private readonly client: Client,
+    private readonly random: Random,
+  ) {
+    this.periodMs = 1000 / (client.spec.load.fps ?? 1);
+    this.nextMs = client.engine.now + this.periodMs * random.uniform();
+  }
+
+  /** Sends from now on. `place` is its turn among its replica's cameras, from 0 to 1. */
+  start(place: number, isSample: boolean): void {
+    const { periodMs, client } = this;
+    const { engine } = client;
+    const { cameraTiming } = client.spec.load;
+    if (cameraTiming !== "drifting") this.nextMs = periodMs * (cameraTiming === "synchronized" ? 0 : place);
+    // A sample's cameras are many, and to follow each through the hours that it was not sent would take too long.
+    if (isSample || cameraTiming !== "drifting")
+      this.nextMs += periodMs * Math.max(0, Math.floor((engine.now - this.nextMs) / periodMs));
+    while (this.nextMs <= engine.now) this.advance();
+    engine.after(this.timer, this.nextMs - engine.now);
+  }
+
+  stop(): void {
+    this.client.engine.cancel(this.timer);
+  }
+
+  private advance(): void {
+    const drift = this.client.spec.load.cameraTiming === "drifting" ? DRIFT * (2 * this.random.uniform() - 1) : 0;
+    this.nextMs += this.periodMs * (1 + drift);
+  }
 }
 
 /** Cameras. A new one is placed by the balancer, and any may be the next to leave. */
 export function cameraTraffic(client: Client, fleet: Fleet, stepMs: number, seed: number): Traffic {
-  const { engine } = client;
-  const { fps = 1, cameraTiming = "staggered" } = client.spec.load;
-  const periodMs = 1000 / fps;
-  const [leaving, random] = [new Random(seed, "demand"), new Random(seed, "arrivals")];
-  const cameras: { sender: Sender; stream: Stream; timer: Timer }[] = [];
-  let isSending = false;
-  const join = () => {
-    const sender = new Sender();
-    const timer: Timer = new Timer(() => {
-      engine.after(timer, periodMs * (cameraTiming === "drifting" ? 1 + DRIFT * (2 * random.uniform() - 1) : 1));
-      offer(client, sender);
-    });
-    cameras.push({ sender, stream: fleet.streamOf(sender), timer });
+  const leaving = new Random(seed, "demand");
+  const cameras: Camera[] = [];
+  const byStream = new Map<Stream, Camera>();
+  let sending: Camera[] = [];
+  let made = 0;
+  const pause = () => {
+    for (const camera of sending) camera.stop();
+    sending = [];
   };
   return {
     begin(level) {
-      while (cameras.length < level) join();
+      while (cameras.length < level) {
+        const camera = new Camera(client, new Random(seed, `camera ${made++}`));
+        cameras.push(camera);
+        byStream.set(fleet.streamOf(camera.sender), camera);
+      }
       while (cameras.length > level) {
-        for (const { sender, timer } of cameras.splice(leaving.uniform() * cameras.length, 1)) {
-          engine.cancel(timer);
+        for (const { sender } of cameras.splice(leaving.uniform() * cameras.length, 1)) {
+          byStream.delete(fleet.streamOf(sender));
           fleet.close(sender);
         }
       }
-      return (level * stepMs) / periodMs;
+      return (level * (client.spec.load.fps ?? 1) * stepMs) / 1000;
     },
-    send() {
-      isSending = true;
-      const places = new Map(
-        fleet.serving.flatMap(({ streams }) => [...streams].map((one, at) => [one, at / streams.size] as const)),
-      );
-      for (const { stream, timer } of cameras) {
-        const place = places.get(stream);
-        if (place === undefined || cameraTiming === "staggered") engine.cancel(timer);
-        if (place === undefined || timer.isSet) continue;
-        const phase = cameraTiming === "drifting" ? random.uniform() : cameraTiming === "staggered" ? place : 0;
-        // Phases count from the start of the day, so that a camera that is set anew keeps its beat.
-        engine.after(timer, periodMs - ((engine.now + (1 - phase) * periodMs) % periodMs));
+    send(share) {
+      for (const { streams } of fleet.serving) {
+        const own = [...streams].flatMap((stream) => byStream.get(stream) ?? []);
+        for (const [index, camera] of own.entries()) camera.start(index / own.length, share < 1);
+        sending.push(...own);
       }
     },
-    pause() {
-      if (isSending) for (const { timer } of cameras) engine.cancel(timer);
-      isSending = false;
-    },
+    pause,
   };
 }
