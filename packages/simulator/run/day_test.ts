@@ -80,7 +80,7 @@ test("a single replica that fails drops everything until the next is ready", () 
 test.each([
   ["requests", rates({ 0: 8, 400: 10, 700: 50, 1000: 30 }), { autoscaler }],
   ["cameras", curve("cameras", { 0: 4, 500: 24, 1000: 10 }), { autoscaler, fps: 2 }],
-])("the short cut through a day of %s is within 5%% of simulating it all", (_, demand, scenario) => {
+])("the short cut through a day of %s is within a twentieth of simulating it all", (_, demand, scenario) => {
   const [short, full] = ["short-cut", "full"].map((method) => dayOf(scenario, demand, { method, effort: 0.3 }));
   expect([short.simulated.minutes < 720, full.simulated.minutes]).toEqual([true, 1440]);
   expect(short.replicaHoursPerDay).toEqual(near(full.replicaHoursPerDay, 0.05));
