@@ -2,6 +2,7 @@
 import { benchArrivals } from "./arrivals.ts";
 import { benchCommand } from "./command.ts";
 import { benchFleet } from "./fleet.ts";
+import { benchMonitoring } from "./monitoring.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
@@ -13,6 +14,7 @@ const BENCHMARKS = new Map<string, () => void>([
   ["scaling", benchScaling],
   ["command", benchCommand],
   ["arrivals", benchArrivals],
+  ["monitoring", benchMonitoring],
   ["plan", benchPlan],
   ["fleet", benchFleet],
   ["short-cut", benchShortCut],

@@ -14,4 +14,5 @@ export {
   type RequestRecord,
   sharingOf,
   soleEntry,
+  unsimulatedFeature,
 } from "./server/mod.ts";

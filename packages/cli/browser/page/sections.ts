@@ -1,7 +1,7 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
 import type { Findings, Front, PageData } from "../../report/mod.ts";
-import { curveCards, dayCards, xyChart } from "../charts/mod.ts";
+import { curveCards, dayCards, overTimeCard, xyChart } from "../charts/mod.ts";
 import { card, html, legend, note, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
@@ -67,8 +67,9 @@ export function fixedSections({
   findings = [],
   diff,
   front,
-  day,
   measured = [],
+  overTime,
+  day,
 }: PageData): HTMLElement[] {
   const curves = measured.map(({ label, points }, index) => ({ label, index, predicted: [], measured: points }));
   const kinds = ["concurrency", "requestRate"] as const;
@@ -78,6 +79,7 @@ export function fixedSections({
     ...(front && front.points.length > 0 ? [frontCard(front)] : []),
   ];
   return [
+    ...(overTime ? [overTimeCard(overTime)] : []),
     ...tables
       .filter(({ rows }) => rows.length > 0)
       .map(({ heading, header, rows, note: small }) =>
