@@ -1,5 +1,5 @@
 /**
- * The steps of the RT-DETR and ReID pipeline, from decoding a file to normalising descriptors.
+ * Reference pre- and postprocessing, from decoding a file to suppressing boxes and normalising descriptors.
  *
  * @module
  */

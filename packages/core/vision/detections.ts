@@ -7,7 +7,6 @@ const TOP_K = 300;
 
 /** An object in a frame. */
 export interface Detection {
-  /** Inside the frame, and never empty. */
   readonly box: Box;
   readonly confidence: number;
   readonly label: number;
@@ -38,7 +37,7 @@ export function topK(values: Float32Array, k: number, accept: (value: number) =>
 }
 
 /**
- * One frame's detections, best first: the best 300 pairs of query and class, less those whose confidence is not above
+ * One frame's RT-DETR detections, best first and clipped: the best 300 pairs of query and class, less those whose confidence is not above
  * the threshold and those whose box is empty. There is no NMS, so one query may appear under several labels.
  */
 export function decodeDetections({ logits, boxes }: DetectorOutput, frame: Size, threshold: number): Detection[] {

@@ -48,3 +48,22 @@ export function toColourOrder(image: Image, order: ColourOrder): Image {
   }
   return { width: image.width, height: image.height, order, data };
 }
+
+/** The size to which a frame is resized, and where it then lies on a network's input. A crop lies partly outside. */
+export interface Placement extends Size {
+  readonly left: number;
+  readonly top: number;
+}
+
+/** An image on a canvas of one grey level, with its top left corner at `left` and `top`. What hangs over is cut off. */
+export function place(image: Image, canvas: Size, { left, top }: Pick<Placement, "left" | "top">, level = 0): Image {
+  checkImage(image);
+  const placed = blankImage(canvas, image.order);
+  placed.data.fill(level);
+  const [from, to] = [Math.max(left, 0), Math.min(left + image.width, canvas.width)];
+  for (let y = Math.max(top, 0); from < to && y < Math.min(top + image.height, canvas.height); y++) {
+    const row = (y - top) * image.width - left;
+    placed.data.set(image.data.subarray((row + from) * 3, (row + to) * 3), (y * canvas.width + from) * 3);
+  }
+  return placed;
+}

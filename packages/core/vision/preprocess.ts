@@ -10,7 +10,7 @@ export type PerChannel = readonly [red: number, green: number, blue: number];
 export interface InputFormat extends Size {
   readonly mean: PerChannel;
   readonly std: PerChannel;
-  /** `resizeLinear` or `resizeAntialiased`. */
+  /** Brings an image to the size: `resizeLinear`, `resizeAntialiased` or `letterbox`, say. */
   readonly resize: (image: Image, size: Size) => Image;
 }
 
