@@ -3,7 +3,7 @@
  * package's name it builds that package's part: its declarations, or for `cli`, which imports all others, the bundles.
  */
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import { type BuildOptions, build } from "esbuild";
@@ -12,6 +12,9 @@ import { ROOT } from "./project_files.ts";
 
 /** Packages with native code or shared state stay outside the bundle. The rest go in, which starts faster. */
 const EXTERNAL = ["sharp", "@grpc/grpc-js", "@bufbuild/protobuf", ...Object.keys(manifest.peerDependencies)];
+
+/** The command has a copy of its own, since the peer is optional, in a file that only `test` loads. It is named from `bin`. */
+const FAST_CHECK = "../dist/fast_check.cjs";
 
 const COMMON: BuildOptions = {
   bundle: true,
@@ -109,8 +112,21 @@ async function bundle(): Promise<void> {
       define: { "import.meta.url": "bundleUrl" },
       banner: { js: "(function (require, bundleUrl) {" },
       footer: { js: "})" },
+      alias: { ...FOR_NODE.alias, "fast-check": FAST_CHECK },
+      external: [...EXTERNAL, FAST_CHECK],
+    }),
+    build({
+      ...FOR_NODE,
+      entryPoints: { fast_check: "fast-check" },
+      format: "cjs",
+      outExtension: { ".js": ".cjs" },
+      external: [],
     }),
   ]);
+  cpSync("packages/e2e/python/python_host", "dist/python_host", {
+    recursive: true,
+    filter: (path) => !path.endsWith("__pycache__"),
+  });
   keepToAscii("dist/cli.js");
   saveBytecode();
   writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));

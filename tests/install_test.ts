@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import manifest from "../package.json" with { type: "json" };
 import { createProgram } from "../packages/cli/program.ts";
+import { MODELS } from "../packages/e2e/laws/testdata/mod.ts";
 import { codeExamples } from "./support/examples.ts";
 import { ROOT, SHARED, scratch, testIf } from "./support/mod.ts";
 import { tour } from "./support/tour.ts";
@@ -53,14 +54,9 @@ async function projectWith(source) {
 
 const CONSUMER = `
 import { parseRepository, simulate } from "tritonsim";
-import { type TensorMatchers, tensorMatchers } from "tritonsim/testing";
-import "tritonsim/vitest";
+import { assertLaw, assertLaws, assertMatchesReference } from "tritonsim/testing";
+import { modelTest } from "tritonsim/vitest";
 import { expect, test } from "vitest";
-
-declare module "vitest" {
-  interface Matchers<T> extends TensorMatchers<T> {}
-}
-expect.extend(tensorMatchers);
 
 test("the matchers work", () => {
   const prediction = simulate(parseRepository({ m: 'backend: "python"' }), {}, { costs: { m: 10 } });
@@ -70,13 +66,30 @@ test("the matchers work", () => {
   expect(tensor).toBeCloseToTensor(tensor);
 });
 
+modelTest("models", "nms")("a Python model keeps laws", async ({ model }) => {
+  await assertLaws(model, { runs: 1, skip: ["same-twice"] });
+  await assertMatchesReference(model, { name: "yolov8" }, { runs: 1 });
+  await assertLaw(model, ({ outputs }) => outputs.detections?.data.every((value) => value >= 0), { runs: 1 });
+}, 120_000);
+
 export function typesAreNotAny() {
+  // @ts-expect-error
+  expect(1).toBeCloseToTensor([1]);
   // @ts-expect-error
   simulate(parseRepository({}), {}, { concurrency: "8" });
   // @ts-expect-error
   expect(1).toMeetSlo({ p99: 1 });
 }
 `;
+
+/** Projects that see the matchers' types on their own: one that adds the matchers, and one that declares them too. */
+const EXTENDING = `
+import { tensorMatchers, type TensorMatchers } from "tritonsim/testing";
+import { expect } from "vitest";
+expect.extend(tensorMatchers);
+expect([[1]]).toBeCloseInCosine([[1]]);
+`;
+const DECLARING = `${EXTENDING}declare module "vitest" { interface Matchers<T> extends TensorMatchers<T> {} }`;
 
 const STRICT = {
   module: "nodenext",
@@ -98,6 +111,12 @@ installTest(
     const notices = readFileSync(join(project, "node_modules/tritonsim/dist/THIRD_PARTY_NOTICES.txt"), "utf8");
     expect(notices).toContain(`commander ${manifest.devDependencies.commander}`);
 
+    cpSync(MODELS, join(project, "models"), { recursive: true });
+    expect(existsSync(join(project, "node_modules/fast-check"))).toBe(false);
+    expect(sh("node_modules/.bin/tritonsim test models -m nms --runs 1", project)).toContain(
+      "1 model tested, 0 with a failure",
+    );
+
     const tools = ["typescript", "@types/node", "vitest", "fast-check"];
     sh(
       `npm install --prefer-offline --no-audit ${tools.map((name) => `${name}@${manifest.devDependencies[name]}`).join(" ")}`,
@@ -112,6 +131,11 @@ installTest(
     for (const [index, [, code]] of codeExamples().entries()) writeFileSync(join(project, `example_${index}.ts`), code);
     writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions: STRICT }));
     sh("node_modules/.bin/tsc && node_modules/.bin/vitest run", project);
+    for (const source of [EXTENDING, DECLARING]) {
+      writeFileSync(join(project, "alone.ts"), source);
+      writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions: STRICT, files: ["alone.ts"] }));
+      sh("node_modules/.bin/tsc", project);
+    }
   },
   TEN_MINUTES_MS,
 );

@@ -17,6 +17,7 @@ const COMMANDS: Record<string, Entry> = {
   plan: { summary: "search for the best configuration", load: () => import("./plan/mod.ts") },
   measure: { summary: "measure a live Triton", load: () => import("./measure/mod.ts") },
   verify: { summary: "hold predictions against a live Triton", load: () => import("./verify/mod.ts") },
+  test: { summary: "property-test Python models, by running them", load: () => import("./test/mod.ts") },
 };
 
 /**

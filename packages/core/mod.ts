@@ -17,3 +17,4 @@ export * from "./scenario/mod.ts";
 export { clamp, median, sumOf } from "./statistics.ts";
 export { suggestName } from "./suggest.ts";
 export * from "./tables/mod.ts";
+export { decodeText } from "./text.ts";

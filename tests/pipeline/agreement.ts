@@ -5,7 +5,7 @@ import fc from "fast-check";
 import * as reference from "../../packages/core/vision/mod.ts";
 import { assertTensorClose, detectorOutputs, images, MismatchError } from "../../packages/e2e/testing/mod.ts";
 import { ROOT } from "../support/mod.ts";
-import { python } from "./python.ts";
+import { keptModel } from "./python.ts";
 
 export const REPOSITORY = join(ROOT, "model_repository");
 
@@ -22,8 +22,8 @@ export const stackOutputs = (outputs) => ({
   boxes: stack(outputs.map(({ boxes }) => boxes)),
 });
 
-/** The ReID that oracle.py answers with: `gain` times the sums of 128 equal parts of each crop. */
-function sumParts({ shape: [rows], data }, gain = 1) {
+/** The ReID that both sides are answered with: `gain` times the sums of 128 equal parts of each crop. */
+export function sumParts({ shape: [rows], data }, gain = 1) {
   const length = data.length / rows / 128;
   const sums = Float32Array.from({ length: rows * 128 }, (_, part) => {
     let sum = 0;
@@ -31,6 +31,20 @@ function sumParts({ shape: [rows], data }, gain = 1) {
     return gain * sum;
   });
   return { shape: [rows, 128], data: sums };
+}
+
+/** Answers the Python models' calls. Each test sets its own. */
+let reid = sumParts;
+
+/** Runs one batch. Gives each request's outputs or its error. */
+export async function execute(repository, name, requests, describe = sumParts) {
+  const model = await keptModel(repository, name, {
+    fakes: { reid: async ({ crops }) => ({ descriptors: await reid(crops) }) },
+  });
+  reid = describe;
+  const { replies, fault } = await model.execute(requests);
+  if (fault) throw new Error(fault.message);
+  return replies.map(({ responses, error }) => responses[0] ?? { error });
 }
 
 /** The inputs of one request to a postprocessing model. */
@@ -57,8 +71,7 @@ function assertSame(what, actual, expected) {
 export function preprocessingAgrees({ vision = reference, repository = REPOSITORY } = {}) {
   return fc.asyncProperty(images(), fc.constantFrom(1, 1, 1, 2), async (frame, count) => {
     const frames = variationsOf(frame, count);
-    const folder = join(repository, "detect_preprocessing");
-    const { responses } = await python("execute", { folder, requests: [{ image: reference.toRawImage(frames) }] });
+    const responses = await execute(repository, "detect_preprocessing", [{ image: reference.toRawImage(frames) }]);
     assertTensorClose(responses[0].image, vision.preprocess(frames), { absolute: 0 });
   });
 }
@@ -66,13 +79,13 @@ export function preprocessingAgrees({ vision = reference, repository = REPOSITOR
 /** Runs a batch of requests through both. The calls to ReID, boxes and scores must be the same to the bit. */
 export async function assertPostprocessingAgrees(requests, options = {}) {
   const { vision = reference, repository = REPOSITORY, model = "detect_postprocessing_reid", gain = 1 } = options;
-  const folder = join(repository, model);
-  const actual = await python("execute", { folder, requests: requests.map(postprocessingInputs), gain });
-  const calls = [];
-  const describe = (crops) => {
-    calls.push({ model: "reid", shape: crops.shape, digest: createHash("sha256").update(crops.data).digest("hex") });
+  const recording = (calls) => (crops) => {
+    calls.push({ shape: crops.shape, digest: createHash("sha256").update(crops.data).digest("hex") });
     return sumParts(crops, gain);
   };
+  const [actual, calls] = [{ calls: [] }, []];
+  actual.responses = await execute(repository, model, requests.map(postprocessingInputs), recording(actual.calls));
+  const describe = recording(calls);
   for (const [index, { frames, outputs, threshold }] of requests.entries()) {
     const expected = await vision.postprocess(frames, stackOutputs(outputs), describe, { threshold });
     const got = reference.splitByFrame((name) => actual.responses[index][name]);
@@ -85,11 +98,7 @@ export async function assertPostprocessingAgrees(requests, options = {}) {
     };
     assertTensorClose(descriptors(got), descriptors(expected));
   }
-  assertSame(
-    "Calls",
-    actual.calls.map(({ beside: _, ...call }) => call),
-    calls,
-  );
+  assertSame("Calls", actual.calls, calls);
   return actual;
 }
 

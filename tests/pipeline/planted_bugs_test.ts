@@ -1,20 +1,19 @@
 // Each bug is written into a copy of the real source, which then faces the checks that the real source passes.
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { MismatchError } from "../../packages/e2e/testing/mod.ts";
-import { ROOT, scratch } from "../support/mod.ts";
+import { ROOT } from "../support/mod.ts";
 import { postprocessingAgrees, preprocessingAgrees, REPOSITORY } from "./agreement.ts";
+import { plant } from "./plant.ts";
 import { pythonTest } from "./python.ts";
 import { WORKED_CASES } from "./worked_cases.ts";
 
 const PREPROCESS = "detect_preprocessing/1/model.py";
 const POSTPROCESS = "detect_postprocessing_reid/1/postprocess.py";
 
-/** An edit is [file, the right text, the wrong text]. */
 const BUGS = [
   {
     name: "BGR for RGB",
@@ -102,15 +101,6 @@ const BUGS = [
     workedCase: "a descriptor gets unit length, and zero stays zero",
   },
 ];
-
-function plant(source, [file, right, wrong]) {
-  const folder = scratch();
-  cpSync(source, folder, { recursive: true });
-  const parts = readFileSync(join(folder, file), "utf8").split(right);
-  expect(parts, `${file} should hold "${right}" once`).toHaveLength(2);
-  writeFileSync(join(folder, file), parts.join(wrong));
-  return folder;
-}
 
 async function visionWith(edit) {
   const folder = plant(join(ROOT, "packages/core/vision"), edit);

@@ -21,11 +21,17 @@ const STOPS = {
   "plan --goal gpus": "plan echo --cost m=4+1n --slo p99=50 --goal gpus --cameras 4 --fps 10 --workers 1",
   measure: `measure ${BRIEF} -o run`,
   verify: `verify echo ${BRIEF} --cost m=1 --junit junit.xml`,
+  // A sequence model is skipped, so this needs no Python.
+  test: "test stateful",
 };
 
 /** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */
 export async function tour(bin: string): Promise<Map<string, unknown>> {
-  const cwd = scratch({ "echo/m/config.pbtxt": echoConfig(), "arrivals.csv": "arrival_ms\n0\n" });
+  const cwd = scratch({
+    "echo/m/config.pbtxt": echoConfig(),
+    "arrivals.csv": "arrival_ms\n0\n",
+    "stateful/m/config.pbtxt": 'backend: "python" sequence_batching { }',
+  });
   for (const name of ["examples", "model_repository"]) cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
   const server = await testServer();
   server.costMs = 20;

@@ -56,7 +56,7 @@ pythonTest(
     ];
     for (const each of encoders) {
       const data = await each.toBuffer();
-      const expected = await python("opencv_decode", { file: { shape: [data.length], data } });
+      const expected = await python("opencv_decode", { shape: [data.length], data });
       assertTensorClose(pixelsOf(toColourOrder(await decodeImage(data), "bgr")), expected, { absolute: 0 });
     }
   },

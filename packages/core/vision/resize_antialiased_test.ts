@@ -7,7 +7,7 @@ pythonTestWith("PIL")("resizeAntialiased equals Pillow byte for byte on generate
   const equalsPillow = fc.asyncProperty(images({ maxSide: 300 }), sizes({ maxSide: 300 }), async (image, size) => {
     // Newer Pillows shrink such a sliver vertically first, which moves some levels by one.
     fc.pre(image.height <= 100 * image.width);
-    const expected = await python("pillow_resize", { pixels: pixelsOf(image), ...size });
+    const expected = await python("pillow_resize", pixelsOf(image), size);
     assertTensorClose(pixelsOf(resizeAntialiased(image, size)), expected, { absolute: 0 });
   });
   const frame = patternImage({ width: 1920, height: 1080, order: "rgb", pattern: "noise", seed: 1 });

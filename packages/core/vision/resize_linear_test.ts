@@ -7,7 +7,7 @@ import { resizeLinear } from "./resize_linear.ts";
 const noisy = (width, height) => patternImage({ width, height, order: "bgr", pattern: "noise", seed: 1 });
 
 async function assertEqualsOpenCv(image, size) {
-  const expected = await python("opencv_resize", { pixels: pixelsOf(image), ...size });
+  const expected = await python("opencv_resize", pixelsOf(image), size);
   assertTensorClose(pixelsOf(resizeLinear(image, size)), expected, { absolute: 0 });
 }
 

@@ -25,6 +25,6 @@ pythonTest("roundToFp16 equals NumPy at, between and beside every half-precision
   // A float32 has 13 more fraction bits, so steps of 2^12 visit each number and each midpoint.
   const steps = Array.from({ length: 45 * 2 ** 11 }, (_, step) => (100 << 23) + (step << 12));
   const data = new Float32Array(Int32Array.from(steps.flatMap((bits) => [bits - 1, bits, bits + 1])).buffer);
-  const expected = await python("fp16", { values: { shape: [data.length], data } });
+  const expected = await python("fp16", { shape: [data.length], data });
   expect(data.filter((value, index) => roundToFp16(value) !== expected.data[index])).toHaveLength(0);
 });

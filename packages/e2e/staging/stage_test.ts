@@ -5,8 +5,8 @@ import { readRepository } from "@tritonsim/core/files";
 import { cosineSimilarity, runSingleMode, syntheticScene } from "@tritonsim/core/vision";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { REPOSITORY } from "../../../tests/pipeline/agreement.ts";
-import { python, pythonTestWith } from "../../../tests/pipeline/python.ts";
+import { execute as executeIn, REPOSITORY } from "../../../tests/pipeline/agreement.ts";
+import { pythonTestWith } from "../../../tests/pipeline/python.ts";
 import { scratch } from "../../../tests/support/mod.ts";
 import { assertSameDetections, assertTensorClose, scenes } from "../testing/mod.ts";
 import { stagePipeline } from "./mod.ts";
@@ -21,8 +21,7 @@ function staged(options) {
 
 /** The staged networks, run by ONNX Runtime through their own model.py. */
 function networksIn(folder) {
-  const execute = async (model, requests) =>
-    (await python("execute", { folder: join(folder, model), requests })).responses;
+  const execute = (model, requests) => executeIn(folder, model, requests);
   return {
     execute,
     async detect(inputs) {

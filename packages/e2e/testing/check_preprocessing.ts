@@ -1,8 +1,8 @@
 import type { Image } from "@tritonsim/core/vision";
 import { DETECTOR_INPUT, type InputFormat, itemOf, preprocess, type Tensor } from "@tritonsim/core/vision";
 import fc from "fast-check";
+import { assertTensorClose, type Tolerance } from "../matchers/mod.ts";
 import { type ImageConstraints, images } from "./arbitraries.ts";
-import { assertTensorClose, type Tolerance } from "./assertions.ts";
 
 /** What to hold a preprocessing against, and how hard. Images are BGR unless `order` says otherwise. */
 export interface PreprocessingCheck extends ImageConstraints, Tolerance {

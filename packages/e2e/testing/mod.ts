@@ -1,8 +1,14 @@
 /**
- * fast-check arbitraries and tensor matchers, for holding your own pre- and postprocessing against the reference.
+ * Property tests for pre- and postprocessing: Python models under laws and references, arbitraries and tensor matchers.
  *
  * @module
  */
+
+export type { Exchange, LawName } from "../laws/mod.ts";
+export * from "../matchers/mod.ts";
+export type { Fault, ModelTensor, Reply, TensorInit, Tensors } from "../python/mod.ts";
+export type { DetectionReference, PreprocessingReference, Reference } from "../references/mod.ts";
+export { type Call, type Fake, loadModel, type ModelOptions, type Outcome, type PythonModel } from "../serving/mod.ts";
 export {
   type DetectionConstraints,
   detectorOutputs,
@@ -14,14 +20,5 @@ export {
   scenes,
   sizes,
 } from "./arbitraries.ts";
-export {
-  assertBoxesOverlap,
-  assertCosineClose,
-  assertSameDetections,
-  assertTensorClose,
-  type DetectionTolerance,
-  MismatchError,
-  type Tolerance,
-} from "./assertions.ts";
 export { checkPreprocessing, type PreprocessingCheck } from "./check_preprocessing.ts";
-export { type TensorMatchers, tensorMatchers } from "./matchers.ts";
+export { assertLaw, assertLaws, assertMatchesReference, type LawOptions } from "./laws.ts";

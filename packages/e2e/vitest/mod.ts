@@ -1,16 +1,19 @@
 /**
- * A vitest fixture that provides a Triton, and matchers for what it does. Importing this adds the matchers to `expect`.
+ * vitest fixtures that provide a Triton or a Python model, and matchers. Importing this adds the matchers to `expect`.
  *
  * @module
  */
 import { expect } from "vitest";
+import { tensorMatchers } from "../matchers/mod.ts";
 import { type TritonMatchers, tritonMatchers } from "./matchers.ts";
 
+export type { TensorMatchers } from "../matchers/mod.ts";
 export { liveTest } from "./fixture.ts";
+export { modelTest } from "./model_fixture.ts";
 export type { TritonMatchers };
 
 declare module "vitest" {
   interface Matchers<T> extends TritonMatchers<T> {}
 }
 
-expect.extend(tritonMatchers);
+expect.extend({ ...tritonMatchers, ...tensorMatchers });

@@ -1,3 +1,4 @@
+import type {} from "vitest";
 import {
   assertBoxesOverlap,
   assertCosineClose,
@@ -28,7 +29,11 @@ export const tensorMatchers = {
 
 type WithoutFirst<Matcher> = Matcher extends (actual: never, ...rest: infer Rest) => unknown ? Rest : never;
 
-/** The matchers' types, to merge into the test runner's `Matchers` interface. */
+/** The matchers' types. vitest gets them below; for Jest, merge them into its `Matchers` interface. */
 export type TensorMatchers<Result = unknown> = {
   [Name in keyof typeof tensorMatchers]: (...args: WithoutFirst<(typeof tensorMatchers)[Name]>) => Result;
 };
+
+declare module "vitest" {
+  interface Matchers<T> extends TensorMatchers<T> {}
+}

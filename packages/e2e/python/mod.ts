@@ -1,0 +1,8 @@
+/**
+ * The bridge to Python: runs one `model.py` in the user's interpreter, against a stand-in for Triton's module.
+ *
+ * @module
+ */
+export { type Execution, Instance, LoadFault, type Reply, type Setting } from "./instance.ts";
+export type { Callee, Fault } from "./process.ts";
+export * from "./tensors.ts";

@@ -1,0 +1,9 @@
+/**
+ * What Triton does around a Python model: checks and batches its requests, runs its ensemble, and answers its calls.
+ *
+ * @module
+ */
+export { batchesOf, fits, fullDims, mayShareBatch, refusalOf, rowsOf } from "./admission.ts";
+export { type Fake, fingerprint } from "./fakes.ts";
+export * from "./model.ts";
+export { inputsAsFed, outputsAsUsed } from "./wiring.ts";

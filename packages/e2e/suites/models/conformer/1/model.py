@@ -1,0 +1,48 @@
+"""A case is a Python expression. After "return ", its value is what execute returns; otherwise OUT describes it."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import triton_python_backend_utils as pb
+
+# A request only picks one: a server must not evaluate what it is sent.
+CASES = Path(__file__).with_name("cases.txt").read_text("utf-8").split("\n")
+
+
+def answer(text):
+    return pb.InferenceResponse([pb.Tensor("OUT", np.array([text], object))])
+
+
+def call(values, name="IN", wanted=("OUT",), model="sleeper"):
+    inputs = [pb.Tensor(name, values)]
+    reply = pb.InferenceRequest(model_name=model, inputs=inputs, requested_output_names=wanted).exec()
+    return reply.has_error() or [(each.name(), each.shape(), each.as_numpy().dtype) for each in reply.output_tensors()]
+
+
+def overwritten(values):
+    tensor = pb.Tensor("OUT", values)
+    values[0] = values[0] * 2
+    return tensor
+
+
+class TritonPythonModel:
+    @staticmethod
+    def auto_complete_config(config):
+        config.add_output({"name": "EXTRA", "data_type": "TYPE_INT32", "dims": [-1]})
+        return config
+
+    def initialize(self, args):
+        self.args = args
+
+    def execute(self, requests):
+        case = CASES[pb.get_input_tensor_by_name(requests[0], "CASE").as_numpy()[0]]
+        names = {**globals(), "os": os, "request": requests[0], "args": self.args}
+        names.update(config=json.loads(self.args["model_config"]), send=requests[0].get_response_sender().send)
+        if case.startswith("return "):
+            return eval(case[len("return ") :], names)
+        try:
+            return [answer(repr(eval(case, names)))]
+        except Exception as error:
+            return [answer(f"raises {type(error).__name__}")]
