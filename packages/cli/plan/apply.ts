@@ -23,6 +23,14 @@ export function diffOf(edits: Edit[]): string {
   return edits.map(({ before, after }) => unifiedDiff(before.file, before.text, after.text)).join("");
 }
 
+/** The Python models that would get several requests in one `execute` for the first time. */
+export function newlyBatched(edits: Edit[]): string[] {
+  const batches = ({ config }: Model) => config.dynamic_batching !== undefined && config.max_batch_size > 1;
+  return edits.flatMap(({ before, after }) =>
+    after.backend === "python" && batches(after) && !batches(before) ? after.name : [],
+  );
+}
+
 /** Writes all of the edits or none. `onDisk` is the repository as it is now, which may be a while after it was planned. */
 export function writeEdits(edits: Edit[], onDisk: Repository): void {
   const target = ({ file }: Model) => (existsSync(file) ? realpathSync(file) : file);

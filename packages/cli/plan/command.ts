@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { localEvaluator, type Plan, planWith } from "@tritonsim/analysis/plan";
-import { counted, encodeConfig } from "@tritonsim/core";
+import { counted, encodeConfig, shellWord } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import type { Command } from "commander";
 import { addScenarioOptions, type Inputs, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
 import { EXIT, print, printJson, progress, warn } from "../terminal/mod.ts";
-import { diffOf, editsOf, writeEdits } from "./apply.ts";
+import { diffOf, editsOf, newlyBatched, writeEdits } from "./apply.ts";
 import { entryFlag, recordFlags, type TypedFlag, verifyCommand } from "./confirm.ts";
 import { addPlanOptions, type PlanFlags } from "./options.ts";
 import { planReport } from "./page.ts";
@@ -61,6 +61,10 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   const given = [...typed, ...entryFlag(inputs)];
   const commands = confirmable.map((candidate) => verifyCommand(paths, given, candidate, isWritten));
   for (const warning of found.warnings) warn(warning);
+  for (const name of isWritten ? newlyBatched(edits) : []) {
+    const test = ["tritonsim", "test", ...inputs.repositoryPaths, "-m", name].map(shellWord).join(" ");
+    warn(`The Python model "${name}" now gets batches of requests. Check that each still gets its own result: ${test}`);
+  }
   const content = planContent(found, commands, inputs.profile.host?.gpu);
   if (flags.json) printJson({ ...found, diff, written, commands });
   else {

@@ -104,3 +104,15 @@ test("writeEdits writes nothing if a config has changed meanwhile, or is shared 
   expect(() => writeEdits(edits, readRepository([root]))).toThrow(/has changed since/);
   expect(readFileSync(join(root, "a/config.pbtxt"), "utf8")).toBe(text);
 });
+
+test(
+  "plan --write points to test when it turns batching on for a Python model, and only then",
+  () => {
+    const cwd = scratch({ "models/m/config.pbtxt": 'backend: "python" max_batch_size: 8' });
+    const words = "plan models --cost m=20+1n --slo p99=200 --max-instances 1 --requests 2000 --workers 1 --write";
+    const warnings = () => tritonsim(words.split(" "), { cwd }).stderr;
+    expect(warnings()).toMatch(/"m" now gets batches .*: tritonsim test models -m m$/m);
+    expect(warnings()).not.toContain("tritonsim test");
+  },
+  SLOW_MS,
+);
