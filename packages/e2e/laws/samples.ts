@@ -42,7 +42,7 @@ function tensorFrom(
   refuse: (cause: string, fix: string) => never,
 ): ModelTensor {
   const { content, shape: written } =
-    ENTRY.safeParse(json).data ?? refuse("it is neither a list nor content with a shape", EXAMPLE);
+    ENTRY.safeParse(json).data ?? refuse("it is neither a list, nor content with a shape of whole numbers", EXAMPLE);
   const isText = data_type === "TYPE_STRING";
   if (!Array.isArray(content) && !isText && data_type !== "TYPE_UINT8")
     refuse("b64 is read only for strings and UINT8", "List the numbers");
@@ -79,7 +79,7 @@ function readTensors(file: string, declared: ReadonlyMap<string, Declared>, batc
   } catch (error) {
     const [, cause = "", offset] =
       /^(.*?)(?: in JSON at position (\d+).*)?$/s.exec(error instanceof Error ? error.message : "") ?? [];
-    throw new InputError(`Cannot read it as JSON: ${cause}`, EXAMPLE, {
+    throw new InputError(`Cannot read it as JSON: ${cause.replace(/\s+/g, " ")}`, EXAMPLE, {
       file,
       ...(offset && positionsIn(text)(Number(offset))),
     });

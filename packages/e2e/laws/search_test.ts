@@ -304,6 +304,8 @@ pythonTest("what cannot be judged is skipped with the reason", async () => {
     "absent_callee/1/model.py": executing(
       'return [pb.InferenceRequest(model_name="far", inputs=[], requested_output_names=[]).exec()]',
     ),
+    "huge/config.pbtxt": tensors.replace("dims: 1", "dims: 134217729"),
+    "huge/1/model.py": "",
     "json/config.pbtxt": tensors,
     "json/1/model.py": executing('json.loads(requests[0].inputs()[0].as_numpy()[0])["key"]'),
     "sequence/config.pbtxt": `${tensors} sequence_batching { }`,
@@ -311,6 +313,7 @@ pythonTest("what cannot be judged is skipped with the reason", async () => {
   });
   expect((await testRepository(readRepository(folder))).map(({ skipped }) => skipped)).toEqual([
     expect.stringContaining('No config or fake says what "far" gives'),
+    "it has an input of more than 134217728 elements",
     expect.stringMatching(/answered no request: .*JSONDecodeError.*`samples`/),
     "it keeps state between the requests of a sequence",
   ]);

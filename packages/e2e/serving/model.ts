@@ -1,5 +1,6 @@
 /** A Python model, or an ensemble with Python steps, served with no Triton. */
 import {
+  elementCount,
   findModel,
   InputError,
   lookUp,
@@ -15,6 +16,9 @@ import { Instance, mapValues, typed } from "../python/mod.ts";
 import { batchesOf, refusalOf, reshape } from "./admission.ts";
 import { runEnsemble } from "./ensemble.ts";
 import { type Fake, FakedModel } from "./fakes.ts";
+
+/** The largest item of an input. An 8K frame has 100 million. */
+const MAX_ELEMENTS = 2 ** 27;
 
 /** How to run Python models. */
 export interface ModelOptions {
@@ -227,6 +231,8 @@ export function obstacleTo(model: Model, repository: Repository, fakes: ModelOpt
     if (backend === "python" && versions.length === 0) return `${subject} has no version folder`;
     if ([...config.input, ...config.output].some(({ data_type }) => data_type === "TYPE_BF16"))
       return `${subject} has a BF16 tensor, which NumPy cannot hold`;
+    if (config.input.some(({ dims }) => (elementCount(dims.filter((dim) => dim !== -1)) ?? 0) > MAX_ELEMENTS))
+      return `${subject} has an input of more than ${MAX_ELEMENTS} elements`;
     if (name !== model.name && config.model_transaction_policy?.decoupled) return `${subject} is decoupled`;
   }
   return undefined;

@@ -33,6 +33,12 @@ class Unanswered(Exception):
     """What `execute` did is not one response for each request."""
 
 
+def is_own(file):
+    """Whether a file is the user's, and not a library's or ours."""
+    others = tuple(os.path.dirname(each) + os.sep for each in (os.__file__, __file__))
+    return os.path.isabs(file) and "-packages" not in file and not file.startswith(others)
+
+
 def carrier(datatype):
     """The type in which values travel, as in tensors.ts."""
     return {"TYPE_BOOL": "u1", "TYPE_UINT8": "u1", "TYPE_FP16": "<f4", "TYPE_FP32": "<f4"}.get(datatype, "<f8")
@@ -112,7 +118,6 @@ class Host:
         self.finalize()
         version = os.path.dirname(order["file"])
         folders = [version, os.path.dirname(version)]
-        self.repository = os.path.dirname(folders[1]) + os.sep
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
             if isinstance(file, str) and file.endswith(".py") and os.path.dirname(file) in folders:
@@ -209,21 +214,19 @@ class Host:
                 raise Unanswered("A request got no final response, so its client would wait for ever")
             time.sleep(0.001)
 
-    def is_own(self, file):
-        return file.startswith(self.repository) and "-packages" not in file
-
     def fault(self, error):
         if isinstance(error, Unanswered):
             return {"kind": "responses", "message": str(error)}
         steps = list(traceback.walk_tb(error.__traceback__))
-        places = [(frame.f_code.co_filename, line) for frame, line in steps if self.is_own(frame.f_code.co_filename)]
-        if isinstance(error, SyntaxError) and self.is_own(error.filename or ""):
+        places = [(frame.f_code.co_filename, line) for frame, line in steps if is_own(frame.f_code.co_filename)]
+        if isinstance(error, SyntaxError) and is_own(error.filename or ""):
             places.append((error.filename, error.lineno))
         last = error.__traceback__
         while last.tb_next:
             last = last.tb_next
         code = last.tb_frame.f_code
-        meant = self.is_own(code.co_filename) and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        meant = is_own(code.co_filename) and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+        meant |= isinstance(error, pb_utils.TritonModelException) and code.co_filename != pb_utils.__file__
         # `raise` of what is no exception, such as a TritonError, fails at the same instruction.
         if meant and "must derive from BaseException" not in str(error):
             kind = "refusal"
