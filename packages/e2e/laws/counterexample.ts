@@ -51,7 +51,8 @@ export async function counterexampleOf(
       reloads: failing?.reloads ?? false,
       timeoutSeconds,
     });
-    return findings.find(({ fatal }) => fatal === first.fatal);
+    // A smaller case must show the same fault. A hang is caught at any line of its loop.
+    return findings.find(({ fatal, line }) => fatal === first.fatal && (isHang || line === first.line));
   };
   let [smallest, shrinks, runs] = [first, 0, 0];
   let trials = first.requests.map((inputs): Trial => ({ inputs, isEdge: first.law === "edge-sizes" }));
