@@ -35,19 +35,13 @@ async function doubtOnGain(winner: Trial, present: Trial, slowEnd: (choice: Choi
   );
 }
 
-async function presentAtItsBest(trials: Trials, level: number): Promise<Trial | undefined> {
-  if (settingsOf(trials.present).length > 0) return undefined;
-  const roughly = await trials.climb({ choice: trials.present, level }, "long");
-  return (
-    roughly && (trials.goal.objective === "load" ? settle(trials, roughly, "full") : trials.climb(roughly, "full"))
-  );
-}
-
 /** Chooses among a finished search's trials, and confirms the choice. */
 export async function confirm(trials: Trials, slowEnd: (choice: Choice) => Promise<SlowEnd>): Promise<Confirmed> {
   const { top, winner } = await winnerOf(trials);
-  const asItIs = await presentAtItsBest(trials, winner.level);
-  const declined = asItIs && (await doubtOnGain(winner, asItIs, slowEnd));
+  const isAllowed = settingsOf(trials.present).length === 0;
+  const asItIs = isAllowed ? await trials.climb({ choice: trials.present, level: winner.level }, "long") : undefined;
+  const [alike = winner] = await trials.run([winner], "long");
+  const declined = asItIs && (await doubtOnGain(alike, asItIs, slowEnd));
   const chosen = declined ? asItIs : winner;
   const side = trials.but({ effort: SIDE_EFFORT * trials.effort });
   const aside = async () => {
@@ -56,11 +50,10 @@ export async function confirm(trials: Trials, slowEnd: (choice: Choice) => Promi
   };
   let [best, rest] = await Promise.all([settle(trials, chosen, "confirm"), aside()]);
   const present = asItIs && rest.shift();
-  // A simpler configuration may have been just within the limits, and lose a whole camera or request in flight.
+  // The favourite may lose much: to its own slow end, or by a whole camera if it was just within the limits.
   const hasLost = best.sloRatio > 1 || best.value < (1 - 4 * TIE) * top.value;
-  const [rival] = [...rest, top]
-    .filter(({ choice, sloRatio }) => sloRatio <= 1 && !isSame(choice, best.choice))
-    .sort(byResult);
+  const better = rest.filter((trial) => byResult(trial, best) < 0).sort(byResult);
+  const rival = [...better, top].find(({ choice, sloRatio }) => sloRatio <= 1 && !isSame(choice, best.choice));
   if (hasLost && !declined && rival) {
     const other = await settle(trials, rival, "confirm");
     if (other.sloRatio <= 1 && (best.sloRatio > 1 || other.value > (1 + 2 * TIE) * best.value))
