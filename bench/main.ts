@@ -1,9 +1,12 @@
 /** `pnpm bench [NAME...]` runs the benchmarks on the built bundles, and exits with 1 if a target is missed. */
 import { benchArrivals } from "./arrivals.ts";
 import { benchCommand } from "./command.ts";
+import { benchFleet } from "./fleet.ts";
+import { benchMonitoring } from "./monitoring.ts";
 import { benchPlan } from "./plan.ts";
 import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
+import { benchShortCut } from "./short_cut.ts";
 import { benchSimpy } from "./simpy.ts";
 
 const BENCHMARKS = new Map<string, () => void>([
@@ -11,7 +14,10 @@ const BENCHMARKS = new Map<string, () => void>([
   ["scaling", benchScaling],
   ["command", benchCommand],
   ["arrivals", benchArrivals],
+  ["monitoring", benchMonitoring],
   ["plan", benchPlan],
+  ["fleet", benchFleet],
+  ["short-cut", benchShortCut],
   ["preprocess", benchPreprocess],
 ]);
 

@@ -7,7 +7,15 @@
 
 export { type CalibrateOptions, type Calibration, calibrate } from "@tritonsim/analysis/calibrate";
 export { type Comparison, compare, type Setup } from "@tritonsim/analysis/compare";
+export { type Drift, type DriftOptions, drift } from "@tritonsim/analysis/drift";
 export { type ExplainOptions, type Explanation, explain } from "@tritonsim/analysis/explain";
+export {
+  type FleetPlan,
+  type FleetPlanOptions,
+  type Offer,
+  type PlannedFleet,
+  planFleet,
+} from "@tritonsim/analysis/fleet";
 export {
   type Candidate,
   type Plan,
@@ -18,6 +26,7 @@ export {
 } from "@tritonsim/analysis/plan";
 export type {
   Arrival,
+  Autoscaler,
   BatchTimes,
   Call,
   CheckOptions,
@@ -26,6 +35,8 @@ export type {
   ConfigEdit,
   Costs,
   Curve,
+  DemandCurve,
+  DemandPoint,
   GpuMeasurement,
   Host,
   Latency,
@@ -65,6 +76,8 @@ export {
 } from "@tritonsim/core";
 export type {
   Bottleneck,
+  Day,
+  DayOptions,
   Limit,
   ModelPrediction,
   Point,
@@ -75,4 +88,4 @@ export type {
   SimulateOptions,
   Usage,
 } from "@tritonsim/simulator";
-export { simulate, sloMisses } from "@tritonsim/simulator";
+export { simulate, simulateDay, sloMisses } from "@tritonsim/simulator";

@@ -2,8 +2,15 @@ import type { Scenario } from "@tritonsim/core";
 import { writeAtomically } from "@tritonsim/core/files";
 import { flipWarnings, hasSlo, recordTimeline, simulate, traceEvents, violationsOf } from "@tritonsim/simulator";
 import type { Command } from "commander";
+import { followDemand } from "../fleet/mod.ts";
 import { inFlags } from "../option_names.ts";
-import { addScenarioOptions, readInputs, type ScenarioFlags } from "../scenario/mod.ts";
+import {
+  addDemandOptions,
+  addReplicaOptions,
+  addScenarioOptions,
+  readInputs,
+  type ScenarioFlags,
+} from "../scenario/mod.ts";
 import { EXIT, plain, print, printJson, warn } from "../terminal/mod.ts";
 import { predictionText } from "./text.ts";
 
@@ -15,19 +22,24 @@ interface Flags extends ScenarioFlags {
 
 async function run(paths: string[], flags: Flags): Promise<void> {
   const inputs = readInputs(paths, flags);
-  const { repository, profile, scenario } = inputs;
+  const followed = inputs.demand && followDemand(inputs, inputs.demand);
+  const { repository, profile } = inputs;
+  const scenario = followed?.peak ?? inputs.scenario;
   const prediction = simulate(repository, profile, scenario);
   const slo = hasSlo(scenario) || undefined;
-  const misses = violationsOf(prediction, scenario);
+  const misses = followed
+    ? [...followed.misses, ...violationsOf({ ...prediction, points: [] }, scenario)]
+    : violationsOf(prediction, scenario);
   const flipped = (traffic: Scenario) => {
     const other = { ...scenario, ...traffic };
     const [miss] = violationsOf(simulate(repository, profile, other, { ranges: false, bounds: true }), other);
     return miss;
   };
   if (slo && misses.length === 0) prediction.warnings.push(...flipWarnings(scenario, flipped));
-  for (const warning of prediction.warnings) warn(warning);
-  if (flags.json) printJson({ ...prediction, slo: slo && { met: misses.length === 0, misses } });
+  for (const warning of [...prediction.warnings, ...(followed?.day.warnings ?? [])]) warn(warning);
+  if (flags.json) printJson({ ...prediction, day: followed?.day, slo: slo && { met: misses.length === 0, misses } });
   else {
+    if (followed) print(followed.text);
     print(predictionText(prediction, profile, scenario));
     if (slo)
       print(
@@ -41,7 +53,11 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   }
   if (flags.html !== undefined) {
     const { writeReport } = await import("../report/mod.ts");
-    writeReport(flags.html, { command: "simulate", setups: [{ ...inputs, label: inputs.name, flags }] });
+    writeReport(flags.html, {
+      command: "simulate",
+      ...followed?.report,
+      setups: [{ ...inputs, scenario, label: inputs.name, flags }],
+    });
   }
   process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
 }
@@ -50,7 +66,7 @@ export function define(command: Command): void {
   command
     .description("Predicts throughput, latency, batch sizes, queue times and the bottleneck of a model repository.")
     .argument("[repository...]", "the model repositories of one server");
-  addScenarioOptions(command)
+  addScenarioOptions(addReplicaOptions(addDemandOptions(command)))
     .option("--timeline <file>", "write a trace of the last load level, which ui.perfetto.dev opens")
     .option("--html <file>", "write a page with charts and sliders, which works offline")
     .action(run);

@@ -1,4 +1,5 @@
 import type { Call, Costs, Host, Protocol } from "../profile/mod.ts";
+import type { Replicas } from "./fleet.ts";
 
 /** What a request asks for. Fields that are left out take the scenario's values. */
 export interface RequestKind {
@@ -77,7 +78,7 @@ export interface SideBySideClient extends Omit<ClientLoad, "arrivals"> {
 }
 
 /** Loads on a server: everything that a prediction needs besides the repository and the profile. */
-export interface Scenario extends ClientLoad {
+export interface Scenario extends ClientLoad, Replicas {
   /** Clients side by side, in place of the scenario's own load. Fields that they leave out take the scenario's values. */
   clients?: SideBySideClient[];
   /** Exact times by model, such as `12+1.5n`: all in the infer phase, on a device of its own, using no core. */
@@ -122,6 +123,10 @@ export interface ScenarioFile extends Omit<Scenario, "arrivals"> {
   set?: string[];
   /** The requests, or the path of a CSV file that holds them. */
   arrivals?: Arrival[] | string;
+  /** The path of a curve over time, in place of a load. Commands that follow no curve take its peak. */
+  demand?: string;
+  /** Multiplies that curve. Default 1. */
+  growth?: number;
 }
 
 /** The largest values that a scenario may hold. */
@@ -136,4 +141,5 @@ export const SCENARIO_LIMITS = {
   /** Room for milliseconds since 1970. */
   arrivalMs: 1e13,
   timeoutMs: 1e9,
+  demandDays: 31,
 } as const;
