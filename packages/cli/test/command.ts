@@ -122,7 +122,7 @@ export function define(command: Command): void {
     .option("--seed <n>", "chooses the generated cases", integerFlag(0, 2 ** 31 - 1), 1)
     .option(
       "--runs <n>",
-      "generated cases, after the fixed ones (default: 100, or what 3 s allow)",
+      "generated cases, after the fixed ones (default: 100, or what 4 s allow)",
       integerFlag(0, 100_000),
     )
     .option("--timeout <seconds>", "a batch that takes longer has hung (default: 10)", numberFlag(0.1, 3600))

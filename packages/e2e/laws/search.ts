@@ -9,8 +9,8 @@ import { Judge, type Verdict } from "./judge.ts";
 import { LAWS, type LawsFor } from "./law.ts";
 import { type Case, type Form, type Trial, trialsOf } from "./requests.ts";
 
-/** Without `runs`, generated cases end at the first of these. */
-const BUDGET = { runs: 100, bytes: 2 ** 29, seconds: 3 };
+/** Without `runs`, generated cases end at the first of these. The fixed cases, which all run, count towards them. */
+const BUDGET = { runs: 100, bytes: 2 ** 30, seconds: 4, leastRuns: 3 };
 /** Laws that compare two results, which says nothing about a model that does not repeat itself. */
 const COMPARING = ["same-in-any-batch", "same-in-any-order", "same-in-any-row"];
 
@@ -18,7 +18,7 @@ const COMPARING = ["same-in-any-batch", "same-in-any-order", "same-in-any-row"];
 export interface SearchOptions {
   /** Default 1. */
   seed?: number | undefined;
-  /** How many cases to generate, after the fixed ones. Default: 100, or fewer if tensors are large or 3 s have passed. */
+  /** How many cases to generate, after the fixed ones. Default: 100, or fewer if tensors are large or 4 s have passed. */
   runs?: number | undefined;
   /** Requests that the model should answer. They are tried as they are, and then varied. */
   samples?: readonly Tensors[] | undefined;
@@ -84,7 +84,7 @@ function whyUnjudged(law: string, { pythonConfigs, config }: PythonModel, failur
 export async function search(model: PythonModel, options: SearchOptions, lawsFor?: LawsFor): Promise<Searched> {
   const { seed = 1, samples = [] } = options;
   const skip = options.skip?.flatMap((law) => (law === "same-twice" ? [law, ...COMPARING] : law)) ?? [];
-  const judge = new Judge(model);
+  const [judge, started] = [new Judge(model), performance.now()];
   const found = samples.length > 0 ? { form: { ...formsOf(model)[0], samples } } : await findForm(model, judge);
   const unanswered = (words = "") => ({
     laws: [],
@@ -131,13 +131,11 @@ export async function search(model: PythonModel, options: SearchOptions, lawsFor
   const given = samples.map((inputs): Trial => ({ inputs }));
   if (given.length > 0) await attempt(given, true);
   for (const each of fixedCases(form)) if (!isOver) await attempt(trialsOf(form, each), each.reloads, each);
-  const [started, bytesBefore] = [performance.now(), judge.work.bytes];
   const isSpent = () =>
-    options.runs === undefined &&
-    (judge.work.bytes - bytesBefore > BUDGET.bytes || secondsSince(started) > BUDGET.seconds);
+    options.runs === undefined && (judge.work.bytes > BUDGET.bytes || secondsSince(started) > BUDGET.seconds);
   let runs = 0;
   for (const each of generatedCases(seed, options.runs ?? BUDGET.runs)) {
-    if (isOver || isSpent()) break;
+    if (isOver || (runs >= BUDGET.leastRuns && isSpent())) break;
     await attempt(trialsOf(form, each), false, each);
     runs++;
   }
