@@ -26,6 +26,8 @@ const STOPS = {
   "plan --demand": "plan echo --cost m=50 --slo p99=500 --demand demand.csv --offer a:price=1 --vary none --effort 0.1",
   measure: `measure ${BRIEF} -o run`,
   verify: `verify echo ${BRIEF} --cost m=1 --junit junit.xml`,
+  // A sequence model is skipped, so this needs no Python.
+  test: "test stateful",
 };
 
 /** Runs every command of the program at `bin` with `--json`, away from the checkout. Gives what each printed. */
@@ -34,6 +36,7 @@ export async function tour(bin: string): Promise<Map<string, unknown>> {
     "echo/m/config.pbtxt": echoConfig(),
     "arrivals.csv": "arrival_ms\n0\n",
     "demand.csv": "time,rate\n0:00,2\n0:30,15\n",
+    "stateful/m/config.pbtxt": 'backend: "python" sequence_batching { }',
   });
   for (const name of ["examples", "model_repository"]) cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
   const server = await testServer();
