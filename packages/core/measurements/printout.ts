@@ -7,7 +7,7 @@ import { findCommands, perfAnalyzerSettings } from "./command_line.ts";
 import { Passage } from "./passage.ts";
 import { levelOf, passesOf } from "./printout_level.ts";
 import { repairLevel } from "./printout_repairs.ts";
-import { LEVEL_HEADING, SUMMARY_HEADING, SUMMARY_LINE, splitRuns } from "./printout_runs.ts";
+import { LEVEL_HEADING, SUMMARY_HEADING, SUMMARY_LINE, splitRuns, withoutWarmups } from "./printout_runs.ts";
 import { type Load, loadName, makeRun, PERCENTILES, type Reading, type Sweep } from "./reading.ts";
 import type { MeasuredPoint, RunSettings } from "./run.ts";
 
@@ -103,7 +103,7 @@ export function readPrintout(file: TextFile): Reading | undefined {
   const offsets = commands.map(({ offset }) => offset);
   const notes: string[] = [];
   let next = 0;
-  const sweeps = splitRuns(new Passage(file), offsets).flatMap((part) => {
+  const sweeps = splitRuns(new Passage({ ...file, text: withoutWarmups(file.text) }), offsets).flatMap((part) => {
     const firstMark = part.text.search(/Measurement Settings|Request concurrency:|Request Rate:|infer\/sec/);
     const first = next;
     while ((offsets[next] ?? Number.POSITIVE_INFINITY) < part.start + Math.max(0, firstMark)) next++;

@@ -7,6 +7,18 @@ export const SUMMARY_HEADING = /Inferences\/Second vs/g;
 export const SUMMARY_LINE =
   /(?:Concurrency|Request Rate): ([\d.e+]{1,20}), (?:throughput: )?\S{1,20} infer\/sec, latency /g;
 
+/**
+ * Blanks the heading that a warm-up prints on the line above its level's. It has the level's concurrency, or the count
+ * of warm-up requests if that is less (`ConcurrencyManager::PerformWarmup`).
+ */
+export function withoutWarmups(text: string): string {
+  const counts = new Set(Array.from(text.matchAll(/Sending (\d+) warmup request/g), ([, count]) => count));
+  return text.replace(
+    /Request concurrency: (\d+)(?=\s+(?:(?!infer\/sec).){0,60}Request concurrency: (\d+))/g,
+    (heading, load: string, next: string) => (load === next || counts.has(load) ? " ".repeat(heading.length) : heading),
+  );
+}
+
 /** The marks of a run in the order in which it prints them. A level's report follows its heading. */
 const MARKS = [
   { stage: 0, pattern: /Measurement Settings/g },

@@ -121,3 +121,16 @@ test("two versions of a model stay apart in every file, and the busier has the m
   for (const models of [run.points[0].models, run.totals]) expect(times(models)).toEqual({ a: 7, "a (version 1)": 2 });
   expect(run.warnings).toEqual([expect.stringContaining("a stands for version 3")]);
 });
+
+test.each([
+  ["at the level's concurrency", (load) => `Request concurrency: ${load}\n`],
+  ["of fewer requests than that", () => "Request concurrency: 1\n"],
+])("the heading of a warm-up %s is no level, and starts no run", (_, warmup) => {
+  const plain = `$ perf_analyzer -m net -b 1\n${levelsOf([1, 40], [4, 70])}`.replace(
+    "***\n",
+    "***\n  Sending 1 warmup request\n",
+  );
+  const warmed = plain.replace(/Request concurrency: (\d+)/g, (heading, load) => warmup(load) + heading);
+  expect(only(warmed)).toEqual(only(plain));
+  expect(only(warmed).settings.model).toBe("net");
+});
