@@ -5,6 +5,7 @@ import {
   InputError,
   type Latency,
   median,
+  noiseOfRun,
   overrideCosts,
   PROFILE_VERSION,
   type Profile,
@@ -90,8 +91,10 @@ function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs)
     model: scenario.model,
     batchSize: scenario.batchSize,
     configs: Object.fromEntries(usedModels(repository, costs, scenario).map(({ name, text }) => [name, text])),
+    ...(run.sharedWith && { sharedWith: run.sharedWith }),
+    ...noiseOfRun(points),
     points: points
-      .filter(({ isInferred }) => !isInferred)
+      .filter(({ isInferred, beside }) => !isInferred && !beside)
       .map(({ concurrency, requestRate, throughput, latencyMs }) => ({
         ...(concurrency ? { concurrency } : { requestRate }),
         throughput,

@@ -40,7 +40,7 @@ export function calibrationData(evidence: readonly Evidence[], traffic: Traffic,
   };
 }
 
-/** A run's instances, each with a weight. */
+/** The instances at work in a run, other clients' too, each with a weight. */
 export function instancesIn(
   { placements }: CalibrationData,
   evidence: Evidence,
@@ -59,13 +59,34 @@ export function showsGpuSharing(data: CalibrationData): boolean {
 }
 
 /**
+ * A model that was only ever timed beside other clients may have waited for cores throughout, and a fit that starts from
+ * such times concludes that it needs none. So they are also tried as they would be if every instance had been busy.
+ */
+function withoutCoreWaits(data: CalibrationData): CalibrationData[] {
+  const scaleOf = ({ onGpu, placements }: Estimate) =>
+    Math.max(
+      ...placements.map(({ evidence }) => {
+        const instances = instancesIn(data, evidence, (other) => Number(!other.onGpu));
+        return onGpu || !evidence.run.sharedWith ? 1 : Math.min(1, (data.host.cores ?? instances / 2) / instances);
+      }),
+    );
+  const models = data.models.map((model) => {
+    const scale = scaleOf(model);
+    return scale < 1
+      ? { ...model, infer: model.infer.map(({ size, ms }) => ({ size, ms: scale * ms })), aloneIn: [] }
+      : model;
+  });
+  return data.points.length > 0 && models.some((model) => !data.models.includes(model)) ? [{ ...data, models }] : [];
+}
+
+/**
  * The forms that the cost curves may take: a knot in each octave, and where only a fit can say, a line. A line cannot
  * follow real steps, and knots follow the noise.
  */
 export function costForms(data: CalibrationData): CalibrationData[] {
   const mayBeLine = ({ basis, infer }: Estimate) => basis !== "batches" && infer.length > 2;
   const asLine = (model: Estimate) => (mayBeLine(model) ? { ...model, infer: lineThrough(model.infer) } : model);
-  return data.models.some(mayBeLine) && data.points.length > 0
-    ? [data, { ...data, models: data.models.map(asLine) }]
-    : [data];
+  const lines =
+    data.models.some(mayBeLine) && data.points.length > 0 ? [{ ...data, models: data.models.map(asLine) }] : [];
+  return [data, ...lines, ...withoutCoreWaits(data)];
 }

@@ -11,6 +11,7 @@ import {
   type ModelMeasurement,
   type Repository,
   type Run,
+  runsOfClients,
   type Scenario,
 } from "@tritonsim/core";
 import { soleEntry } from "@tritonsim/simulator";
@@ -157,13 +158,29 @@ function weighRun(run: Run, hints: Hints): { evidence: Evidence; setAside: SetAs
   return { evidence: { run, repository, scenario, pipelines, points }, setAside, assumptions };
 }
 
+/** A run that shared a server can be simulated only where the other clients' models get costs too. */
+function withKnownNeighbours(evidence: Evidence[], setAside: SetAside[]): Evidence[] {
+  const known = new Set(evidence.flatMap(({ scenario, run }) => [scenario.model, ...run.totals.keys()]));
+  const missingIn = ({ run }: Evidence) => run.sharedWith?.find((model) => !known.has(model));
+  const lone = evidence.find(missingIn);
+  if (!lone) return evidence;
+  setAside.push({
+    run: lone.run.name,
+    reason: `${missingIn(lone)} ran at the same time, and no usable run has its figures`,
+  });
+  return withKnownNeighbours(
+    evidence.filter((one) => one !== lone),
+    setAside,
+  );
+}
+
 /** Sorts runs into what is fitted and what is set aside. */
 export function weighRuns(runs: readonly Run[], hints: Hints) {
-  const evidence: Evidence[] = [];
+  const usable: Evidence[] = [];
   const setAside: SetAside[] = [];
   const assumptions: string[] = [];
   const anyHasConfigs = runs.some((run) => run.repository);
-  for (const run of runs) {
+  for (const run of runs.flatMap(runsOfClients)) {
     const reason = distrustRun(run, anyHasConfigs);
     if (reason) {
       setAside.push({ run: run.name, reason });
@@ -172,8 +189,9 @@ export function weighRuns(runs: readonly Run[], hints: Hints) {
     const weighed = weighRun(run, hints);
     setAside.push(...weighed.setAside);
     assumptions.push(...weighed.assumptions);
-    if (weighed.evidence.points.length > 0 || run.totals.size > 0 || run.engine) evidence.push(weighed.evidence);
+    if (weighed.evidence.points.length > 0 || run.totals.size > 0 || run.engine) usable.push(weighed.evidence);
   }
+  const evidence = withKnownNeighbours(usable, setAside);
   if (evidence.length === 0) {
     const [first] = setAside;
     const fix = "Pass a folder that holds model_repository and the output of perf_analyzer or tritonsim measure";

@@ -52,11 +52,15 @@ export function replay(
  */
 function hasUnknownBatches({ placements }: CalibrationData, evidence: Evidence, point: TrustedPoint): boolean {
   const { concurrency = 0 } = point;
-  return placements.some(({ evidence: own, model: { name, config }, instances }) => {
+  return placements.some(({ evidence: own, model: { name, config }, instances, isBeside }) => {
     const isPartFull =
       concurrency > 2 * instances && concurrency * evidence.scenario.batchSize < 2 * instances * config.max_batch_size;
     return (
-      own === evidence && config.dynamic_batching && isPartFull && !figuresOf(evidence, name, point)?.meanBatchSize
+      own === evidence &&
+      !isBeside &&
+      config.dynamic_batching &&
+      isPartFull &&
+      !figuresOf(evidence, name, point)?.meanBatchSize
     );
   });
 }

@@ -11,6 +11,7 @@ import {
   type ModelMeasurement,
   median,
   placeInstances,
+  type Scenario,
   sumOf,
   tensorBytes,
 } from "@tritonsim/core";
@@ -40,6 +41,8 @@ export interface Placement {
   model: Model;
   instances: number;
   onGpu: boolean;
+  /** Only other clients used it, so it took from the host, and the run has no figures of it. */
+  isBeside: boolean;
 }
 
 /** The first estimate of a model's cost. */
@@ -65,13 +68,17 @@ export interface Estimate {
 
 /** The models that have instances in a run. */
 export function placementsOf(evidence: Evidence, traffic: Traffic, gpus: number): Placement[] {
-  const { repository, scenario, pipelines } = evidence;
-  return usedModels(repository, { models: traffic, pipelines }, scenario).flatMap((model) => {
+  const { repository, scenario, pipelines, run } = evidence;
+  const usedBy = (load: Scenario) => usedModels(repository, { models: traffic, pipelines }, load);
+  const own = usedBy(scenario);
+  const others = (run.sharedWith ?? []).flatMap((model) => usedBy({ model }));
+  return [...new Set([...own, ...others])].flatMap((model) => {
     const placed = placeInstances(model, Math.max(gpus, gpusNeeded(model)));
     // A Python model that does not ask for a GPU is placed on one all the same, and mostly never touches it.
     const wantsGpu = model.backend !== "python" || model.written.instance_group.some(({ kind }) => kind === "KIND_GPU");
+    const onGpu = wantsGpu && placed.some(({ kind }) => kind !== "KIND_CPU");
     return placed.length > 0
-      ? { evidence, model, instances: placed.length, onGpu: wantsGpu && placed.some(({ kind }) => kind !== "KIND_CPU") }
+      ? { evidence, model, instances: placed.length, onGpu, isBeside: !own.includes(model) }
       : [];
   });
 }
@@ -139,7 +146,7 @@ function withoutGpuWait(
   { model, instances, onGpu, evidence }: Placement,
   point: MeasuredPoint | undefined,
 ): BatchTimes {
-  if (!onGpu || instances <= 1 || !point || model.name !== evidence.scenario.model) return batch;
+  if (!onGpu || !point || (instances <= 1 && !point.beside) || model.name !== evidence.scenario.model) return batch;
   const gpus = new Set(point.gpus?.map(({ id }) => id)).size || 1;
   const deviceMs = (1000 * gpus * batch.batchSize) / point.throughput;
   const scale = Math.min(1, deviceMs / (1 - usualLaunchShare(model, deviceMs)) / (batch.inferMs + batch.outputMs));
@@ -186,7 +193,7 @@ function timingsOf(batches: readonly BatchTimes[], ms: (batch: BatchTimes) => nu
 /** The times with one request in flight, when nothing waits. */
 function loneTimes(placements: readonly Placement[], traffic: Traffic): BatchTimes[] {
   return placements.flatMap(({ evidence, ...placement }) => {
-    const points = evidence.points.filter(({ concurrency }) => concurrency === 1);
+    const points = evidence.points.filter(({ concurrency, beside }) => concurrency === 1 && !beside);
     return points.length > 0 ? meanTimes({ ...placement, evidence: { ...evidence, points } }, traffic) : [];
   });
 }
@@ -223,12 +230,17 @@ function reportedInferMs(evidence: Evidence, name: string): number[] {
   return [undefined, ...evidence.points].flatMap((point) => figuresOf(evidence, name, point)?.inferMs || []);
 }
 
+const isOwn = ({ isBeside }: Placement) => !isBeside;
+
 function estimate(placements: Placement[], all: readonly Placement[], traffic: Traffic): Estimate | undefined {
   const peersOf = ({ evidence }: Placement) => all.filter((other) => other.evidence === evidence);
   const sources = [
     { basis: "batches", times: (placement: Placement) => batchTimes(placement, traffic) },
     { basis: "means", times: (placement: Placement) => meanTimes(placement, traffic) },
-    { basis: "client", times: (placement: Placement) => clientTimes(placement, peersOf(placement).length) },
+    {
+      basis: "client",
+      times: (placement: Placement) => clientTimes(placement, peersOf(placement).filter(isOwn).length),
+    },
   ] as const;
   const source = sources.find(({ times }) => placements.some((placement) => times(placement).length > 0));
   const [first] = placements;
@@ -291,8 +303,8 @@ function estimate(placements: Placement[], all: readonly Placement[], traffic: T
 
 /** A first estimate for every model of the runs. It refuses a model of which they say nothing. */
 export function estimateModels(placements: readonly Placement[], traffic: Traffic): Estimate[] {
-  return [...new Set(placements.map(({ model }) => model.name))].map((name) => {
-    const own = placements.filter(({ model }) => model.name === name);
+  return [...new Set(placements.filter(isOwn).map(({ model }) => model.name))].map((name) => {
+    const own = placements.filter((one) => isOwn(one) && one.model.name === name);
     const found = estimate(own, placements, traffic);
     if (found) return found;
     const fix = "Save the server's statistics after a run that reaches it, or name another entry with `model`";

@@ -27,8 +27,13 @@ export function hasQueueDelay({ models }: Repository): boolean {
 
 function isSuperlinear(point: MeasuredPoint, points: readonly MeasuredPoint[]): boolean {
   const perWorker = ({ throughput, concurrency }: MeasuredPoint) => throughput / (concurrency ?? Number.NaN);
-  return points.some(
-    (other) => (other.concurrency ?? 0) > (point.concurrency ?? 0) && perWorker(other) > SUPERLINEAR * perWorker(point),
+  // More requests in flight also take a larger share from other clients.
+  return (
+    !point.beside &&
+    points.some(
+      (other) =>
+        (other.concurrency ?? 0) > (point.concurrency ?? 0) && perWorker(other) > SUPERLINEAR * perWorker(point),
+    )
   );
 }
 

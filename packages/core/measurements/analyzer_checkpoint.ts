@@ -5,7 +5,7 @@ import type { TextFile } from "../tables/mod.ts";
 import { ensembleVariant, modelOfVariant, variantLabel } from "./analyzer_csv.ts";
 import { perfAnalyzerSettings } from "./command_line.ts";
 import { checkJson, type Found, readEach } from "./json.ts";
-import { completeModel, loadName, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
+import { clientOf, completeModel, loadName, makeRun, type Reading, ratio, type Sweep } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint } from "./run.ts";
 
 function checkpointSchema() {
@@ -66,13 +66,26 @@ function gpusOf(data: Record<string, Records>): GpuMeasurement[] | undefined {
   return gpus.length > 0 ? gpus : undefined;
 }
 
-function levelOf(command: string, measurement: Measurement, index: number, leaveOut: (load: string) => void) {
-  const own = measurement._model_config_measurements[index];
-  const figures = figuresOf(own?._non_gpu_data ?? []);
+/** What perf_analyzer sent to one of the models that were profiled together. */
+function sentTo(measurement: Measurement, index: number) {
   const parameter = (name: "batch-size" | "concurrency-range" | "request-rate-range") =>
-    Number(own?._model_specific_pa_params[name]) || undefined;
+    Number(measurement._model_config_measurements[index]?._model_specific_pa_params[name]) || undefined;
   const requestRate = parameter("request-rate-range");
   const load = requestRate ? { requestRate } : { concurrency: parameter("concurrency-range") };
+  return { load, batchSize: parameter("batch-size") };
+}
+
+function besideOf(models: Model[], measurement: Measurement, own: number): MeasuredPoint["beside"] {
+  const clients = models.flatMap(({ _model_name: model }, index) => {
+    const { load, batchSize } = sentTo(measurement, index);
+    return index === own ? [] : clientOf({ model, batchSize }, load);
+  });
+  return models.length > 1 && clients.length === models.length - 1 ? clients : undefined;
+}
+
+function levelOf(models: Model[], measurement: Measurement, index: number, leaveOut: (load: string) => void) {
+  const figures = figuresOf(measurement._model_config_measurements[index]?._non_gpu_data ?? []);
+  const { load, batchSize } = sentTo(measurement, index);
   const throughput = figures.get("perf_throughput");
   if (throughput === undefined) {
     leaveOut(loadName(load));
@@ -82,6 +95,7 @@ function levelOf(command: string, measurement: Measurement, index: number, leave
   const server = (name: string) => figures.get(`perf_server_${name}`);
   const point: MeasuredPoint = {
     ...load,
+    beside: besideOf(models, measurement, index),
     throughput,
     latencyMs: definedFields({ mean: latency("avg"), p90: latency("p90"), p95: latency("p95"), p99: latency("p99") }),
     entry: completeModel({
@@ -93,7 +107,7 @@ function levelOf(command: string, measurement: Measurement, index: number, leave
     models: new Map(),
     gpus: gpusOf(measurement._gpu_data),
   };
-  return [{ command, batchSize: parameter("batch-size"), point }];
+  return [{ batchSize, point }];
 }
 
 /** The model's variant, then those of its composing models, each with its config under the model's real name. */
@@ -121,7 +135,9 @@ function sweepsOf(path: string, [{ _model_run_configs: models }, measurements]: 
     const others = models.filter((_, other) => other !== index).map((other) => other._model_name);
     const beside = others.length > 0 ? ` beside ${names.filter((_, other) => other !== index).join(" and ")}` : "";
     const leaveOut = (load: string) => warnings.push(`${path}: ${names[index]} has no throughput at ${load}`);
-    const levels = Object.entries(measurements).flatMap(([key, one]) => levelOf(key, one, index, leaveOut));
+    const levels = Object.entries(measurements).flatMap(([command, one]) =>
+      levelOf(models, one, index, leaveOut).map((level) => ({ ...level, command })),
+    );
     if (Object.keys(measurements).length === 0) leaveOut("any load");
     const labelled = groupBy(levels, ({ batchSize }) => variantLabel(`${names[index]}${beside}`, batchSize));
     return [...labelled].map(([label, group]): Sweep => {

@@ -4,7 +4,16 @@ import { definedFields, groupBy } from "../collections.ts";
 import type { Row, Table, TextFile } from "../tables/mod.ts";
 import { readPaddedTables, readTable } from "../tables/mod.ts";
 import { checkRows, LOAD_COLUMNS, latencyColumns, loadColumns, requiredColumn, timeColumn } from "./columns.ts";
-import { completeModel, joinReadings, makeRun, type Reading, ratio, type Sweep, type Variant } from "./reading.ts";
+import {
+  clientOf,
+  completeModel,
+  joinReadings,
+  makeRun,
+  type Reading,
+  ratio,
+  type Sweep,
+  type Variant,
+} from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint, RunSettings } from "./run.ts";
 
 /** What names one set-up, in the tables and in the checkpoint alike. */
@@ -109,7 +118,9 @@ function pointColumns(table: Table): (row: Row) => MeasuredPoint {
 }
 
 function sweepsOf(table: Table): Sweep[] {
-  const [setupOf, pointOf] = [setupColumns(table), pointColumns(table)];
+  const [setupOf, pointOf, loadOf] = [setupColumns(table), pointColumns(table), loadColumns(table)];
+  const byLine = groupBy(table.rows, ({ line }) => String(line));
+  const othersOf = (row: Row) => byLine.get(String(row.line))?.filter((other) => other !== row) ?? [];
   // Without the variant's name, or in joined tables, only the settings tell set-ups apart.
   const settings = ["Instance Group", "Max Batch Size"].map((name) => table.column(name));
   const keyOf = (row: Row) => [setupOf(row).label, row.section, ...settings.map((one) => table.text(row, one))].join();
@@ -117,11 +128,15 @@ function sweepsOf(table: Table): Sweep[] {
     const [first] = rows;
     if (!first) return [];
     const { label } = setupOf(first);
-    const points = rows.map(pointOf);
-    const others = /.* beside ([^,]*)/.exec(label)?.[1]?.split(" and ").map(modelOfVariant);
-    const warnings = others ? [`${table.path}: its models were measured while they shared the server`] : [];
-    const run = makeRun(table.path, { settings: setupOf(first).settings, points, sharedWith: others, warnings });
-    return [{ source: "csv", label: label || undefined, run, variants: variantsOf(table, first) }];
+    const others = othersOf(first);
+    const besideOf = (row: Row) => othersOf(row).flatMap((other) => clientOf(setupOf(other).settings, loadOf(other)));
+    const run = makeRun(table.path, {
+      settings: setupOf(first).settings,
+      points: rows.map((row) => ({ ...pointOf(row), beside: others.length > 0 ? besideOf(row) : undefined })),
+      sharedWith: others.length > 0 ? others.flatMap((other) => setupOf(other).settings.model ?? []) : undefined,
+    });
+    const variants = [first, ...others].flatMap((row) => variantsOf(table, row));
+    return [{ source: "csv", label: label || undefined, run, variants }];
   });
 }
 

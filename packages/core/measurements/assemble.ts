@@ -4,6 +4,7 @@ import { stepNames } from "../checks/mod.ts";
 import { definedFields, groupBy } from "../collections.ts";
 import type { Repository } from "../repository/mod.ts";
 import { folderAndName } from "../tables/mod.ts";
+import { runsOfClients } from "./clients.ts";
 import { inTimeOrder, totalsOf } from "./counters.ts";
 import { mergeEngines } from "./merge_engines.ts";
 import { mergeModel, mergeSweeps } from "./merge_sweeps.ts";
@@ -162,5 +163,5 @@ export function assembleRuns(readings: FileReading[], context: RunContext): Run[
   for (const twins of groupBy(all, ({ name }) => name).values()) {
     if (twins.length > 1) for (const [index, run] of twins.entries()) run.name += ` (run ${index + 1})`;
   }
-  return all.map((run) => finish(nameVersions(run), readings, context));
+  return all.map((run) => finish(nameVersions(run), readings, context)).flatMap(runsOfClients);
 }

@@ -56,6 +56,10 @@ function areAlike(known: Sweep, other: Sweep): boolean {
 
 /** "same" where they share loads and agree on them, "apart" where they share none, and otherwise "other". */
 function relation(known: Sweep, other: Sweep): "same" | "apart" | "other" {
+  // The CSV file beside the run file of several clients has a row for each.
+  const clients = known.run.points.flatMap((point) => point.clients ?? []);
+  const isCopy = (point: MeasuredPoint) => clients.some((client) => agree(known, client, other, point));
+  if (other.source === "csv" && other.run.sharedWith && other.run.points.every(isCopy)) return "same";
   if (!areAlike(known, other)) return "other";
   const byLoad = groupBy(known.run.points, loadName);
   const shared = other.run.points.filter((point) => byLoad.has(loadName(point)));

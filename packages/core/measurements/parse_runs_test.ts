@@ -257,6 +257,42 @@ describe("Model Analyzer's files", () => {
     expect(() => read(together(17))).toThrow("file:2: This row has 17 models: the limit is 16");
   });
 
+  test("tell what load the other model had, and both configs, in a table and in a checkpoint", () => {
+    const header = "Model,Batch,Concurrency,Model Config Path,Instance Group,Max Batch Size,Throughput\n";
+    const row = (loads, figures) =>
+      `"a,b","1,2","${loads}","a_config_0,b_config_1","2:GPU,1:GPU","4,8","9, [${figures}]"\n`;
+    const table = header + row("4,1", "50,20") + row("4,8", "30,60");
+    const model = (name, variant, count) => ({
+      _model_name: name,
+      _model_config_variant: { variant_name: variant, model_config: { name, instanceGroup: [{ count }] } },
+    });
+    const sent = (batch, load, _value) => ({
+      _model_specific_pa_params: { "batch-size": batch, "concurrency-range": load },
+      _non_gpu_data: [["perf_throughput", { _value }]],
+    });
+    const result = [
+      { _model_run_configs: [model("a", "a_config_0", 2), model("b", "b_config_1", 1)] },
+      {
+        x: { _model_config_measurements: [sent(1, 4, 50), sent(2, 1, 20)] },
+        y: { _model_config_measurements: [sent(1, 4, 30), sent(2, 8, 60)] },
+      },
+    ];
+    const checkpoint = JSON.stringify({ "ResultManager.results": { _results: { "a,b": { pair: result } } } });
+    for (const files of [{ table }, { checkpoint }, { table, checkpoint }]) {
+      const runs = read(files);
+      expect(runs.map(({ sharedWith }) => sharedWith)).toEqual([["b"], ["a"]]);
+      expect(runs[0].points).toMatchObject([
+        { concurrency: 4, throughput: 50, beside: [{ model: "b", batchSize: 2, concurrency: 1 }] },
+        { concurrency: 4, throughput: 30, beside: [{ model: "b", batchSize: 2, concurrency: 8 }] },
+      ]);
+      expect(runs[1].points[1]).toMatchObject({
+        throughput: 60,
+        beside: [{ model: "a", batchSize: 1, concurrency: 4 }],
+      });
+      expect(runs[1].repository.models.get("a").config.instance_group[0].count).toBe(2);
+    }
+  });
+
   test("read the same as it prints them, below its log and beside its other tables", () => {
     const log = `[Model Analyzer] Profile complete\n${"...\n".repeat(200)}`;
     const shown = `${log}Models (Inference):\n${samples.padded(ANALYZER_CSV)}\nModels (GPU Metrics):\n${samples.padded(ANALYZER_GPU_CSV)}`;

@@ -105,7 +105,13 @@ function sweepsOf(table: Table, levels: Level[]): Sweep[] {
     };
     const points = group.map(({ point }) => point);
     const warnings = hasRepeats(points) ? [`${table.path}: a load appears twice; both rows are kept as repeats`] : [];
-    const run = makeRun(table.path, { settings: definedFields(settings ?? {}), points, warnings });
+    const sharedWith = row && table.text(row, table.column("Shared With")).match(/\S+/g);
+    const run = makeRun(table.path, {
+      settings: definedFields(settings ?? {}),
+      points,
+      sharedWith: sharedWith ?? undefined,
+      warnings,
+    });
     return { source: "csv", label: label || undefined, run };
   });
 }

@@ -1,7 +1,7 @@
 import { PERCENTILES, sumOfAll } from "./reading.ts";
 import type { GpuMeasurement, MeasuredPoint, Run } from "./run.ts";
 
-type Cell = (point: MeasuredPoint) => string | number | undefined;
+type Cell = (point: MeasuredPoint & { model?: string }) => string | number | undefined;
 
 /** perf_analyzer writes whole microseconds. */
 function time(read: (point: MeasuredPoint) => number | undefined): Cell {
@@ -11,11 +11,15 @@ function time(read: (point: MeasuredPoint) => number | undefined): Cell {
   };
 }
 
+/** A name comes from the server: it may neither break the row nor start a formula. */
+function safeName(name: string): string {
+  return name.replace(/^\W|[^\w.-]/g, "_");
+}
+
 function gpus(field: Exclude<keyof GpuMeasurement, "id">): Cell {
   return (point) => {
     const known = point.gpus?.filter((gpu) => gpu[field] !== undefined) ?? [];
-    // An id comes from the server: it may neither break the row nor start a formula.
-    return known.map((gpu) => `${gpu.id.replace(/^\W|[^\w-]/g, "_")}:${gpu[field]};`).join("") || undefined;
+    return known.map((gpu) => `${safeName(gpu.id)}:${gpu[field]};`).join("") || undefined;
   };
 }
 
@@ -24,8 +28,12 @@ function networkMs({ networkMs, latencyMs, entry, clientSendMs = 0, clientReceiv
   return networkMs ?? sumOfAll([latencyMs.mean, inside && -inside]);
 }
 
-/** Writes a run's points as perf_analyzer's `--verbose-csv` does, leaving out the columns that no point has. */
-export function formatPerfCsv({ points }: Pick<Run, "points">): string {
+/**
+ * Writes a run's points as perf_analyzer's `--verbose-csv` does, leaving out the columns that no point has. Clients side
+ * by side get a row each.
+ */
+export function formatPerfCsv(run: Pick<Run, "points">): string {
+  const points = run.points.flatMap((point): MeasuredPoint[] => point.clients ?? [point]);
   const clientMs = (point: MeasuredPoint) => (point.clientSendMs ?? 0) + (point.clientReceiveMs ?? 0);
   const all: [string, Cell][] = [
     ["Concurrency", (point) => point.concurrency],
@@ -45,6 +53,8 @@ export function formatPerfCsv({ points }: Pick<Run, "points">): string {
     ["Avg GPU Utilization", gpus("utilization")],
     ["Max GPU Memory Usage", gpus("memoryUsedBytes")],
     ["Total GPU Memory", gpus("memoryTotalBytes")],
+    ["Model", ({ model }) => model && safeName(model)],
+    ["Shared With", ({ model, beside }) => model && beside?.map((other) => safeName(other.model ?? "")).join(" ")],
   ];
   if (points.length === 0) return "Concurrency,Inferences/Second\n";
   const columns = all.filter(([, cell]) => points.some((point) => cell(point) !== undefined));

@@ -1,5 +1,6 @@
 /** What a reader finds in one file, before the files that belong together are merged, and helpers to build it. */
 import { definedFields } from "../collections.ts";
+import type { SideBySideClient } from "../scenario/mod.ts";
 import type { Counters } from "./counters.ts";
 import type {
   GpuMeasurement,
@@ -128,6 +129,14 @@ export function makeRun(name: string, fields: Partial<Run> = {}): Run {
   const level = (point: Load) => point.concurrency ?? point.requestRate ?? 0;
   const points = (fields.points ?? []).map(definedFields).sort((a, b) => level(a) - level(b));
   return { name, settings: {}, totals: new Map(), warnings: [], ...definedFields(fields), points };
+}
+
+/** One of the models that were under load together, as a client of the others' runs. Absent if its load is unknown. */
+export function clientOf(
+  { model, batchSize = 1 }: RunSettings,
+  { concurrency, requestRate }: Load,
+): SideBySideClient[] {
+  return (concurrency ?? requestRate) ? [definedFields({ model, batchSize, concurrency, requestRate })] : [];
 }
 
 /** Equal for the same load, and fit for a message. */

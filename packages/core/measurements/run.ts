@@ -74,6 +74,30 @@ export interface GpuMeasurement {
   memoryTotalBytes?: number;
 }
 
+/** Who used the host's CPU during a level, where the generator ran on the server's host. Cores are means. */
+export interface HostMeasurement {
+  cores: number;
+  /** The server's process and those under it. */
+  serverCores: number;
+  generatorCores: number;
+  /** Every other process. */
+  outsideCores: number;
+  /** What the hypervisor gave to other machines while this one had work. */
+  stolenCores: number;
+  /** The server's and the generator's threads that were ready and had no core, where the kernel counts them. */
+  waitingThreads?: number;
+  /** The most of its speed that the server can have lost to other processes and the hypervisor, from 0 to 1. */
+  lostShare: number;
+  /** The time of a fixed piece of work, sampled throughout. It follows the speed of the cores themselves. */
+  probeMs?: number;
+}
+
+/** One of several clients at one level. Of a model that others used too, it has its own part of the counts. */
+export interface MeasuredClient extends Omit<MeasuredPoint, "clients"> {
+  model: string;
+  settings: RunSettings;
+}
+
 /** One load level of a run. */
 export interface MeasuredPoint {
   concurrency?: number;
@@ -116,6 +140,9 @@ export interface MeasuredPoint {
   gpus?: GpuMeasurement[];
   /** Of all the host's cores, from 0 to 1. */
   cpuUtilization?: number;
+  host?: HostMeasurement;
+  /** With clients side by side: each, in their order. The point's own figures are then those of all their requests. */
+  clients?: MeasuredClient[];
 }
 
 /** How the load was made, as far as the files tell. */

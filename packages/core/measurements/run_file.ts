@@ -8,7 +8,7 @@ import { clientSchema } from "../scenario/mod.ts";
 import type { TextFile } from "../tables/mod.ts";
 import { checkJson, type Found, readEach } from "./json.ts";
 import { makeRun, type Reading } from "./reading.ts";
-import type { MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
+import type { HostMeasurement, MeasuredPoint, ModelMeasurement, Run, RunSettings } from "./run.ts";
 
 const FORMAT = "tritonsim-run";
 const VERSION = 1;
@@ -48,7 +48,17 @@ function runSchema() {
     gpuCount: figure,
   } satisfies Shape<ModelMeasurement>);
   const gpu = z.object({ id: z.string(), utilization: figure, memoryUsedBytes: figure, memoryTotalBytes: figure });
-  const point = z.object({
+  const host = z.object({
+    cores: amount,
+    serverCores: amount,
+    generatorCores: amount,
+    outsideCores: amount,
+    stolenCores: amount,
+    waitingThreads: figure,
+    lostShare: amount.check(z.lte(1)),
+    probeMs: figure,
+  } satisfies Shape<HostMeasurement>);
+  const figures = {
     concurrency: figure,
     requestRate: figure,
     cameras: figure,
@@ -72,7 +82,8 @@ function runSchema() {
     models: mapOf(model),
     gpus: z.optional(z.array(gpu)),
     cpuUtilization: figure,
-  } satisfies Shape<MeasuredPoint>);
+    host: z.optional(host),
+  } satisfies Shape<Omit<MeasuredPoint, "clients">>;
   const settings = z.object({
     model: text,
     batchSize: figure,
@@ -91,6 +102,8 @@ function runSchema() {
     rateLimitResources: names,
     command: text,
   } satisfies Shape<RunSettings>);
+  const client = z.object({ ...figures, model: z.string(), settings });
+  const point = z.object({ ...figures, clients: z.optional(z.array(client).check(z.minLength(1))) });
   return z.object({ settings, points: z.array(point), totalSeconds: figure, warnings: names });
 }
 

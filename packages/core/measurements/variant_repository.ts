@@ -40,7 +40,9 @@ function gapIn(run: Run, variants: Variant[], given: Repository | undefined): st
   if (hasRepeats(run.points) && !run.sharedWith) return "the variants of its BLS callees";
   if (variants.some(({ changed, groups }) => groups.length === 0 && (changed || !given))) return "the instance count";
   if (given) return undefined;
-  if (variants.some(({ model }) => model !== run.settings.model)) return "the ensemble's steps";
+  const entries = [run.settings.model, ...(run.sharedWith ?? [])];
+  if (variants.some(({ model }) => !entries.includes(model))) return "the ensemble's steps";
+  if (run.sharedWith && variants.some(({ maxBatchSize }) => maxBatchSize === undefined)) return "the max batch sizes";
   const unknownScheduler = variants.some(({ changed, maxBatchSize = 0 }) => !changed && maxBatchSize > 1);
   return unknownScheduler ? "the scheduler of the default config" : undefined;
 }

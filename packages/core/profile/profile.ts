@@ -194,6 +194,12 @@ export interface CalibrationRun {
   batchSize?: number;
   /** The text of each model's config. */
   configs: Record<string, string>;
+  /** The entry models of other clients that loaded the server meanwhile. */
+  sharedWith?: string[];
+  /** The medians of its points' `host` figures, where `measure` ran on the server's host. */
+  lostShare?: number;
+  probeMs?: number;
+  /** Those that had the server to themselves. */
   points: { concurrency?: number; requestRate?: number; throughput: number; latencyMs: Partial<Latency> }[];
 }
 

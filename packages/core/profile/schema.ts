@@ -173,6 +173,9 @@ export function profileSchema(): z.ZodMiniType<Profile> {
     model: z.string(),
     batchSize: figure,
     configs: z.record(z.string(), z.string()),
+    sharedWith: z.optional(z.array(z.string())),
+    lostShare: z.optional(between(0, 1)),
+    probeMs: figure,
     points: z.array(point),
   });
   const uncertainty = fields({
