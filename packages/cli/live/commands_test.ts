@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { readRuns } from "@tritonsim/core/files";
+import { readProfile, readRuns } from "@tritonsim/core/files";
 import { expect, test } from "vitest";
 import { BIN, scratch, testIf } from "../../../tests/support/mod.ts";
 import { echoConfig, testServer } from "../../triton/testdata/mod.ts";
@@ -172,6 +172,45 @@ test("verify takes several scenarios, needs no repository, and sends no load wit
     ["busy", "concurrency 1", "concurrency 2"],
     ["b.yaml", "4 cameras"],
   ]);
+});
+
+test("measure and verify take clients side by side, and calibrate reads what they save", async () => {
+  const [server, cwd] = [await testServer({ a: instances(1), b: instances(2) }), scratch()];
+  server.costMs = 40;
+  const load = `--client a:concurrency=6,p50=50 --client b:concurrency=12 -u ${server.url} -p 400 -r 12 -s 15 --json`;
+  const measured = JSON.parse((await run(`measure ${load} -o out`, cwd)).stdout);
+  expect(measured.points[0].clients).toMatchObject([
+    {
+      model: "a",
+      throughput: expect.closeTo(25, -1),
+      throughputRange: expect.any(Array),
+      latencyMs: expect.any(Object),
+    },
+    { model: "b", throughput: expect.closeTo(50, -1) },
+  ]);
+  expect(measured.warnings.filter((text) => text.includes("SLO"))).toEqual([expect.stringContaining("of a, the SLO")]);
+  expect(await run("calibrate out -o profile.yaml", cwd)).toMatchObject({ status: 0 });
+  expect(Object.keys(readProfile(join(cwd, "profile.yaml")).models)).toEqual(["a", "b"]);
+
+  const { status, stdout } = await run(
+    `verify ${load} --cost a=40 --cost b=20 --tolerance 20 --latency-tolerance 40`,
+    cwd,
+  );
+  expect(JSON.parse(stdout).scenarios[0].points).toMatchObject([
+    { load: "a at concurrency 6", verdict: "ok" },
+    { load: "b at concurrency 12", verdict: "regression", reason: expect.stringContaining("b takes 100% longer") },
+  ]);
+  expect(status).toBe(1);
+});
+
+test("verify predicts gRPC, whatever the profile was measured with", async () => {
+  const overheads = "{ protocol: http, networkMs: 500, otherProtocol: { networkMs: 0 } }";
+  const cwd = scratch({ "profile.yaml": `version: 1\noverheads: ${overheads}\nmodels: { m: { infer: 40 } }\n` });
+  const { stdout } = await run(
+    `verify -m m --profile profile.yaml -u ${(await testServer()).url} --json ${QUICK}`,
+    cwd,
+  );
+  expect(JSON.parse(stdout).scenarios[0].points[0].latencyMs.predicted).toBeCloseTo(40, -1);
 });
 
 test("measure reads a piped scenario once, and warns of a setting of another kind of load", async () => {

@@ -103,7 +103,7 @@ export function addLiveOptions(command: Command): Command {
       .option("--input-value <name=value>", "fill an input with a value; repeatable", pairFlag("=", "threshold=0.5"))
       .option("--output-shared-memory-size <bytes>", "room for each output (default: 102400)", integerFlag(1, 2 ** 28))
       .option("--streaming", "send on gRPC streams")
-      .option("--clients <n>", "connections that share the load (default: 1)", integerFlag(1, 256))
+      .option("--clients <n>", "connections that share the load, or each --client's (default: 1)", integerFlag(1, 256))
       .option("--two-call <detector,reid>", "be single mode's client, which pre- and postprocesses", twoCallFlag)
       .option("--threshold <confidence>", "of that client (default: 0.5)", numberFlag(0, 1))
       .option("--bls-composing-models <names>", "models that are called through BLS", (text) =>

@@ -1,4 +1,4 @@
-import { describeLoad, formatNumber, formatPercent, type MeasuredPoint, type Run } from "@tritonsim/core";
+import { describeLoad, formatNumber, formatPercent, isBusyHost, type MeasuredPoint, type Run } from "@tritonsim/core";
 import { table } from "../terminal/mod.ts";
 
 const FIGURES = ["mean", "p50", "p95", "p99"] as const;
@@ -12,10 +12,10 @@ const NOTES = {
 const number = (value: number | undefined) => formatNumber(value ?? Number.NaN);
 const share = (value: number | undefined) => (value ? formatPercent(value, 1) : "");
 
-function pointRow(point: MeasuredPoint): string[] {
+function pointRow(point: MeasuredPoint & { model?: string }): string[] {
   const { throughput, throughputRange, latencyMs, gpus = [] } = point;
   return [
-    describeLoad(point),
+    `${point.model === undefined ? "" : `${point.model} at `}${describeLoad(point)}`,
     number(throughput),
     throughputRange?.map(number).join("-") ?? "-",
     ...FIGURES.map((figure) => number(latencyMs[figure])),
@@ -23,12 +23,13 @@ function pointRow(point: MeasuredPoint): string[] {
     share(point.lateShare),
     gpus.map(({ utilization }) => formatPercent(utilization ?? Number.NaN)).join(" "),
     Object.entries(NOTES)
-      .flatMap(([flag, note]) => (Reflect.get(point, flag) ? note : []))
+      .flatMap(([flag, note]): string | string[] => (Reflect.get(point, flag) ? note : []))
+      .concat(isBusyHost(point.host ?? {}) ? ["busy host"] : [])
       .join(", "),
   ];
 }
 
-/** A run for a person to read: each load level, then each model at the last. Columns with nothing to say are left out. */
+/** A run for a person to read: each load level or client, then each model at the last. Columns with nothing to say are left out. */
 export function runText({ points, settings }: Run): string {
   const header = [
     "load",
@@ -40,7 +41,7 @@ export function runText({ points, settings }: Run): string {
     "GPU",
     "note",
   ];
-  const rows = points.map(pointRow);
+  const rows = points.flatMap((point) => point.clients?.map(pointRow) ?? [pointRow(point)]);
   const filled = (row: string[]) => row.filter((_, column) => rows.some((cells) => cells[column]));
   const last = points.at(-1);
   const models = [[settings.model ?? "", last?.entry] as const, ...(last?.models ?? [])].flatMap(([name, model]) =>

@@ -1,4 +1,5 @@
-import { type Run, SCENARIO_LIMITS, shellWord } from "@tritonsim/core";
+import { clientsOf, type Run, SCENARIO_LIMITS, shellWord } from "@tritonsim/core";
+import { missesOf } from "@tritonsim/e2e";
 import { idleLoadSettings } from "@tritonsim/simulator";
 import { claimFolder, measure } from "@tritonsim/triton";
 import { type Command, Option } from "commander";
@@ -41,7 +42,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       measure(server, inputs.scenario, { ...options, ...session, onLevel }),
     ),
   );
-  if (measured) printRun(measured, flags);
+  if (measured) {
+    const misses = missesOf(measured, ...clientsOf(inputs.scenario).map(({ slo }) => slo));
+    printRun({ ...measured, warnings: [...measured.warnings, ...misses] }, flags);
+  }
   if (failure) printError(failure.error);
   else if (flags.output !== undefined && !flags.json) {
     print(`\nSaved. Next: tritonsim calibrate ${shellWord(flags.output)} -o profile.yaml`);

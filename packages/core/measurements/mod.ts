@@ -1,7 +1,7 @@
 export type { RunContext } from "./assemble.ts";
 export { runsOfClients } from "./clients.ts";
 export { perfAnalyzerCommand } from "./command_line.ts";
-export { noiseOfRun } from "./host_noise.ts";
+export { describeNoise, isBusyHost, noiseOfRun } from "./host_noise.ts";
 export { parseRuns } from "./parse_runs.ts";
 export { formatPerfCsv } from "./perf_csv_writer.ts";
 export { KINDS } from "./readers.ts";

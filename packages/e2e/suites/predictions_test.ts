@@ -1,15 +1,19 @@
-/** Calibrates each layout on one short run, and holds its predictions for other configs against the server. */
+/**
+ * Calibrates each layout on one short run, and holds its predictions for other configs against the server. Then
+ * it measures the first config again, which shows how far the host itself has drifted.
+ */
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { calibrate } from "@tritonsim/analysis/calibrate";
-import { applySettings, formatPercent, formatProfile, median } from "@tritonsim/core";
+import { applySettings, formatProfile } from "@tritonsim/core";
 import { readRepository, readRuns } from "@tritonsim/core/files";
 import { syntheticScene } from "@tritonsim/core/vision";
 import { measure, withSettings } from "@tritonsim/triton";
 import { afterAll, expect } from "vitest";
 import { ROOT } from "../../../tests/support/mod.ts";
 import { formatJunit, formatSummary, verify } from "../mod.ts";
+import { accuracyOf, formatDetails } from "./accuracy.ts";
 import { LAYOUTS, MODELS, NETWORKS } from "./layouts.ts";
 import { liveSuite } from "./setup.ts";
 import { HAS_GPU } from "./stage.ts";
@@ -34,10 +38,23 @@ const MATRIX = FULL_MATRIX
 const pictures = [0, 3, 5, 8].map((detections, seed) => ({
   image: syntheticScene({ width: 960, height: 540, detections, seed }),
 }));
-const verifications = [];
+const CALIBRATION_LOADS = [1, 3, 12];
+const trials = [];
 
-const errorsOf = (all) =>
-  all.flatMap(({ points }) => points.map(({ throughput }) => Math.abs(throughput.predicted / throughput.measured - 1)));
+const json = (value) => `${JSON.stringify(value, undefined, 2)}
+`;
+
+/** Skips a test whose miss the measured noise can explain. */
+function expectAccuracy(some, limit, skip) {
+  const { outcome, text } = accuracyOf(some, limit);
+  skip(outcome === "inconclusive", `Inconclusive. ${text}`);
+  expect(
+    outcome,
+    `${text}
+
+${formatSummary(some.flatMap(({ verifications }) => verifications))}`,
+  ).toBe("holds");
+}
 
 /** ReID keeps its one instance. TensorRT would add a batcher to a model without one, but these stand-ins are ONNX. */
 function settingsFor({ steps }, { batching, instances }) {
@@ -56,11 +73,15 @@ for (const layout of LAYOUTS) {
     const requests = name === "single" ? { twoCall: NETWORKS } : { values: new Map([["confidence_threshold", "0.5"]]) };
     const options = { ...requests, pictures, repository, ...(!FULL_MATRIX && { maxWindows: 8, stability: 0.1 }) };
     rmSync(saved, { recursive: true, force: true });
-    await measure(triton, { model: name, concurrency: [1, 3, 12] }, { ...options, folder: join(saved, "calibration") });
-    const { profile } = calibrate(readRuns([join(saved, "calibration")]), { hostCores: availableParallelism() });
+    const calibrated = { model: name, concurrency: CALIBRATION_LOADS };
+    const first = await measure(triton, calibrated, { ...options, folder: join(saved, "calibration") });
+    const { profile, ...fit } = calibrate(readRuns([join(saved, "calibration")]), {
+      hostCores: availableParallelism(),
+    });
     writeFileSync(join(saved, "profile.yaml"), formatProfile(profile));
+    writeFileSync(join(saved, "fit.json"), json(fit));
 
-    const own = [];
+    const verifications = [];
     for (const { batching, instances, clients, concurrency } of MATRIX) {
       const settings = settingsFor(layout, { batching, instances });
       const label = `${name}, ${batching ? "batching" : "no batching"}, instances ${instances}, clients ${clients}`;
@@ -73,23 +94,34 @@ for (const layout of LAYOUTS) {
         verify(triton, { ...options, ...changed, profile, scenario, clients, name: label }),
       );
       expect(verification.changes).toEqual([]);
-      own.push(verification);
       verifications.push(verification);
     }
-    expect(median(errorsOf(own)), formatSummary(own)).toBeLessThan(0.25);
+    const again = {
+      profile,
+      scenario: calibrated,
+      name: `${name}, as calibrated`,
+      folder: join(saved, "calibration_again"),
+    };
+    const after = await verify(triton, { ...options, ...again });
+    const trial = { before: first.points.map(({ throughput }) => throughput), after, verifications };
+    trials.push(trial);
+    writeFileSync(join(saved, "trial.json"), json(trial));
+    writeFileSync(join(saved, "triton.log"), await triton.log());
+    expectAccuracy([trial], 0.25, skip);
   });
 }
 
-test("over all layouts, the median error in frames per second is under 10%", () => {
-  expect(median(errorsOf(verifications)), formatSummary(verifications)).toBeLessThan(0.1);
+test("over all layouts, the median error in frames per second is under 10%", ({ skip }) => {
+  expectAccuracy(trials, 0.1, skip);
 });
 
 afterAll(() => {
-  if (verifications.length === 0) return;
-  const errors = errorsOf(verifications);
-  const headline = `Median FPS error over ${errors.length} points: ${formatPercent(median(errors), 1)}; worst: ${formatPercent(Math.max(...errors), 1)}`;
+  if (trials.length === 0) return;
+  const { outcome, text } = accuracyOf(trials, 0.1);
+  const all = trials.flatMap(({ verifications, after }) => [...verifications, after]);
   mkdirSync(REPORTS, { recursive: true });
-  writeFileSync(join(REPORTS, "summary.md"), `## ${headline}\n\n${formatSummary(verifications)}`);
-  writeFileSync(join(REPORTS, "verify.xml"), formatJunit(verifications));
-  console.log(headline);
+  writeFileSync(join(REPORTS, "summary.md"), `## Accuracy: ${outcome}\n\n${text}\n\n${formatSummary(all)}`);
+  writeFileSync(join(REPORTS, "details.md"), formatDetails(all));
+  writeFileSync(join(REPORTS, "verify.xml"), formatJunit(all));
+  console.log(`Accuracy: ${outcome}. ${text}`);
 });

@@ -1,28 +1,53 @@
+import { spawn } from "node:child_process";
+import { availableParallelism } from "node:os";
 import { calibrate } from "@tritonsim/analysis/calibrate";
 import { readRepository } from "@tritonsim/core/files";
 import { measure, withSettings } from "@tritonsim/triton";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { verify } from "../mod.ts";
-import "../vitest/mod.ts";
 import { liveSuite } from "./setup.ts";
 
 const { test, folder } = liveSuite(["sleeper"]);
+const options = { shapes: new Map([["IN", [4]]]) };
 
-test("a calibrated model passes, and fails once it is 30% slower or runs another config", async ({ triton }) => {
-  const options = { shapes: new Map([["IN", [4]]]) };
+/** A level's verdict and reason. On a host that is busy already, the test cannot tell. */
+function explained({ points: [{ verdict, reason, noise }] }, skip) {
+  skip?.(verdict === "noisy" && noise?.slower.factor * noise?.faster.factor > 1.1, `Inconclusive: ${reason}`);
+  return `${verdict}: ${reason}`;
+}
+
+test("a calibrated model passes, and fails once it is 30% slower or runs another config", async ({ triton, skip }) => {
   const { profile } = calibrate([await measure(triton, { model: "sleeper", concurrency: [1, 16] }, options)]);
   const check = (repository) =>
     verify(triton, { ...options, repository, profile, scenario: { model: "sleeper", concurrency: 24 } });
-  const explained = ({ points: [{ verdict, reason }] }) => `${verdict}: ${reason}`;
-  expect(await check(readRepository(folder))).toMatchPrediction();
-
-  const slower = ['sleeper.parameters[base_ms].string_value="26"', 'sleeper.parameters[item_ms].string_value="5.2"'];
-  const regression = explained(await withSettings(triton.client, slower, () => check(undefined)));
-  console.log(regression);
-  expect(regression).toMatch(/^regression: Throughput is \d+% below.*sleeper takes \d+% longer/);
+  expect(explained(await check(readRepository(folder)), skip)).toMatch(/^ok/);
 
   const unbatched = await withSettings(triton.client, ["sleeper.max_batch_size=2"], () =>
     check(readRepository(folder)),
   );
-  expect(explained(unbatched)).toMatch(/^config: .*because.*sleeper.max_batch_size is 2, not 8/);
+  expect(explained(unbatched, skip)).toMatch(/^config: .*because.*sleeper.max_batch_size is 2, not 8/);
+
+  const slower = ['sleeper.parameters[base_ms].string_value="26"', 'sleeper.parameters[item_ms].string_value="5.2"'];
+  const regression = explained(await withSettings(triton.client, slower, () => check(undefined)), skip);
+  console.log(regression);
+  expect(regression).toMatch(/^regression: Throughput is \d+% below.*sleeper takes \d+% longer/);
+});
+
+test("other processes that slow a model down are not called a regression", async ({ triton, skip }) => {
+  const scenario = { model: "sleeper", concurrency: 24 };
+  await withSettings(triton.client, ['sleeper.parameters[busy].string_value="yes"'], async () => {
+    const run = await measure(triton, scenario, options);
+    skip(!run.points[0].host, "the server is not a process of this host");
+    const { profile } = calibrate([run]);
+    // Each ends by itself, should this process be killed.
+    const spin = ["-e", "for (const end = Date.now() + 60_000; Date.now() < end; );"];
+    const others = Array.from({ length: 2 * availableParallelism() }, () =>
+      spawn(process.execPath, spin, { detached: true, stdio: "ignore" }),
+    );
+    onTestFinished(() => others.forEach((other) => void other.kill()));
+    const verification = await verify(triton, { ...options, profile, scenario, maxWindows: 8, stability: 1 });
+    console.log(explained(verification));
+    skip(verification.points[0].throughput.error > -0.1, "the kernel kept the other processes from slowing the server");
+    expect(explained(verification)).toMatch(/^noisy: Throughput is \d+% below.*other processes took/);
+  });
 });

@@ -1,6 +1,7 @@
 import { formatPercent, type MeasuredPoint } from "@tritonsim/core";
-import type { Point } from "@tritonsim/simulator";
+import type { ClientFigures } from "@tritonsim/simulator";
 import { type ConfigChange, describeChange } from "./config_changes.ts";
+import { type HostNoise, scaledBy } from "./noise.ts";
 
 /** Latencies that differ by less than this agree, since clients differ from each other by as much. */
 const LATENCY_SLACK_MS = 1;
@@ -8,14 +9,11 @@ const LATENCY_SLACK_MS = 1;
 /** Fields whose change brings sharing or batch sizes at which calibration has timed no execution. */
 const UNTIMED_FIELDS = /^(instance_group|max_batch_size$|dynamic_batching$)/;
 
-/** Triton's counters show nothing of other processes. */
-const OUTSIDE_LOAD = "Steady load from another process on the server's host or GPU would look the same";
-
 /**
  * - `ok`: the prediction holds.
- * - `noisy`: the measurement cannot tell.
+ * - `noisy`: the measurement cannot tell, or the host can explain the miss.
  * - `config`: it does not hold, and the server does not run the repository's configs.
- * - `mispredicted`: it does not hold, under configs that the profile was not fitted to.
+ * - `mispredicted`: it does not hold, under configs, or beside clients, that the profile was not fitted to.
  * - `regression`: the server is slower than its profile, and no config explains that.
  * - `stale`: the server is faster than its profile, and no config explains that.
  */
@@ -56,11 +54,16 @@ export interface Judgement {
 /** What is known about one load level. */
 export interface Observations {
   measured: MeasuredPoint;
-  predicted: Point;
+  predicted: ClientFigures;
+  /** For an open loop: the share of the server's capacity that is predicted to be used. */
+  load?: number | undefined;
+  noise?: HostNoise | undefined;
   /** How the server's configs differ from the repository's, and the prediction for the server's. */
-  drift?: { changes: ConfigChange[]; predicted: Point } | undefined;
+  drift?: { changes: ConfigChange[]; predicted: ClientFigures } | undefined;
   /** How they differ from the nearest ones that the profile was fitted to. */
   sinceCalibration: ConfigChange[];
+  /** The entry models of other clients, beside which calibration never saw this one's. */
+  newNeighbours?: string[] | undefined;
   /** Models by how much longer than predicted their executions take, the worst first. */
   slowdowns: { model: string; share: number }[];
 }
@@ -86,7 +89,7 @@ const misses = ({ error, tolerance }: ComparedFigure) => !(Math.abs(error) <= to
 const missesSurely = ({ error, spread, tolerance }: ComparedFigure) =>
   Math.abs(error) - spread * (1 + error) > tolerance;
 
-function compare(predicted: Point, measured: MeasuredPoint, options: Tolerances) {
+function compare(predicted: ClientFigures, measured: MeasuredPoint, options: Tolerances) {
   const { tolerance = 0.1, latencyTolerance = 0.25, percentile } = options;
   const spread = measured.throughputRange && measured.throughputRange[1] / measured.throughput - 1;
   const throughput = comparison(predicted.throughput, measured.throughput, spread, tolerance);
@@ -121,6 +124,30 @@ function noiseIn(measured: MeasuredPoint, { figures, swamped }: ReturnType<typeo
   return swamped || figures.some(missesSurely) ? undefined : "that is within the measurement's own uncertainty";
 }
 
+/** What the host did, if every miss is within tolerance of what the prediction would be on such a host. */
+function blameOnHost({ noise, load }: Observations, result: ReturnType<typeof compare>, worse: boolean) {
+  const effect = worse ? noise?.slower : noise?.faster;
+  if (!effect?.causes.length) return undefined;
+  const scale = scaledBy(worse ? effect.factor : 1 / effect.factor, load);
+  const isCovered = (figure: ComparedFigure | undefined, by: number) =>
+    !figure ||
+    (1 + figure.error >= Math.min(1, by) * (1 - figure.tolerance) &&
+      1 + figure.error <= Math.max(1, by) * (1 + figure.tolerance));
+  const explains =
+    isCovered(result.throughput, scale.throughput) &&
+    (result.swamped ? scale.latency === Number.POSITIVE_INFINITY : isCovered(result.latencyMs, scale.latency));
+  return explains ? effect.causes.join(", and ") : undefined;
+}
+
+/** What a slower server may owe to others, though that is not the verdict. */
+function outsideLoad({ measured, noise }: Observations): string {
+  const causes = noise?.slower.causes.join(", and ");
+  if (causes) return `The host explains only a part: ${causes}`;
+  return measured.host
+    ? "The host's CPU does not explain it, but another process on the GPU would look the same"
+    : "Steady load from another process on the server's host or GPU would look the same";
+}
+
 function listChanges(changes: ConfigChange[]): string {
   const more = changes.length > 3 ? `; and ${changes.length - 3} more` : "";
   return `${changes.slice(0, 3).map(describeChange).join("; ")}${more}`;
@@ -128,7 +155,7 @@ function listChanges(changes: ConfigChange[]): string {
 
 /** Holds one measured level against its prediction, and says what a difference is due to. */
 export function judge(evidence: Observations, options: Tolerances = {}): Judgement {
-  const { measured, predicted, drift, sinceCalibration } = evidence;
+  const { measured, predicted, drift, sinceCalibration, newNeighbours = [] } = evidence;
   const result = compare(predicted, measured, options);
   const { throughput, latencyMs, figures, agrees } = result;
   const conclude = (verdict: Verdict, reason?: string): Judgement => ({ verdict, reason, throughput, latencyMs });
@@ -142,10 +169,10 @@ export function judge(evidence: Observations, options: Tolerances = {}): Judgeme
   if (drift && compare(drift.predicted, measured, options).agrees) {
     return conclude("config", `${miss}, because ${notTheRepository}`);
   }
-  const noise = noiseIn(measured, result);
+  const worse = result.swamped || (misses(throughput) ? throughput.error < 0 : (latencyMs?.error ?? 0) > 0);
+  const noise = [noiseIn(measured, result), blameOnHost(evidence, result, worse)].filter(Boolean).join(", and ");
   if (noise) return conclude("noisy", `${miss}, but ${noise}`);
 
-  const worse = result.swamped || (misses(throughput) ? throughput.error < 0 : (latencyMs?.error ?? 0) > 0);
   const slower = evidence.slowdowns.filter(({ share }) => share > throughput.tolerance);
   const named = slower.map(({ model, share }) => `${model} takes ${formatPercent(share)} longer`).join(", and ");
   const finding = worse && named ? `${miss}: for the same batches, ${named}` : miss;
@@ -153,8 +180,9 @@ export function judge(evidence: Observations, options: Tolerances = {}): Judgeme
     sinceCalibration.length > 0 && `Calibration never saw these configs (${listChanges(sinceCalibration)})`;
   const say = (verdict: Verdict, ...sentences: (string | false)[]) =>
     conclude(verdict, sentences.filter(Boolean).join(". "));
-  if (worse && named && !sinceCalibration.some(({ field }) => UNTIMED_FIELDS.test(field))) {
-    return say("regression", finding, unseen, OUTSIDE_LOAD);
+  const isUntimed = newNeighbours.length > 0 || sinceCalibration.some(({ field }) => UNTIMED_FIELDS.test(field));
+  if (worse && named && !isUntimed) {
+    return say("regression", finding, unseen, outsideLoad(evidence));
   }
   if (notTheRepository) return say("config", `${finding}, and ${notTheRepository}`);
   if (unseen) {
@@ -162,9 +190,13 @@ export function judge(evidence: Observations, options: Tolerances = {}): Judgeme
       "Verify the calibrated configs: if they hold, only the prediction missed, so calibrate with this run too";
     return say("mispredicted", finding, unseen, advice);
   }
+  if (newNeighbours.length > 0) {
+    const advice = "Verify each client alone: if they hold, only the prediction missed, so calibrate with this run too";
+    return say("mispredicted", finding, `Calibration never saw it beside ${newNeighbours.join(" and ")}`, advice);
+  }
   if (!worse) return say("stale", `${miss}: the server is faster than its profile`, "Calibrate again");
   const advice = "Look at the network and the host, and at whether calibration covered this load";
-  return say("regression", `${miss}, though no model's executions are slower`, advice, OUTSIDE_LOAD);
+  return say("regression", `${miss}, though no model's executions are slower`, advice, outsideLoad(evidence));
 }
 
 /** The verdict that stands for several. A definite failure outweighs noise. */

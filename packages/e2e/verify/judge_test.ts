@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { judge, overallVerdict } from "./judge.ts";
+import { hostNoise } from "./noise.ts";
 
 const prediction = (throughput, mean = 4000 / throughput) => ({ throughput, latencyMs: { mean, p95: 2 * mean } });
 const measurement = (throughput, { spread = 0.01, mean = 4000 / throughput, ...flags } = {}) => ({
@@ -80,6 +81,12 @@ test.each([
     { sinceCalibration: changes },
     /^mispredicted.*never saw.*count is 1, not 2.*only the prediction missed/,
   ],
+  [
+    "clients that calibration never saw together",
+    measurement(77),
+    { slowdowns, newNeighbours: ["n"] },
+    /^mispredicted.*30% longer.*beside n/,
+  ],
   ["a faster server", measurement(130), {}, /^stale/],
   ["a miss within the interval", measurement(88, { spread: 0.04 }), {}, /^noisy.*own uncertainty/],
   ["a hit with a wide interval", measurement(100, { spread: 0.2 }), {}, /^noisy.*varies/],
@@ -89,6 +96,32 @@ test.each([
   ["half a millisecond", measurement(100, { mean: 1.5 }), { predicted: prediction(100, 1) }, /^ok/],
 ])("%s", (_, measured, evidence, expected) => {
   expect(outcome(measured, evidence)).toMatch(expected);
+});
+
+const onHost = (lostShare, probeMs = 1, serverCores = 1) => ({
+  host: { cores: 2, serverCores, generatorCores: 0, outsideCores: 2 * lostShare, stolenCores: 0, lostShare, probeMs },
+});
+const calibrated = { lostShare: 0.01, probeMs: 1 };
+
+test.each([
+  ["a slower model on a quiet host", measurement(77, onHost(0.02, 1.05)), {}, /^regression.*explains only a part/],
+  ["a slower model on an idle host", measurement(77, onHost(0)), {}, /^regression.*CPU does not explain it/],
+  ["other processes", measurement(77, onHost(0.2)), {}, /^noisy.*took 0.40 of the host's 2 cores.*20% of its speed/],
+  ["more than they explain", measurement(50, onHost(0.2)), {}, /^regression.*only a part: other processes/],
+  ["a faster server, which they cannot explain", measurement(130, onHost(0.3)), {}, /^stale/],
+  ["slower cores", measurement(77, onHost(0, 1.25)), {}, /^noisy.*took 25% longer on this host/],
+  ["slower cores under a model that needs none", measurement(77, onHost(0, 1.25, 0.05)), {}, /^regression/],
+  ["faster cores", measurement(130, onHost(0, 0.8)), {}, /^noisy.*took 20% less time/],
+  ["a busy calibration", measurement(130, onHost(0)), { lostShare: 0.3 }, /^noisy.*cost the calibration runs 30%/],
+  ["a queue that a little noise lengthens", measurement(100, { mean: 90, ...onHost(0.08) }), { load: 0.85 }, /^noisy/],
+  ["the same latency at a light load", measurement(100, { mean: 90, ...onHost(0.08) }), { load: 0.3 }, /^regression/],
+  ["an overload that noise can cause", measurement(92, { overloaded: true, ...onHost(0.2) }), { load: 0.85 }, /^noisy/],
+  ["one that it cannot", measurement(92, { overloaded: true, ...onHost(0.2) }), { load: 0.5 }, /^regression/],
+  ["a full host, from afar", measurement(77, { cpuUtilization: 0.98 }), {}, /^noisy.*98% busy where.*25%/],
+  ["one with cores to spare", measurement(77, { cpuUtilization: 0.5 }), {}, /^regression/],
+])("with the host's noise: %s", (_, measured, { load, ...then }, expected) => {
+  const noise = hostNoise(measured, { usage: { cores: 1, cpu: 0.25 } }, [{ ...calibrated, ...then }]);
+  expect(outcome(measured, { noise, load })).toMatch(expected);
 });
 
 test("the tolerances and the percentile can be chosen", () => {

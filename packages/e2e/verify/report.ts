@@ -20,7 +20,7 @@ const HEADLINES: Record<Verdict, string> = {
   ok: "The predictions hold",
   noisy: "Inconclusive: the measurement was too noisy",
   config: "Refuted: the server does not run the repository's configs",
-  mispredicted: "Refuted: the prediction misses for configs that calibration never saw",
+  mispredicted: "Refuted: the prediction misses for a set-up that calibration never saw",
   regression: "Refuted: the server is slower than its profile",
   stale: "Refuted: the server is faster than its profile",
 };

@@ -17,7 +17,7 @@ function executionMs({ input, infer, output }: ModelCost, items: number): number
 export function slowdownsOf(
   measured: MeasuredPoint,
   entry: string | undefined,
-  predicted: Point,
+  predicted: Pick<Point, "models" | "overloaded" | "latencyMs">,
   profile: Profile,
 ): Observations["slowdowns"] {
   const slowdowns = Object.entries(predicted.models).flatMap(([model, expected]) => {

@@ -1,5 +1,5 @@
 /** Where a scenario's requests go. */
-import { assertScenario, InputError, type RequestKind, type Scenario } from "@tritonsim/core";
+import { assertScenario, clientsOf, InputError, type RequestKind, type Scenario } from "@tritonsim/core";
 import type { TwoCallOptions } from "./two_call.ts";
 
 /** A scenario that names its entry model, or its client. */
@@ -10,12 +10,23 @@ export function kindsOf({ arrivals, mix }: Scenario): RequestKind[] {
   return arrivals ?? mix ?? [{}];
 }
 
-/** Checks that a scenario is within its limits and names its entry. No model is guessed, since it would get load. */
-export function withEntry(scenario: Scenario, twoCall?: TwoCallOptions): EntryScenario {
+/**
+ * Checks that a scenario can be sent, and gives the load of each of its clients with its entry named. No model is
+ * guessed, since it would get load.
+ */
+export function loadsOf(scenario: Scenario, twoCall?: TwoCallOptions): EntryScenario[] {
   assertScenario(scenario);
-  const model = scenario.model ?? (twoCall ? "single" : kindsOf(scenario).find((kind) => kind.model)?.model);
-  if (model === undefined) throw new InputError("Cannot measure without a model", "Name it with `model`");
-  return { ...scenario, model };
+  if (scenario.protocol === "http") {
+    throw new InputError("Cannot send over HTTP", 'Take "protocol" out of the scenario, or use perf_analyzer');
+  }
+  if (scenario.clients && twoCall)
+    throw new InputError("Cannot use `clients` and `twoCall` at once", "Keep one of them");
+  return clientsOf(scenario).map((load, index) => {
+    const model = load.model ?? (twoCall ? "single" : kindsOf(load).find((kind) => kind.model)?.model);
+    if (model === undefined) throw new InputError("Cannot measure without a model", "Name it with `model`");
+    // With one seed, clients' random arrivals would coincide.
+    return { ...load, model, seed: (scenario.seed ?? 1) + index };
+  });
 }
 
 /** The models that the client sends to. */

@@ -5,10 +5,13 @@ import {
   type ModelConfig,
   type ModelInput,
   Random,
+  type Repository,
+  type Scenario,
   suggestName,
 } from "@tritonsim/core";
 import { bytesTensor, type WireTensor } from "../protocol/mod.ts";
 import { constantFor, filled, isFloat, numbers } from "./elements.ts";
+import type { EntryScenario } from "./entry.ts";
 import { type Picture, pictureItem } from "./pictures.ts";
 
 /** A gRPC message holds at most 2 GiB. */
@@ -73,6 +76,17 @@ export function checkInputNames(configs: ModelConfig[], { shapes, values }: Inpu
   if (unknown !== undefined) throw new InputError(`Cannot find the input "${unknown}"`, suggestName(unknown, names));
 }
 
+/** Whether some input of a model can hold the pictures. */
+export function takesPictures(
+  { input }: ModelConfig,
+  { pictures: [picture] = [], shapes, values }: InputOptions,
+): boolean {
+  return input.some(
+    ({ name, data_type, dims }) =>
+      picture && !values?.has(name) && pictureItem(picture, data_type, shapes?.get(name) ?? dims),
+  );
+}
+
 /** The inputs of one request. Each of its items holds the same picture, since pictures may differ in size. */
 export function makeInputs(
   config: ModelConfig,
@@ -118,4 +132,14 @@ export function variableShapes(
     return shape ? [[name, [...shape]]] : [];
   });
   return new Map(sized);
+}
+
+/** The shape by which a prediction sizes a load's requests: its own, else that of the variable input with the most dims. */
+export function requestShape(
+  served: Repository,
+  { model, shape }: EntryScenario,
+  options: InputOptions,
+): Scenario["shape"] {
+  const config = served.models.get(model)?.config;
+  return shape ?? [...(config ? variableShapes(config, options).values() : [])].sort((a, b) => b.length - a.length)[0];
 }

@@ -7,6 +7,8 @@ import { readRuns } from "@tritonsim/core/files";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch, testIf } from "../../../tests/support/mod.ts";
 import { echoConfig, QUICK, testServer } from "../testdata/mod.ts";
+import { loadsOf } from "./entry.ts";
+import { loadLevels } from "./load/mod.ts";
 import { measure } from "./measure.ts";
 import { withSettings } from "./reload.ts";
 
@@ -115,6 +117,67 @@ test("a mix reaches each model, over as many connections as there are clients", 
   expect(totals.get("a").requests / (totals.get("a").requests + totals.get("b").requests)).toBeCloseTo(0.75, 0.8);
 });
 
+test("clients side by side have their own figures, and are saved as runs that shared a server", async () => {
+  const server = await testServer({ a: echoConfig(), b: echoConfig("", { dims: "[-1]" }) });
+  server.costMs = 20;
+  const folder = join(scratch(), "run");
+  const clients = [
+    { model: "a", concurrency: 8, batchSize: 2 },
+    { model: "b", requestRate: 25, shape: [3] },
+  ];
+  const { points } = await measure(server, { clients }, { folder, windowMs: 200, maxWindows: 5 });
+  const [
+    {
+      throughput,
+      clients: [a, b],
+    },
+  ] = points;
+  expect(a.throughput / 100).toBeCloseTo(1, 0.5);
+  expect(b.throughput / 25).toBeCloseTo(1, 0.5);
+  expect(a.latencyMs.p50).toBeGreaterThan(2 * b.latencyMs.p50);
+  expect(throughput).toBe(a.throughput + b.throughput);
+  expect(points[0].otherTraffic).toBe(false);
+
+  const runs = readRuns([folder]);
+  expect(runs).toMatchObject([
+    { settings: { model: "a", batchSize: 2 }, sharedWith: ["b"], points: [{ concurrency: 8, beside: [clients[1]] }] },
+    { settings: { model: "b" }, sharedWith: ["a"], points: [{ requestRate: 25, beside: [clients[0]] }] },
+  ]);
+  expect(runs.map(({ totals }) => [...totals.keys()])).toEqual([["a"], ["b"]]);
+  expect(readRuns([join(folder, "perf.csv")]).map(({ sharedWith }) => sharedWith)).toEqual([["b"], ["a"]]);
+});
+
+test("a client that overloads its model ends the level, and is the only one that is overloaded", async () => {
+  const server = await testServer({ a: echoConfig(), b: echoConfig() });
+  server.costMs = 10;
+  const clients = [{ model: "a", requestRate: 250 }, { model: "b" }];
+  const { points, warnings } = await measure(server, { clients }, { windowMs: 100 });
+  expect(points[0].clients.map(({ overloaded }) => overloaded)).toEqual([true, false]);
+  expect(warnings.join()).toContain("At 250 requests/s of a, requests came faster");
+});
+
+test("two clients of one model are not each other's other traffic, but a third party is", async () => {
+  const server = await testServer();
+  server.costMs = 5;
+  const scenario = { model: "m", clients: [{ concurrency: 2 }, { concurrency: 4 }], requests: 200 };
+  const flags = async () => (await measure(server, scenario, QUICK)).points[0].clients.map((one) => one.otherTraffic);
+  expect(await flags()).toEqual([false, false]);
+  server.onRequest = () => server.count("m", 1, 0, 5);
+  expect(await flags()).toEqual([true, true]);
+});
+
+test("clients' random arrivals differ, and a named input need be only one client's", async () => {
+  const server = await testServer({ a: echoConfig(), b: echoConfig().replace('"IN"', '"OTHER"') });
+  const clients = ["a", "b"].map((model) => ({ model, requestRate: 100, distribution: "poisson" }));
+  const [a, b] = loadsOf({ clients }).map((load) => {
+    const [, second] = loadLevels(load, 1)[0].schedule.sends;
+    return second.atMs;
+  });
+  expect(a).not.toBe(b);
+  const { points } = await measure(server, { clients }, { ...QUICK, values: new Map([["OTHER", "1"]]) });
+  expect(points[0].clients).toHaveLength(2);
+});
+
 test.each([{ concurrency: 3 }, { requestRate: 300 }])(
   "at %o, every sequence starts, runs its length and ends",
   async (load) => {
@@ -197,6 +260,9 @@ test("bad input is refused before any load is sent", async () => {
     await refusal({ arrivals: Array.from({ length: 1001 }, (_, priority) => ({ arrivalMs: 0, priority })) }),
   ).toContain("limit is 1000");
   expect(await refusal({}, { twoCall: { detector: "detector", reid: "detector" } })).toContain("pred_logits");
+  expect(await refusal({ protocol: "http" })).toContain("Cannot send over HTTP");
+  expect(await refusal({ clients: [{}, { model: "detecter" }] })).toContain('Did you mean "detector"?');
+  expect(await refusal({ clients: [{}, { concurrency: 5001 }] })).toContain("more than 5000");
   expect(server.calls).not.toContain("ModelInfer");
   expect(await refusal({ model: "../up" }, { ...QUICK, folder: scratch() })).toContain("no folder's name");
 });

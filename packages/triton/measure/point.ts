@@ -1,10 +1,13 @@
-import { describeLoad, formatPercent, InputError, type MeasuredPoint, type ModelMeasurement } from "@tritonsim/core";
+import { formatPercent, InputError, type MeasuredPoint, type ModelMeasurement } from "@tritonsim/core";
 import type { LevelResult, LoadLevel, Tally } from "./load/mod.ts";
 import { latencyOf, spreadOf, sum, throughputOf, typicalLatencyOf } from "./load/mod.ts";
-import { countedBetween, gaugesOver, type Reading } from "./reading.ts";
 
 /** What a level's figures are read against. */
 export interface PointContext {
+  /** As in `concurrency 4`. */
+  label: string;
+  /** What the server counted of this client's requests, and of all that they caused. */
+  totals: Map<string, ModelMeasurement>;
   /** The model that every request went to, if there is one. */
   entry: string | undefined;
   /** Whether the client's own work is part of what is measured. */
@@ -27,32 +30,34 @@ function clientLimit(level: LoadLevel, windows: Tally[], meanMs: number): string
   return late > 0.05 && lateness > 0.1 ? `late sends make up ${formatPercent(lateness)} of the latency` : undefined;
 }
 
-/** A level's figures, and what the user should know about them. */
+/** The requests that were answered in some windows, and how far the server's count of them may be off. */
+export function answeredIn(windows: Tally[]): { requests: number; slack: number } {
+  const requests = total(windows, (window) => window.latenciesMs.length);
+  // The server is read a moment after a window ends, so the counts may differ by the requests in flight.
+  return { requests, slack: 0.05 * requests + 2 * (windows.at(-1)?.inFlight ?? 0) + 5 };
+}
+
+/** One client's figures at a level, and what the user should know about them. */
 export function toPoint(
   level: LoadLevel,
-  { windows, settled, overloaded }: LevelResult<Reading>,
+  { windows, settled, overloaded }: LevelResult<unknown>,
   context: PointContext,
 ): { point: MeasuredPoint; warnings: string[] } {
-  const [first, last] = [windows[0], windows.at(-1)];
-  const requestCount = total(windows, (window) => window.latenciesMs.length);
-  if (!first || !last || requestCount === 0) {
-    throw new InputError(
-      `Cannot measure ${describeLoad(level)}: the server turned every request away`,
-      "Raise the queue's limits",
-    );
+  const { label, totals } = context;
+  const { requests: requestCount, slack } = answeredIn(windows);
+  if (requestCount === 0) {
+    throw new InputError(`Cannot measure ${label}: the server turned every request away`, "Raise the queue's limits");
   }
   const throughput = throughputOf(windows);
   const latency = latencyOf(windows);
   const [sent, lost] = [total(windows, (window) => window.sent), total(windows, (w) => w.rejected + w.dropped)];
-  const { totals, warnings } = countedBetween(first.before, last.after);
   const entry = context.entry === undefined ? undefined : totals.get(context.entry);
   const models = [...totals].flatMap(([name, model]): [string, ModelMeasurement][] => {
     const requestsPerEntry = (model.requests ?? 0) / (entry?.requests || requestCount);
     return name === context.entry ? [] : [[name, { ...model, requestsPerEntry }]];
   });
-  // The server is read a moment after a window ends, so the counts may differ by the requests in flight.
   const extra = (entry?.requests ?? 0) - requestCount;
-  const otherTraffic = extra > 0.05 * requestCount + 2 * last.inFlight + 5;
+  const otherTraffic = extra > slack;
   const limit = context.clientWorks ? undefined : clientLimit(level, windows, latency.latencyMs.mean);
   const lateShare = "schedule" in level ? total(windows, (window) => window.late) / Math.max(1, sent) : undefined;
   const known = (spread: number) => (Number.isFinite(spread) ? spread : undefined);
@@ -71,15 +76,13 @@ export function toPoint(
     otherTraffic,
     entry,
     models: new Map(models),
-    ...gaugesOver(windows.map((window) => window.after)),
   };
   const notes = [
     overloaded && "requests came faster than they were answered, so latency only tells how long the level ran",
     !overloaded && !settled && "the figures did not settle; use longer or more windows, or a quieter machine",
     limit && `tritonsim was itself the limit (${limit}); use shared memory, another machine or perf_analyzer`,
     (lateShare ?? 0) > 0.01 && `${formatPercent(lateShare ?? 0)} of the sends were late, which counts as latency`,
-    otherTraffic && `the server answered ${extra} requests from other clients`,
-    ...warnings,
+    otherTraffic && `the server answered ${Math.round(extra)} requests from other clients`,
   ];
-  return { point, warnings: notes.flatMap((note) => (note ? [`At ${describeLoad(level)}, ${note}`] : [])) };
+  return { point, warnings: notes.flatMap((note) => (note ? [`At ${label}, ${note}`] : [])) };
 }

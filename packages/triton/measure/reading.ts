@@ -7,12 +7,14 @@ import {
   type Run,
 } from "@tritonsim/core";
 import type { TritonClient } from "../client/mod.ts";
+import type { HostReading } from "./host.ts";
 import { sum } from "./load/mod.ts";
 
 /** What a server said of itself at one moment, as the text that is saved. */
 export interface Reading {
   statistics: string;
   metrics?: string | undefined;
+  host?: HostReading | undefined;
 }
 
 /** Fetches a Prometheus page, from that address and no other. */

@@ -2,7 +2,7 @@ import { findModel, InputError, type ModelConfig, type RequestKind, tensorBytes 
 import { createRegion, frameRequest } from "../client/mod.ts";
 import type { InferRequest, WireTensor } from "../protocol/mod.ts";
 import { kindsOf } from "./entry.ts";
-import { checkInputNames, type InputOptions, makeInputs } from "./inputs.ts";
+import { type InputOptions, makeInputs } from "./inputs.ts";
 import { sum } from "./load/mod.ts";
 import type { WorkContext } from "./work.ts";
 
@@ -53,7 +53,7 @@ export async function prepareRequests(
   context: WorkContext,
   options: RequestOptions,
 ): Promise<{ of(kind: RequestKind): Prepared[]; all: Prepared[] }> {
-  const { served, scenario } = context;
+  const { served, scenario, held } = context;
   const complete = (kind: RequestKind) => ({
     model: kind.model ?? scenario.model,
     batchSize: kind.batchSize ?? scenario.batchSize ?? 1,
@@ -66,13 +66,8 @@ export async function prepareRequests(
   if (kinds.size > MAX_KINDS) {
     throw new InputError(`Cannot send ${kinds.size} kinds of request: the limit is ${MAX_KINDS}`, "Use fewer shapes");
   }
-  checkInputNames(
-    [...kinds.values()].map(({ model }) => findModel(served, model).config),
-    options,
-  );
 
   const prepared = new Map<string, Prepared[]>();
-  let totalBytes = 0;
   for (const [key, { model, batchSize, priority, timeoutMs, shape }] of kinds) {
     const { config } = findModel(served, model);
     const parameters = { ...(priority && { priority }), ...(timeoutMs && { timeout: Math.round(1000 * timeoutMs) }) };
@@ -83,8 +78,8 @@ export async function prepareRequests(
     const variants: Prepared[] = [];
     for (const picture of options.pictures?.length ? options.pictures : [undefined]) {
       const inputs = makeInputs(config, { batchSize, shape, picture }, options);
-      totalBytes += sum(Object.values(inputs).map(({ bytes }) => bytes.length));
-      if (totalBytes > MAX_PREPARED_BYTES) {
+      held.bytes += sum(Object.values(inputs).map(({ bytes }) => bytes.length));
+      if (held.bytes > MAX_PREPARED_BYTES) {
         throw new InputError("Cannot hold the requests: the limit is 2 GiB", "Use fewer pictures, or a smaller batch");
       }
       const request = {

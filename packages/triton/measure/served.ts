@@ -3,6 +3,7 @@ import {
   parseRepository,
   type Repository,
   repositoryFromJson,
+  stepNames,
   suggestName,
   toConfigJson,
 } from "@tritonsim/core";
@@ -48,4 +49,14 @@ export async function servedRepository(
     return { ...source, python: model?.callees.length ? model.source.python : undefined };
   });
   return parseRepository(sources);
+}
+
+/** The part of a repository that requests to some models reach, as far as its configs and Python files show. */
+export function usedBy(repository: Repository, entries: Iterable<string>): Repository {
+  const names = new Set(entries);
+  for (const name of names) {
+    const model = repository.models.get(name);
+    for (const next of model ? [...stepNames(model), ...model.callees] : []) names.add(next);
+  }
+  return { ...repository, models: new Map([...repository.models].filter(([name]) => names.has(name))) };
 }

@@ -16,9 +16,11 @@ export interface Work {
 /** What work is made from. */
 export interface WorkContext {
   client: TritonClient;
-  /** The configs that the server runs. */
+  /** The configs that the server runs, of the models that this client uses. */
   served: Repository;
   scenario: EntryScenario;
+  /** The size of the requests that all clients have prepared. */
+  held: { bytes: number };
   /** Cancels the requests in flight. */
   signal: AbortSignal;
   /** Registers something to undo when the measurement ends, however it ends. */

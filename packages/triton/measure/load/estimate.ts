@@ -82,7 +82,7 @@ export function latencyOf(windows: Window[]): { latencyMs: Latency; latencyDevia
  * Leaves out the first windows, up to half of them, where that narrows the interval (White's MSER rule). A server that
  * is still warming up is thus not measured, however long the fixed warm-up was.
  */
-export function steadyPart<T extends Window>(windows: T[], spread: (part: T[]) => number): T[] {
+export function steadyPart<T>(windows: T[], spread: (part: T[]) => number): T[] {
   let best = windows;
   for (let skip = 1; skip <= Math.min(windows.length / 2, windows.length - MIN_WINDOWS); skip++) {
     if (spread(windows.slice(skip)) < spread(best)) best = windows.slice(skip);

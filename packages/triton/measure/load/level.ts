@@ -21,17 +21,23 @@ export interface Pacing {
   percentile?: number | undefined;
 }
 
-/** What a level needs from its surroundings. */
-export interface LevelSetup<Reading> extends Pacing {
+/** One client's part in a level. */
+export interface LevelClient {
+  level: LoadLevel;
   open(index: number): Sender;
   maxInFlight: number;
+}
+
+/** What a level needs from its surroundings. */
+export interface LevelSetup<Reading> extends Pacing {
   /** Measures at least this many requests, in place of the test of stability. */
   requests?: number | undefined;
   /** Reads the server's side. It is called between windows. */
   read(): Promise<Reading>;
   /** Cancels the requests in flight. A level aborts it with its first error. */
   cancel: AbortController;
-  onWindow(windows: Tally[]): void;
+  /** Is given each client's windows so far. */
+  onWindow(windows: Tally[][]): void;
 }
 
 /** A window, between two readings of the server. */
@@ -44,76 +50,101 @@ export interface LevelResult<Reading> {
   overloaded: boolean;
 }
 
+const endedIn = (windows: Tally[]) => sum(windows.map(({ latenciesMs, rejected }) => latenciesMs.length + rejected));
+
 /** Whether the unanswered requests rose in each of the last windows, by more than chance and 3% of those sent. */
 function isBackingUp(windows: Tally[]): boolean {
   const last = windows.slice(-MIN_WINDOWS);
   const rising = last.slice(1).every(({ inFlight }, index) => inFlight > (last[index]?.inFlight ?? 0));
   const sent = sum(last.map((window) => window.sent));
-  const backlog = sent - sum(last.map(({ latenciesMs, rejected }) => latenciesMs.length + rejected));
+  const backlog = sent - endedIn(last);
   return rising && backlog > Math.max(0.03 * sent, Math.sqrt(sent));
 }
 
-/** Runs one load level: warms up, takes windows until the figures settle, and waits for the last replies. */
-export async function runLevel<Reading>(level: LoadLevel, setup: LevelSetup<Reading>): Promise<LevelResult<Reading>> {
-  const { open, read, cancel, requests, percentile, maxWindows = 30, stability = 0.05 } = setup;
-  const replayMs = "schedule" in level ? level.schedule.durationMs : undefined;
+/**
+ * Runs one load level of each client: warms up, takes windows until all their figures settle, and waits for the last
+ * replies. The clients' windows end together.
+ */
+export async function runLevel<Reading, Client extends LevelClient>(
+  clients: Client[],
+  setup: LevelSetup<Reading>,
+): Promise<(LevelResult<Reading> & { client: Client })[]> {
+  const { read, cancel, requests, percentile, maxWindows = 30, stability = 0.05 } = setup;
+  const [replayMs] = clients.map(({ level }) => ("schedule" in level ? level.schedule.durationMs : undefined));
   const windowMs = replayMs === undefined ? (setup.windowMs ?? 1000) : replayMs / (2 * MIN_WINDOWS);
   const latencySpread = (part: Tally[]) => spreadOf(typicalLatencyOf(part, percentile));
   const spread = (part: Tally[]) => Math.max(spreadOf(throughputOf(part)), latencySpread(part));
-  const isEnough = (windows: Tally[]) => {
-    if (replayMs !== undefined || windows.length < MIN_WINDOWS) return false;
-    if (isBackingUp(windows)) return true;
-    if (requests) return sum(windows.map(({ latenciesMs, rejected }) => latenciesMs.length + rejected)) >= requests;
-    return windows.length >= maxWindows || spread(steadyPart(windows, spread)) <= stability;
+  /** Each round has a window for each client. */
+  const byClient = (rounds: ReadWindow<Reading>[][]) =>
+    clients.map((_, index) => rounds.flatMap((round) => round[index] ?? []));
+  const worstSpread = (rounds: ReadWindow<Reading>[][]) => Math.max(...byClient(rounds).map(spread));
+  const isEnough = (rounds: ReadWindow<Reading>[][]) => {
+    if (replayMs !== undefined || rounds.length < MIN_WINDOWS) return false;
+    if (byClient(rounds).some(isBackingUp)) return true;
+    if (requests) return endedIn(rounds.flat()) >= requests;
+    return rounds.length >= maxWindows || worstSpread(steadyPart(rounds, worstSpread)) <= stability;
   };
 
   let before = await read();
-  const recorder = new Recorder();
   const stop = new AbortController();
   const fail = (error: unknown) => {
     cancel.abort(error);
     stop.abort();
   };
-  const drive = { open, recorder, stop: stop.signal, fail };
   let driving = true;
-  const keptUp = (
-    "schedule" in level
-      ? driveOpen(level.schedule, setup.maxInFlight, drive)
-      : driveClosed(level.concurrency, drive).then(() => true)
-  ).finally(() => {
-    driving = false;
+  const driven = clients.map((client) => {
+    const { level, open, maxInFlight } = client;
+    const recorder = new Recorder();
+    const drive = { open, recorder, stop: stop.signal, fail };
+    const keptUp = (
+      "schedule" in level
+        ? driveOpen(level.schedule, maxInFlight, drive)
+        : driveClosed(level.concurrency, drive).then(() => true)
+    ).finally(() => {
+      // Without this client, the others' figures would be those of another load.
+      driving = false;
+      stop.abort();
+    });
+    return { recorder, keptUp, minReplies: Math.max(MIN_REPLIES, "concurrency" in level ? level.concurrency : 0) };
   });
-  const minReplies = Math.max(MIN_REPLIES, "concurrency" in level ? level.concurrency : 0);
-  const takeWindow = async (lengthMs: number) => {
+  const takeRound = async (lengthMs: number) => {
     const endMs = performance.now() + lengthMs;
-    while (driving && (performance.now() < endMs || recorder.ended < minReplies)) {
+    const isShort = () => driven.some(({ recorder, minReplies }) => recorder.ended < minReplies);
+    while (driving && (performance.now() < endMs || isShort())) {
       await sleep(Math.min(100, Math.max(5, endMs - performance.now())));
       cancel.signal.throwIfAborted();
     }
     cancel.signal.throwIfAborted();
-    const tally = recorder.closeWindow();
-    const window = { ...tally, before, after: await read() };
-    before = window.after;
-    return window;
+    const tallies = driven.map(({ recorder }) => recorder.closeWindow());
+    const readings = { before, after: await read() };
+    before = readings.after;
+    return tallies.map((tally) => ({ ...tally, ...readings }));
   };
 
-  const windows: ReadWindow<Reading>[] = [];
+  const rounds: ReadWindow<Reading>[][] = [];
   try {
-    const warmup = replayMs === undefined ? await takeWindow(setup.warmupMs ?? windowMs) : undefined;
+    const warmup = replayMs === undefined ? await takeRound(setup.warmupMs ?? windowMs) : undefined;
     // A rate far above capacity can end a level before its warm-up does.
-    if (warmup && !driving) windows.push(warmup);
-    while ((driving || recorder.ended > 0) && !isEnough(windows)) {
-      windows.push(await takeWindow(windowMs));
-      setup.onWindow(windows);
+    if (warmup && !driving) rounds.push(warmup);
+    while ((driving || driven.some(({ recorder }) => recorder.ended > 0)) && !isEnough(rounds)) {
+      rounds.push(await takeRound(windowMs));
+      setup.onWindow(byClient(rounds));
     }
     stop.abort();
   } catch (error) {
     fail(error);
   }
-  const overloaded = !(await keptUp) || (replayMs === undefined && isBackingUp(windows));
+  const keptUp = await Promise.all(driven.map((one) => one.keptUp));
   cancel.signal.throwIfAborted();
-  const counted = replayMs !== undefined || requests ? windows : steadyPart(windows, spread);
-  // In an open loop, throughput varies with the arrivals, which is no fault of the run.
-  const settled = replayMs !== undefined || ("schedule" in level ? latencySpread : spread)(counted) <= stability;
-  return { windows: counted, settled: settled && !overloaded, overloaded };
+  const [all, counted] = [rounds, replayMs !== undefined || requests ? rounds : steadyPart(rounds, worstSpread)].map(
+    byClient,
+  );
+  return clients.map((client, index) => {
+    const windows = counted?.[index] ?? [];
+    const overloaded = !keptUp[index] || (replayMs === undefined && isBackingUp(all?.[index] ?? []));
+    // In an open loop, throughput varies with the arrivals, which is no fault of the run.
+    const settled =
+      replayMs !== undefined || ("schedule" in client.level ? latencySpread : spread)(windows) <= stability;
+    return { client, windows, settled: settled && !overloaded, overloaded };
+  });
 }
