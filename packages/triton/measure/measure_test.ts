@@ -36,6 +36,7 @@ test("a closed loop finds the capacity of two instances, counts items, and saves
   expect(((many.throughput / 3) * many.latencyMs.mean) / 1000 / 16).toBeCloseTo(1, 0.5);
   expect(many).toMatchObject({ entry: { inferMs: expect.closeTo(20), meanBatchSize: 3 }, otherTraffic: false });
   expect(server.calls.filter((method) => /Load|Unload/.test(method))).toEqual([]);
+  expect(run.warnings.join()).not.toContain("idle");
 
   const [saved, ...others] = readRuns([folder]);
   expect(others).toEqual([]);

@@ -55,7 +55,9 @@ export function countedBetween(
     { path: "stats_before.json", text: before.statistics },
     { path: "stats_after.json", text: after.statistics },
   ]);
-  return { totals: run?.totals ?? new Map(), warnings: run?.warnings ?? [] };
+  // Models that got no load are no news to the one who sent it.
+  const warnings = run?.warnings.filter((warning) => !warning.includes("no request is counted for")) ?? [];
+  return { totals: run?.totals ?? new Map(), warnings };
 }
 
 function meanOf(values: (number | undefined)[]): number | undefined {
