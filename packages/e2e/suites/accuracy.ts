@@ -1,11 +1,17 @@
 /** What the `predictions` suite concludes from its levels, and the table that shows where a miss comes from. */
-import { formatNumber, formatPercent, median } from "@tritonsim/core";
+import {
+  describeLoad,
+  formatNumber,
+  formatPercent,
+  type HostMeasurement,
+  type MeasuredPoint,
+  median,
+} from "@tritonsim/core";
 import type { Verification, VerifiedPoint } from "../mod.ts";
 
 /** One layout: its calibration config as it was measured first and last, and the configs that were predicted between. */
 export interface Trial {
-  /** Items per second at each level. */
-  before: number[];
+  before: MeasuredPoint[];
   after: Verification;
   verifications: Verification[];
 }
@@ -13,7 +19,7 @@ export interface Trial {
 const errorOf = ({ throughput }: VerifiedPoint) => throughput.predicted / throughput.measured - 1;
 const pointsOf = ({ verifications }: Trial) => verifications.flatMap(({ points }) => points);
 const driftsOf = ({ before, after }: Trial) =>
-  after.points.map(({ throughput }, index) => throughput.measured / (before[index] ?? Number.NaN) - 1);
+  after.points.map(({ throughput }, index) => throughput.measured / (before[index]?.throughput ?? Number.NaN) - 1);
 const middle = (values: (number | undefined)[]) => median(values) ?? Number.NaN;
 
 /** The part of an error that is left once the host's noise, or else the drift of a repeated measurement, is allowed for. */
@@ -46,41 +52,45 @@ export function accuracyOf(
   return { outcome: middle(sizes) < limit ? "holds" : middle(left) < limit ? "inconclusive" : "misses", text };
 }
 
-/** A Markdown table of each level's host, and of its models' times as predicted and as measured. */
-export function formatDetails(verifications: Verification[]): string {
-  const number = (value: number | undefined) => formatNumber(value ?? Number.NaN);
-  const header = [
-    "scenario",
-    "load",
-    "predicted/s",
-    "measured/s",
-    "server ms/item",
-    "generator ms/item",
-    "outside cores",
-    "stolen cores",
-    "probe ms",
-    "model",
-    "batch",
-    "queue ms",
-    "compute ms",
+const number = (value: number | undefined) => formatNumber(value ?? Number.NaN);
+
+function levelCells(
+  name: string,
+  load: string,
+  predicted: number | undefined,
+  measured: number,
+  host?: HostMeasurement,
+) {
+  const cpuMs = [host?.serverCores, host?.generatorCores].map((cores) => cores && (1000 * cores) / measured);
+  return [
+    name,
+    load,
+    ...[predicted, measured, ...cpuMs, host?.outsideCores, host?.stolenCores, host?.probeMs].map(number),
   ];
-  const rows = verifications.flatMap(({ name, points }) =>
-    points.flatMap(({ load, throughput: { predicted, measured }, host, models = [] }) => {
-      const cpuMs = [host?.serverCores, host?.generatorCores].map((cores) => cores && (1000 * cores) / measured);
-      const level = [
-        name,
-        load,
-        ...[predicted, measured, ...cpuMs, host?.outsideCores, host?.stolenCores, host?.probeMs].map(number),
-      ];
-      return models.map((one, index) => [
-        ...level.map((cell) => (index === 0 ? cell : "")),
-        one.model,
-        ...(["meanBatchSize", "queueMs", "computeMs"] as const).map(
-          (key) => `${number(one.predicted[key])} / ${number(one.measured[key])}`,
-        ),
-      ]);
-    }),
+}
+
+function rowsOf({ name, points }: Verification): string[][] {
+  return points.flatMap(({ load, throughput: { predicted, measured }, host, models = [] }) =>
+    models.map((one, index) => [
+      ...levelCells(name, load, predicted, measured, host).map((cell) => (index === 0 ? cell : "")),
+      one.model,
+      ...(["meanBatchSize", "queueMs", "computeMs"] as const).map(
+        (key) => `${number(one.predicted[key])} / ${number(one.measured[key])}`,
+      ),
+    ]),
   );
+}
+
+/** A Markdown table of every level in the order of measuring: its host, and its models' times as predicted and as measured. */
+export function formatDetails(trials: Trial[]): string {
+  const header =
+    "scenario,load,predicted/s,measured/s,server ms/item,generator ms/item,outside cores,stolen cores,probe ms,model,batch,queue ms,compute ms".split(
+      ",",
+    );
+  const rows = trials.flatMap(({ before, verifications, after }) => [
+    ...before.map((point) => levelCells("calibration", describeLoad(point), undefined, point.throughput, point.host)),
+    ...[...verifications, after].flatMap(rowsOf),
+  ]);
   const lines = [header, header.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |\n`);
   return `The times by item are CPU time. A model's figures are predicted / measured.\n\n${lines.join("")}`;
 }

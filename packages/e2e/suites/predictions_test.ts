@@ -41,7 +41,9 @@ const pictures = [0, 3, 5, 8].map((detections, seed) => ({
 const CALIBRATION_LOADS = [1, 3, 12];
 const trials = [];
 
-const json = (value) => `${JSON.stringify(value, undefined, 2)}
+const json = (
+  value,
+) => `${JSON.stringify(value, (_, item) => (item instanceof Map ? Object.fromEntries(item) : item), 2)}
 `;
 
 /** Skips a test whose miss the measured noise can explain. */
@@ -103,7 +105,7 @@ for (const layout of LAYOUTS) {
       folder: join(saved, "calibration_again"),
     };
     const after = await verify(triton, { ...options, ...again });
-    const trial = { before: first.points.map(({ throughput }) => throughput), after, verifications };
+    const trial = { before: first.points, after, verifications };
     trials.push(trial);
     writeFileSync(join(saved, "trial.json"), json(trial));
     writeFileSync(join(saved, "triton.log"), await triton.log());
@@ -121,7 +123,7 @@ afterAll(() => {
   const all = trials.flatMap(({ verifications, after }) => [...verifications, after]);
   mkdirSync(REPORTS, { recursive: true });
   writeFileSync(join(REPORTS, "summary.md"), `## Accuracy: ${outcome}\n\n${text}\n\n${formatSummary(all)}`);
-  writeFileSync(join(REPORTS, "details.md"), formatDetails(all));
+  writeFileSync(join(REPORTS, "details.md"), formatDetails(trials));
   writeFileSync(join(REPORTS, "verify.xml"), formatJunit(all));
   console.log(`Accuracy: ${outcome}. ${text}`);
 });

@@ -9,8 +9,8 @@ import { cpuSecondsOf, hostTimes, serverProcesses, waitedSecondsOf } from "./pro
  * between. This one takes about a quarter of a millisecond. x86 has no instructions for SHA-3, so it is ordinary work.
  */
 const PROBE = { everyMs: 100, bytes: new Uint8Array(2 ** 16) };
-/** The slowest probes were interrupted. */
-const PROBES_KEPT = 0.8;
+/** A probe that takes this many times as long as the quickest was interrupted. */
+const INTERRUPTED = 3;
 /** However busy the host was, the server ran. */
 const MOST_LOST = 0.95;
 
@@ -67,7 +67,7 @@ export function hostOver([first, ...rest]: HostReading[], inFlight: number): Hos
   const toOthers = Math.min(shareOf(outsideCores, ownCores), (waitingThreads ?? 1) / clamp(inFlight, 1e-3, 1));
   const toHypervisor = shareOf(stolenCores, ownCores + outsideCores);
   const probes = rest.flatMap(({ probesMs }) => probesMs).sort((a, b) => a - b);
-  const kept = probes.slice(0, Math.floor(PROBES_KEPT * probes.length));
+  const kept = probes.filter((ms) => ms < INTERRUPTED * (probes[0] ?? 0));
   return {
     ...{ cores, serverCores, generatorCores, outsideCores, stolenCores, waitingThreads },
     lostShare: Math.min(MOST_LOST, toOthers + toHypervisor),

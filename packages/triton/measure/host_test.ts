@@ -31,6 +31,12 @@ test.each([
   expect(lostShare(host)).toBeCloseTo(expected);
 });
 
+test("the probe's time leaves out those that were interrupted, however many they are", () => {
+  const counters = { cores: 2, idleSeconds: 0, stolenSeconds: 0, serverSeconds: 0, generatorSeconds: 0 };
+  const at = (seconds, probesMs) => ({ ...counters, seconds, probesMs, waitedSeconds: new Map() });
+  expect(hostOver([at(0, [0.1]), at(2, Array(5).fill([0.2, 0.4, 5, 9]).flat())], 1).probeMs).toBeCloseTo(0.3);
+});
+
 /** A process of some name that listens on a free port, and has a child. Both end when its input closes. */
 async function listener(name) {
   const script = `process.title = "${name}";
