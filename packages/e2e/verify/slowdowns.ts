@@ -1,4 +1,4 @@
-import { curveFunction, lookUp, type MeasuredPoint, type ModelCost, type Profile, phaseDetail } from "@tritonsim/core";
+import { type Costs, curveFunction, lookUp, type MeasuredPoint, type ModelCost, phaseDetail } from "@tritonsim/core";
 import type { Point } from "@tritonsim/simulator";
 import { sum } from "@tritonsim/triton/measure";
 import type { Observations } from "./judge.ts";
@@ -18,12 +18,12 @@ export function slowdownsOf(
   measured: MeasuredPoint,
   entry: string | undefined,
   predicted: Pick<Point, "models" | "overloaded" | "latencyMs">,
-  profile: Profile,
+  costs: Costs,
 ): Observations["slowdowns"] {
   const slowdowns = Object.entries(predicted.models).flatMap(([model, expected]) => {
     const { batches = [], requestsPerEntry = 1 } =
       (model === entry ? measured.entry : measured.models.get(model)) ?? {};
-    const cost = lookUp(profile.models, model);
+    const cost = lookUp(costs.models, model);
     // A caller's time includes its callees', so it would be blamed for them.
     if (!cost || expected.instances === 0 || expected.callWaitMs > 0) return [];
     const overCurve = (all: typeof batches) => ({

@@ -11,7 +11,7 @@ import {
   type Repository,
   type Scenario,
 } from "@tritonsim/core";
-import { clientsAt, type Point, simulate, usedModels } from "@tritonsim/simulator";
+import { clientsAt, effectiveCosts, type Point, simulate, usedModels } from "@tritonsim/simulator";
 import {
   type EntryScenario,
   entriesOf,
@@ -146,7 +146,7 @@ export async function verify(server: MeasuredServer, options: VerifyOptions): Pr
             measured,
             measured.entry && model,
             { ...likeServer, ...likeServer.clients?.[index] },
-            profile,
+            effectiveCosts(profile, sent),
           ),
         },
         options,
