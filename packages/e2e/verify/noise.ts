@@ -19,6 +19,12 @@ export interface HostNoise {
 /** A cause that changes times by less than this share is counted, but not named. */
 const NOTABLE = 0.02;
 
+/**
+ * The probe has noise of its own, and runs on another core than the models. On a shared virtual machine, the CPU time
+ * of OpenCV and Python work followed about half of its changes.
+ */
+const FOLLOWS_PROBE = 0.5;
+
 type Cause = [factor: number, text: string];
 
 function effectOf(causes: Cause[]): NoiseEffect {
@@ -54,7 +60,7 @@ export function hostNoise(measured: MeasuredPoint, predicted: Point, runs: Calib
   const onCpu = Math.min(1, (host?.serverCores ?? 0) + (host?.generatorCores ?? 0));
   const ratios = runs.flatMap(({ probeMs }) => (probeMs && host?.probeMs ? host.probeMs / probeMs : []));
   const drift = (ratio: number, word: string): Cause => [
-    ratio ** onCpu,
+    ratio ** (FOLLOWS_PROBE * onCpu),
     `a fixed piece of work took ${formatPercent(Math.abs((word === "longer" ? ratio : 1 / ratio) - 1))} ${word} on this host than at calibration`,
   ];
   return {

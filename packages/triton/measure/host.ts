@@ -6,9 +6,9 @@ import { cpuSecondsOf, hostTimes, serverProcesses, waitedSecondsOf } from "./pro
 
 /**
  * A core's speed changes within seconds on a shared machine, so a probe before and after a level says little of the time
- * between. This one takes about a quarter of a millisecond. x86 has no instructions for SHA-3, so it is ordinary work.
+ * between. This one takes a fraction of a millisecond. x86 has no instructions for SHA-3, so it is ordinary work.
  */
-const PROBE = { everyMs: 100, bytes: new Uint8Array(2 ** 16) };
+const PROBE = { everyMs: 100, bytes: new Uint8Array(2 ** 15) };
 /** A probe that takes this many times as long as the quickest was interrupted. */
 const INTERRUPTED = 3;
 /** However busy the host was, the server ran. */
@@ -31,8 +31,10 @@ export function watchHost(url: string): { read(): HostReading; stop(): void } | 
   if (server.length === 0) return undefined;
   const probesMs: number[] = [];
   const timer = setInterval(() => {
+    // A core that has just woken has cold caches, which would make an idle host look slow.
+    const hash = createHash("sha3-256").update(PROBE.bytes);
     const startMs = performance.now();
-    createHash("sha3-256").update(PROBE.bytes).digest();
+    hash.update(PROBE.bytes);
     probesMs.push(performance.now() - startMs);
   }, PROBE.everyMs);
   return {
