@@ -6,6 +6,7 @@ import {
   type Latency,
   type MeasuredPoint,
   median,
+  noiseOfRun,
   overrideCosts,
   PROFILE_VERSION,
   type Profile,
@@ -123,8 +124,10 @@ function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs)
     model: scenario.model,
     batchSize: scenario.batchSize,
     configs: Object.fromEntries(usedModels(repository, costs, scenario).map(({ name, text }) => [name, text])),
+    ...(run.sharedWith && { sharedWith: run.sharedWith }),
+    ...noiseOfRun(points),
     points: points
-      .filter(({ isInferred }) => !isInferred)
+      .filter(({ isInferred, beside }) => !isInferred && !beside)
       .map(({ concurrency, requestRate, throughput, latencyMs }) => ({
         ...(concurrency ? { concurrency } : { requestRate }),
         throughput,

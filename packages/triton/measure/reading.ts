@@ -7,12 +7,14 @@ import {
   type Run,
 } from "@tritonsim/core";
 import type { TritonClient } from "../client/mod.ts";
+import type { HostReading } from "./host.ts";
 import { sum } from "./load/mod.ts";
 
 /** What a server said of itself at one moment, as the text that is saved. */
 export interface Reading {
   statistics: string;
   metrics?: string | undefined;
+  host?: HostReading | undefined;
 }
 
 /** Fetches a Prometheus page, from that address and no other. */
@@ -53,7 +55,9 @@ export function countedBetween(
     { path: "stats_before.json", text: before.statistics },
     { path: "stats_after.json", text: after.statistics },
   ]);
-  return { totals: run?.totals ?? new Map(), warnings: run?.warnings ?? [] };
+  // Models that got no load are no news to the one who sent it.
+  const warnings = run?.warnings.filter((warning) => !warning.includes("no request is counted for")) ?? [];
+  return { totals: run?.totals ?? new Map(), warnings };
 }
 
 function meanOf(values: (number | undefined)[]): number | undefined {
