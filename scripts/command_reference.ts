@@ -1,59 +1,65 @@
-/** Writes the reference in docs/commands.md from the commands' own definitions. */
+/** The reference of commands and flags, from the commands' own definitions. A shared group stands once. */
+import { groupBy, highest } from "@tritonsim/core";
 import type { Command, Option } from "commander";
 import { createProgram } from "../packages/cli/program.ts";
+import { escaped, listItem, quotedList } from "./markdown.ts";
 
-/** What follows this line in the page is generated. */
-const MARK = "<!-- The rest of this page is written by `pnpm refresh`, from the commands themselves. -->\n";
-
-/** Text for a table's cell. */
-function cell(text: string): string {
-  return text.replace(/[|<*]/g, "\\$&");
+/** A flag with one meaning, and the commands that take it. */
+interface Flag {
+  text: string;
+  heading: string;
+  commands: string[];
 }
 
-function describe(command: Command, option: Option): string {
+function describe(option: Option): string {
   const { description, argChoices, defaultValue } = option;
-  const choices = argChoices ? `. One of ${argChoices.map((choice) => `\`${choice}\``).join(", ")}` : "";
+  const flags = argChoices ? option.flags.replace(/<.*>/, argChoices.join("|")) : option.flags;
   const shown = option.defaultValueDescription ?? (typeof defaultValue === "object" ? undefined : defaultValue);
   const fallback = shown === undefined || option.negate ? "" : ` (default: ${shown})`;
-  const required = option.mandatory ? `. Required by \`${command.name()}\`` : "";
-  return `| \`${option.flags.replaceAll("|", "\\|")}\` | ${cell(description)}${fallback}${choices}${required} |`;
+  return listItem(flags, `${description}${fallback}${option.mandatory ? "; required" : ""}`);
 }
 
-/** A command's flags as table rows, under the headings that its help gives them. */
-function groupsOf(command: Command): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  for (const option of command.options.filter(({ hidden, long }) => !hidden && long !== "--json")) {
-    const heading = option.helpGroupHeading?.replace(/:$/, "") ?? "Flag";
-    groups.set(heading, [...(groups.get(heading) ?? []), describe(command, option)]);
+function flagsOf(commands: readonly Command[]): Flag[] {
+  const flags = new Map<string, Flag>();
+  for (const command of commands) {
+    for (const option of command.options.filter(({ hidden, long }) => !hidden && long !== "--json")) {
+      const [text, heading] = [describe(option), option.helpGroupHeading?.replace(/:$/, "") ?? command.name()];
+      const earlier = flags.get(heading + text)?.commands ?? [];
+      flags.set(heading + text, { text, heading, commands: [...earlier, command.name()] });
+    }
   }
-  return groups;
+  return [...flags.values()];
 }
 
-function section(command: Command, simulate: Command): string {
-  const shared = command === simulate ? new Map<string, string[]>() : groupsOf(simulate);
-  const borrowed: string[] = [];
-  const tables = [...groupsOf(command)].flatMap(([heading, rows]) => {
-    const common = shared.get(heading) ?? [];
-    const hasAll = common.length > 1 && common.every((row) => rows.includes(row));
-    if (hasAll) borrowed.push(`"${heading}"`);
-    const own = hasAll ? rows.filter((row) => !common.includes(row)) : rows;
-    return own.length > 0 ? [`| ${heading} | |`, "|---|---|", ...own].join("\n") : [];
-  });
-  const operands = command.registeredArguments.map((operand) => `\`${operand.name()}\`: ${cell(operand.description)}.`);
+function commandSection(command: Command, flags: Flag[]): string[] {
+  const operands = command.registeredArguments.map(
+    (operand) => `\`${operand.name()}\`: ${escaped(operand.description)}.`,
+  );
+  const own = flags.filter(({ commands }) => commands.join() === command.name());
   return [
     `## ${command.name()}`,
-    `\`\`\`text\ntritonsim ${command.name()} ${command.usage()}\n\`\`\``,
-    [cell(command.description()), ...operands].join("\n"),
-    ...(borrowed.length > 0 ? [`It takes the flags of [simulate](#simulate) under ${borrowed.join(", ")}.`] : []),
-    ...tables,
-  ].join("\n\n");
+    [escaped(command.description()), ...operands].join("\n"),
+    own.map(({ text }) => text).join("\n"),
+  ];
 }
 
-/** A page with its generated part brought up to date. One that has none is left as it is. */
-export async function withFreshReference(page: string): Promise<string> {
-  if (!page.includes(MARK)) return page;
+/** A group of flags, under the commands that take most of them. */
+function sharedSection([heading, flags]: [string, Flag[]]): string[] {
+  const [usual] = highest([...groupBy(flags, ({ commands }) => quotedList(commands))], ([, set]) => set.length) ?? [];
+  const lines = flags.map(({ text, commands }) =>
+    quotedList(commands) === usual ? text : `${text}. For ${quotedList(commands)}`,
+  );
+  return [`### ${heading}`, `For ${usual}:`, lines.join("\n")];
+}
+
+/** A section for each command with the flags that are its alone, then those that commands share. */
+export async function commandReference(): Promise<string> {
   const { commands } = await createProgram(() => true);
-  const simulate = commands.find((command) => command.name() === "simulate");
-  const sections = commands.map((command) => section(command, simulate ?? command));
-  return `${page.slice(0, page.indexOf(MARK))}${MARK}\n${sections.join("\n\n")}\n`;
+  const flags = flagsOf(commands);
+  const shared = flags.filter((flag) => flag.commands.length > 1);
+  return [
+    ...commands.flatMap((command) => commandSection(command, flags)),
+    "## Shared flags",
+    ...[...groupBy(shared, ({ heading }) => heading)].flatMap(sharedSection),
+  ].join("\n\n");
 }

@@ -23,5 +23,6 @@ export function sourceFiles(): Map<string, string> {
 /** The text of the manual's pages, by path from the root. */
 export function pages(): Map<string, string> {
   const inFolders = ["docs", "examples"].flatMap(filesIn).filter((path) => path.endsWith(".md"));
-  return texts(["README.md", "CONTRIBUTING.md", ...inFolders]);
+  const besideCode = ["model_repository/README.md", "packages/e2e/suites/README.md"];
+  return texts(["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...inFolders, ...besideCode]);
 }

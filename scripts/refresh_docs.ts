@@ -1,9 +1,9 @@
-/** Rewrites the command outputs and the command reference in the pages that are named, or in all. */
+/** Rewrites the command outputs and the generated reference in the pages that are named, or in all. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { suggestName } from "@tritonsim/core";
-import { withFreshReference } from "./command_reference.ts";
 import { pages, ROOT } from "./project_files.ts";
+import { withFreshReference } from "./reference.ts";
 import { withFreshOutputs } from "./transcripts.ts";
 
 const named = process.argv.slice(2);

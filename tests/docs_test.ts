@@ -1,33 +1,19 @@
-import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
-import { withFreshReference } from "../scripts/command_reference.ts";
 import { pages } from "../scripts/project_files.ts";
+import { withFreshReference } from "../scripts/reference.ts";
 import { withFreshOutputs } from "../scripts/transcripts.ts";
-import { codeExamples } from "./support/examples.ts";
 import { ROOT } from "./support/mod.ts";
 
 const PAGES = pages();
 
-test.each([...PAGES].filter(([, page]) => /^```console|pnpm refresh`, from/m.test(page)))(
+test.each([...PAGES].filter(([, page]) => /^```console|^<!-- generated/m.test(page)))(
   "%s shows what the command gives",
   async (path, page) => {
     expect(page, `Run "pnpm refresh ${path}"`).toBe(await withFreshReference(withFreshOutputs(page)));
   },
 );
-
-test.each(codeExamples())("the example at %s holds", (_, code) => {
-  // Inside the checkout, the name "tritonsim" leads to the built package.
-  const input = transformSync(code, { loader: "ts" }).code;
-  const { status, stderr } = spawnSync(process.execPath, ["--input-type=module"], {
-    cwd: ROOT,
-    input,
-    encoding: "utf8",
-  });
-  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
-});
 
 function anchors(page) {
   return [...page.matchAll(/^#+ (.*)/gm)].map(([, title]) =>

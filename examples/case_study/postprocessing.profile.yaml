@@ -12,18 +12,18 @@ models:
       spread: 0.2
   detect_preprocessing_dali:
     infer:
-      ms: 5.89n
+      ms: 6.54n
       spread: 0.2
     deviceShare: 0.1
   rt-detr:
-    input: 1.71n
-    infer: 1.09+4.34n
+    input: 1.39n
+    infer: 1.08+4.31n
   reid:
     input: 0.08n
     infer: 0.8+0.15n
   detect_postprocessing_reid:
     infer:
-      ms: 23.1n
+      ms: 23.9n
       spread: 0.2
     beforeCalls: 0.9
     calls:
@@ -37,11 +37,11 @@ pipelines:
     threads: 6
     steps:
       - work:
-          ms: 7.89n
+          ms: 9n
           spread: 0.2
       - model: rt-detr
       - work:
-          ms: 5.85n
+          ms: 4.64n
           spread: 0.2
       - model: reid
         rows: { poisson: 6 }
@@ -49,21 +49,21 @@ pipelines:
     threads: 6
     steps:
       - work:
-          ms: 7.89n
+          ms: 9n
           spread: 0.2
       - model: ensemble_client
   python:
     threads: 1000
     steps:
       - work:
-          ms: 37.7n
+          ms: 37.2n
           spread: 0.2
       - model: ensemble_python
   dali:
     threads: 1000
     steps:
       - work:
-          ms: 37.7n
+          ms: 37.2n
           spread: 0.2
       - model: ensemble_dali
 uncertainty: { throughput: 0.25, latency: 0.3 }

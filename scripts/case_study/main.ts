@@ -70,4 +70,5 @@ const tables = new Map([
 ]);
 const refreshed = (whole: string, name: string) =>
   tables.has(name) ? `<!-- table: ${name} -->\n\n${tables.get(name)}\n` : whole;
-writeAtomically(PAGE, readFileSync(PAGE, "utf8").replace(/<!-- table: (\w+) -->\n(?:\n(?:\|.*\n)+)?/g, refreshed));
+for (const page of [PAGE, `${FOLDER}/README.md`])
+  writeAtomically(page, readFileSync(page, "utf8").replace(/<!-- table: (\w+) -->\n(?:\n(?:\|.*\n)+)?/g, refreshed));

@@ -138,7 +138,19 @@ function recordOf({ run, repository, scenario, points }: Evidence, costs: Costs)
 
 /**
  * Fits a profile to measured runs. What the server timed with nothing else running is taken as it is; the rest is fitted
- * by simulating the runs. The same runs always give the same profile.
+ * by simulating the runs. The same runs always give the same profile: the fit takes at most 24 points, and a fixed
+ * budget of simulated requests.
+ *
+ * - A window's mean time is that of a batch larger than its mean batch, since Triton charges each request its whole
+ *   batch. Simulating the same rates gives the difference, and the waiting for GPUs and cores, which is taken out.
+ *   Arrivals are taken as Poisson, even or bursty, whichever gives the counted queues.
+ * - Calls are the callee's requests and items for each of the caller's. Callees come from the text of the Python
+ *   files, traces, and perf_analyzer's `--bls-composing-models`.
+ * - Overlap on a GPU comes from a run with two instances, or the GPU's gauge. Otherwise a second instance is taken to
+ *   add up to a half at the smallest batch, and under monitoring a fifth.
+ * - Memory comes from the GPU's gauge, the same for all models. A CPU gauge that does not follow the load is a bound.
+ * - LibTorch before 22.08 books its kernels under output, which then counts as infer. TensorRT books waiting under its
+ *   copies, so only the quickest counts.
  */
 export function calibrate(runs: readonly Run[], options: CalibrateOptions = {}): Calibration {
   const given = Object.entries(options.calls ?? {}).map(([name, calls]) => [name, { calls }] as const);

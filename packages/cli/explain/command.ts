@@ -34,6 +34,28 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   process.exitCode = (explanation.bottleneck ?? overTime) ? EXIT.done : EXIT.inconclusive;
 }
 
+const FINDINGS_HELP = `
+A ceiling is instances x items in a batch / time of a batch, in items of the entry model a second.
+
+Kinds of limit:
+  instances  a stage is 85% busy and has a queue, or queues beyond its delay for no shared cause
+  gpu        it is 90% busy, work on it slows under load, or idle instances have a queue
+  cpu        the cores are 90% busy, or work on them slows under load
+  link       most latency is outside the server's core, and more load does not help
+  client     nothing queues, or blocking senders could not keep to the rate
+
+Findings:
+  stage-saturated        a stage's instances are full
+  device-saturated       the GPU or the cores are full
+  bls-blocked            a Python model is full of waiting for BLS calls, and its callee is not
+  batches-not-forming    too few in flight, unequal shapes, or a serial stage before the batcher
+  batching-does-not-pay  a batch takes about as long as its requests one by one
+  client-limited         the load generator set the pace
+  copies-dominate        inputs and outputs take longer than inference
+  unexplained-time       over a fifth of the latency is transport, overhead, or in steps without figures
+  other-models           the counters hold load that is not on the request's path
+  suspect-calibration    figures contradict each other, the configs or the profile, or the run was unsound`;
+
 export function define(command: Command): void {
   command
     .description(
@@ -45,5 +67,6 @@ export function define(command: Command): void {
   addScenarioOptions(addMonitoringOptions(command))
     .option("--no-predict", "explain the measurements only, which is instant")
     .option("--html <file>", "write a page that works offline")
+    .addHelpText("after", FINDINGS_HELP)
     .action(run);
 }

@@ -18,7 +18,9 @@ function money(amount: number): string {
 
 function headlineOf({ met, offer, figure }: FleetPlan, best: PlannedFleet | undefined): string {
   if (!best) return "Nothing meets this, even on one replica under the lightest load.";
-  const fleet = `${POLICY_WORDS[best.policy]} of ${best.policy === "fixed" ? "" : "up to "}${best.peakReplicas} ${offer}`;
+  // An autoscaler needs room for its maximum, though the expected day may stay below that.
+  const most = best.autoscaler?.maxReplicas ?? best.peakReplicas;
+  const fleet = `${POLICY_WORDS[best.policy]} of ${best.policy === "fixed" ? "" : "up to "}${most} ${offer}`;
   if (!met) {
     const outside = `${counted(best.minutesOutsideSlo, "minute")}: ${worstText(best.days.atMargins, figure)}`;
     return `Nothing meets this. ${fleet} comes nearest, and misses for ${outside}.`;

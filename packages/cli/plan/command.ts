@@ -89,6 +89,19 @@ async function run(paths: string[], flags: Flags, typed: TypedFlag[]): Promise<v
   process.exitCode = found.met ? EXIT.done : EXIT.no;
 }
 
+const SEARCH_HELP = `
+What --vary tries, besides the present values:
+  instances  each group's count, but not its kind or devices. Up to 16 on a CPU whose cores are unknown
+  batch      powers of two up to --engine-max-batch, else up to 32 but never higher for TensorRT. Never below
+             the batch of a client, an ensemble or a warm-up; a BLS callee's is not lowered, and 0 stays
+  delay      0, 0.5, 1, 2, 5, 10, 20 and 50 ms, or no batcher, unless that holds a comment or a policy
+  preferred  none, or one power of two; not for a sequence batcher
+  priority   with --client: a turn on the GPU at priority 1, 2, 4 or 8, for a model with one instance group
+  placement  with --client and --gpus: its card. If the cards will not do, it names the fewest that will, up to 8
+
+Under --headroom cameras send faster, and synchronized ones also become more. A closed loop gains whole requests.
+The sweep's knee runs from 80% of the highest throughput to the first level with 95%.`;
+
 export function define(command: Command): void {
   command
     .description(
@@ -101,5 +114,6 @@ export function define(command: Command): void {
     .option("--write", "apply the answer to the configs: all of them, or none")
     .option("--diff <file>", "save the answer as a patch, which patch -p0 applies")
     .option("--html <file>", "write a page that works offline")
+    .addHelpText("after", SEARCH_HELP)
     .action((paths: string[], flags: Flags) => run(paths, flags, typed));
 }

@@ -97,6 +97,17 @@ async function test(paths: string[], flags: Flags): Promise<void> {
   process.exitCode = isBroken ? EXIT.no : errors.size > 0 ? EXIT.badInput : isJudged ? EXIT.done : EXIT.inconclusive;
 }
 
+const REFERENCES_HELP = `
+References, as in --reference letterbox:order=rgb,padding=0, with their options' defaults:
+  letterbox, stretch  Ultralytics' letterbox, or a plain resize, to RGB from 0 to 1
+                      order=bgr (of raw frames), interpolation=opencv, padding=114, mean=0, std=1 (or r/g/b)
+  torchvision         resize, centre crop and normalise
+                      order=rgb, interpolation=pillow, resize=256 (for 224), ImageNet's mean and std
+  yolov5, yolov8      decode, NMS, and undo the letterbox if given the frame or its size
+                      confidence=0.25, iou=0.45, agnostic=false, maxDetections=300, sides=hw, boxes=xyxy,
+                      size (as 640x384), undo
+On an ensemble, a reference checks what the engine is sent, or what is made of its answer.`;
+
 export function define(command: Command): void {
   command
     .description(
@@ -133,5 +144,6 @@ export function define(command: Command): void {
       "after",
       ["\nLaws:", ...Object.entries(LAWS).map(([name, text]) => `  ${name.padEnd(18)} ${text}`)].join("\n"),
     )
+    .addHelpText("after", REFERENCES_HELP)
     .action(test);
 }

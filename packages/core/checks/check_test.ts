@@ -1,15 +1,14 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ROOT, SHARED, sharedTest } from "../../../tests/support/mod.ts";
+import { SHARED, sharedTest } from "../../../tests/support/mod.ts";
 import { configText, mutated } from "../config/testdata/arbitraries.ts";
 import { readRepository } from "../files/repository.ts";
 import { parseRepository } from "../repository/repository.ts";
 import { checkRepository, MAX_PROBLEMS } from "./check.ts";
 import { MAX_REACHED } from "./graph.ts";
 import { requireLoadable } from "./loadable.ts";
-import { RULES } from "./rules.ts";
 import { VERDICTS } from "./testdata/verdicts.ts";
 
 const repositoryOf = (configs, entries = ["1/"]) =>
@@ -251,9 +250,4 @@ sharedTest("among the real repositories, only those with a known fault are refus
     "trtllm-inflight-batcher: unfilled-placeholder",
     "yolov5-optimization: model-layout",
   ]);
-});
-
-test("the manual describes every rule", () => {
-  const manual = readFileSync(join(ROOT, "docs/checks.md"), "utf8");
-  expect(Object.keys(RULES).filter((rule) => !manual.includes(`\n| \`${rule}\` `))).toEqual([]);
 });

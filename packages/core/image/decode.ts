@@ -12,8 +12,9 @@ const OPTIONS: SharpOptions = { autoOrient: true, ignoreIcc: true, failOn: "warn
 const USE_A_PICTURE = "Use a complete JPEG, PNG, WebP, TIFF, GIF or AVIF file";
 
 /**
- * Decodes a picture to RGB at its full size. Grey becomes three equal channels and alpha is dropped. sharp is not asked
- * to resize, because it matches neither OpenCV nor Pillow.
+ * Decodes a picture to RGB at its full size. As in `cv2.imread`, EXIF rotation is applied and a colour profile is not,
+ * grey becomes three equal channels and alpha is dropped. sharp is not asked to resize, because it matches neither
+ * OpenCV nor Pillow. Damage, or more than 8192 x 8192 pixels in all, is an `InputError`.
  *
  * @param file The name to show in an error.
  */

@@ -72,6 +72,26 @@ function experimentsOf(readings: FileReading[]): FileReading[][] {
  *
  * A file of no known kind is an error, unless it merely lies in `context.folder`, which may hold no run. A file that
  * holds no finished measurement is passed over with a warning, unless no other file holds one either.
+ *
+ * Merging:
+ * - A CSV file and a printout that agree at their common loads are one run. So are sweeps of different loads and equal
+ *   settings in one file or folder, and counters beside a single sweep. Sweeps that disagree are a run each.
+ * - Readings of counters give the last minus the first, ordered by `last_inference`, then by `before` and `after` in
+ *   their names, then by their counts. One alone, or the last after a counter fell, covers all since the model loaded.
+ * - The busiest version of a model has its name, and the others are `NAME (version N)`.
+ * - trtexec logs of one engine make one curve. With several streams, 1 / throughput stands in for an execution's time.
+ * - Counters win over traces. Replicas are told by `pod` and `instance`, else by other labels, folders or file names.
+ *   A window of over 4.5 times the usual length is a gap.
+ *
+ * Repairs to a printout, each with a warning:
+ * - A level that never settled, under `-v`, is the median of its last three passes if it was overloaded or none settled.
+ * - A request count that equals the executions although requests were merged, as in 2021, is the items over `-b`.
+ * - Compute times for one item, as in 22.02 to 22.04, become the request's. Those releases' CSV files stay unrepaired.
+ * - A server time of more than twice the client's is absent.
+ *
+ * Files that were saved again may have UTF-16, colour codes, line prefixes, semicolons, tabs or Markdown, titles and
+ * totals, moved columns, units in headers and decimal commas. Workbooks are refused. Of a command line, 8,000
+ * characters are read, and only its first line unless that ends in a backslash.
  */
 export function parseRuns(files: TextFile[], context: RunContext = {}): Run[] {
   return parseInputs(gatherMonitoring(files.map(({ path, text }) => ({ path, read: () => text }))), context);

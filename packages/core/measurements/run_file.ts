@@ -107,7 +107,11 @@ function runSchema() {
   return z.object({ settings, points: z.array(point), totalSeconds: figure, warnings: names });
 }
 
-/** Writes a run's settings and points as the text of `run.json`. A figure that is not finite is left out. */
+/**
+ * Writes a run as the text of `run.json`: `format`, which is always "tritonsim-run", `version`, `settings` and `points`.
+ * Those have the fields of `RunSettings` and `MeasuredPoint`, with each map as a list of `[name, value]`. A figure that
+ * is not finite is left out.
+ */
 export function formatRun(run: Pick<Run, "settings" | "points"> & Partial<Run>): string {
   const { settings, points, totalSeconds, warnings } = run;
   const replacer = (_: string, value: unknown) => {

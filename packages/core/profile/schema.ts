@@ -99,7 +99,10 @@ function phaseSchema(curve = curveForms(MAX_COST_MS)) {
 export function pipelineSchema(phase = phaseSchema()) {
   return fields({
     threads: field("Threads for the client's own work (1)", whole(1, 100_000)),
-    steps: z.array(z.union([fields({ work: phase }), fields(callFields())])).check(z.minLength(1)),
+    steps: described(
+      "Each is a call, or work with a cost",
+      z.array(z.union([fields({ work: phase }), fields(callFields())])).check(z.minLength(1)),
+    ),
   });
 }
 
@@ -122,11 +125,14 @@ export function costFields() {
     beforeCalls: share("The part of a caller's own work that comes before its calls (0.5)"),
     stepRows: field("Ensembles: rows that a step's model gets for each item (1)", z.record(z.string(), rowsSchema())),
     onCpu: field(
-      "Phases of a CPU instance",
+      "The input, infer and output of a CPU instance",
       fields({ input: z.optional(phase), infer: phase, output: z.optional(phase) }),
     ),
     measuredOn: field("The kind of instance that was timed", z.enum(["gpu", "cpu"])),
-    cache: field("The response cache", fields({ hitRate: between(0, 1), hitMs: ms("Answering a hit (0)") })),
+    cache: field(
+      "The response cache",
+      fields({ hitRate: described("The share that it answers", between(0, 1)), hitMs: ms("Answering a hit (0)") }),
+    ),
     instanceMemoryMb: field("GPU memory of one instance, by max batch size", z.union(curve)),
     inputBytes: field("Bytes of one item of a request (from the dims)", between(0, 1e12)),
     outputBytes: field("Bytes of one item of a response (from the dims)", between(0, 1e12)),
@@ -182,7 +188,7 @@ export function profileSchema(): z.ZodMiniType<Profile> {
     throughput: field("Relative standard error of throughput (0)", between(0, 10)),
     latency: field("Relative standard error of latency (0)", between(0, 10)),
     alternatives: field(
-      "Other costs that the measurements allow",
+      "Other costs that the measurements allow, each with its reason",
       z.array(fields({ reason: z.string(), ...costs })).check(z.maxLength(1000)),
     ),
   });
@@ -192,7 +198,7 @@ export function profileSchema(): z.ZodMiniType<Profile> {
       "The format's version",
       z.literal(PROFILE_VERSION, `Start the file with "version: ${PROFILE_VERSION}"`),
     ),
-    description: z.optional(z.string()),
+    description: field("Free text", z.string()),
     origin: field("Where numbers with no origin of their own came from", z.enum(["measured", "fitted", "assumed"])),
     ...costs,
     uncertainty: field("How far a prediction may be off", uncertainty),

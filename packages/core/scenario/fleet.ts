@@ -1,6 +1,6 @@
 /** Replicas of a server, and what sets their number. */
 import * as z from "zod/mini";
-import { between, field, fields, whole } from "../document/mod.ts";
+import { between, described, field, fields, whole } from "../document/mod.ts";
 
 /** How requests find a replica. Under `per-connection` they go where their connection went. */
 export const BALANCERS = ["random", "round-robin", "least-requests", "per-connection"] as const;
@@ -71,8 +71,8 @@ export function replicaFields() {
     policies: z.optional(z.array(policy).check(z.minLength(1), z.maxLength(16))),
   });
   const autoscaler = fields({
-    metric: z.enum(SCALING_METRICS),
-    target: between(0.001, 1e9),
+    metric: described("What it watches", z.enum(SCALING_METRICS)),
+    target: described("For a replica: requests a second, the busy share, or ms", between(0.001, 1e9)),
     minReplicas: z.optional(count),
     maxReplicas: count,
     behavior: field("As in the manifest", fields({ scaleUp: z.optional(rules), scaleDown: z.optional(rules) })),
@@ -86,7 +86,7 @@ export function replicaFields() {
     connections: field("Connections that stay on their replica", whole(1, FLEET_LIMITS.connections)),
     failedReplicas: field("Replicas that fail at the peak (0)", whole(0, FLEET_LIMITS.replicas)),
     schedule: field("Under a demand: the replicas in each hour of the day", z.array(count).check(z.length(24))),
-    autoscaler: field("Under a demand: a HorizontalPodAutoscaler", autoscaler),
+    autoscaler: field("Under a demand: a HorizontalPodAutoscaler, from minReplicas (1) to maxReplicas", autoscaler),
     startupSeconds: field("Until a new replica is ready (120)", between(0, FLEET_LIMITS.startupSeconds)),
   };
 }

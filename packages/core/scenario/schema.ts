@@ -22,9 +22,12 @@ function loadFields() {
     batchSize: field("Items in a request (1)", whole(1, LIMITS.batchSize)),
     priority: field("1 is the most important (the model's default)", whole(0, Number.MAX_SAFE_INTEGER)),
     timeoutMs: field("The request's own timeout (none)", between(0, LIMITS.timeoutMs)),
-    shape: field("Sizes of the inputs with variable dims", z.union([z.array(whole(0, 1e9)), varying])),
+    shape: field(
+      "Sizes of the inputs with variable dims, or varying if they never match",
+      z.union([z.array(whole(0, 1e9)), varying]),
+    ),
   };
-  const limitMs = field("The highest latency allowed", between(0, 1e9));
+  const limitMs = z.optional(between(0, 1e9));
   const arrival = fields({ ...kind, arrivalMs: between(0, LIMITS.arrivalMs), sequenceId: z.optional(z.string()) });
   const concurrency = whole(1, LIMITS.concurrency);
   const requestRate = between(0.001, LIMITS.requestRate);
@@ -40,11 +43,11 @@ function loadFields() {
     sequenceLengthVariation: field("In percent, either way (20)", between(0, 100)),
     sequences: field("Sequences that a request rate is dealt among (4)", whole(1, LIMITS.concurrency)),
     mix: field(
-      "Kinds of request that share the load",
+      "Kinds of request that share the load, each with a weight (1) and any of model, batchSize, priority, timeoutMs and shape",
       z.array(fields({ ...kind, weight: z.optional(between(1e-9, 1e9)) })).check(z.minLength(1), z.maxLength(1000)),
     ),
     slo: field(
-      "Limits to stay within",
+      "Limits to stay within: meanMs, p50Ms, p90Ms, p95Ms, p99Ms and these",
       fields({
         meanMs: limitMs,
         p50Ms: limitMs,
@@ -83,11 +86,11 @@ function scenarioFields() {
     cameras: field("Cameras that send frames", levels(concurrency)),
     arrivals: field("Scripted requests", z.array(arrival).check(z.minLength(1), z.maxLength(LIMITS.arrivals))),
     clients: field(
-      "Clients side by side, each with one load",
+      "Clients side by side, each with its own model, load and slo",
       z.array(client).check(z.minLength(1), z.maxLength(LIMITS.clients)),
     ),
     costs: field("Exact times by model", z.record(z.string(), z.union([between(0, MAX_COST_MS), line]))),
-    calls: field("BLS calls by caller", z.record(z.string(), z.array(callSchema()))),
+    calls: field("BLS calls by caller, in place of the profile's", z.record(z.string(), z.array(callSchema()))),
     callChanges: field(
       "By caller: fields laid over its call to the same model",
       z.record(z.string(), z.array(callSchema())),
@@ -97,7 +100,7 @@ function scenarioFields() {
       z.record(z.string(), between(0, 100_000)),
     ),
     host: field("Laid over the profile's host", hostSchema()),
-    overrides: field("Laid over the profile", fields(costFields())),
+    overrides: field("Laid over the profile's host, overheads, models and pipelines", fields(costFields())),
     rateLimit: field("The server's --rate-limit=execution_count (false)", z.boolean()),
     rateLimitResources: field("The server's --rate-limit-resource values", z.array(resource)),
     cacheHitRate: field("For every model that enables the response cache", between(0, 1)),
@@ -128,7 +131,10 @@ export function scenarioFileSchema(): z.ZodMiniType<ScenarioFile> {
     profile: field("The profile's file", z.string()),
     set: field("Changes to the configs, each as MODEL.field=value", z.array(z.string())),
     ...rest,
-    arrivals: field("Scripted requests, or a CSV file of them", z.union([z.string(), arrivals.def.innerType])),
+    arrivals: field(
+      "Scripted requests, each with its arrivalMs and any sequenceId, or a CSV file of them",
+      z.union([z.string(), arrivals.def.innerType]),
+    ),
     demand: field("A CSV file of time and rate or cameras, in place of a load", z.string()),
     growth: field("Multiplies the demand (1)", between(0.001, 10_000)),
   });

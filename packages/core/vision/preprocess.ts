@@ -55,7 +55,11 @@ function writePlanes({ width, height, order, data }: Image, tables: Float32Array
   });
 }
 
-/** Resizes and normalises images of any sizes and colour orders into one RGB batch, [images, 3, height, width]. */
+/**
+ * Resizes and normalises images of any sizes and colour orders into one RGB batch, [images, 3, height, width].
+ *
+ * @param format The network's size, resize, mean and standard deviation. Default {@link DETECTOR_INPUT}.
+ */
 export function preprocess(images: readonly Image[], format: InputFormat = DETECTOR_INPUT): Tensor {
   checkSize(format);
   const { width, height, mean, std, resize } = format;

@@ -104,6 +104,11 @@ async function measureLevels(
 /**
  * Puts each load level of a scenario on a server, and gives what was measured. Clients side by side make one point,
  * with each in its `clients`. It loads and unloads no model.
+ *
+ * A level is unsettled if its intervals stay wide; overloaded if unanswered requests grow for five windows;
+ * client-limited if this thread is over 80% busy (50% at concurrency 1), or late sends make over 10% of latency; and on
+ * a busy host if other processes can have cost over 5% of the speed. A decoupled model's latency runs to its last
+ * response.
  */
 export async function measure(
   server: MeasuredServer,
