@@ -2,10 +2,10 @@
 import { execFile } from "node:child_process";
 import { join, posix } from "node:path";
 import { promisify } from "node:util";
-import { readRepository } from "@tritonsim/core/files";
 import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import manifest from "../package.json" with { type: "json" };
+import { readRepository } from "../packages/core/files/mod.ts";
 import { testServer } from "../packages/triton/testdata/mod.ts";
 import { pythonTest } from "./pipeline/python.ts";
 import { codeExamples, EXAMPLES } from "./support/examples.ts";
