@@ -3,10 +3,20 @@
  * package's name it builds that package's part: its declarations, or for `cli`, which imports all others, the bundles.
  */
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, type BuildResult, build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { ROOT } from "./project_files.ts";
 
@@ -62,8 +72,9 @@ function emitTypes(folder: string): void {
   rmSync(emitted, { recursive: true });
 }
 
-/** The licences of the packages whose files went into the bundles, which ask to be passed on with their code. */
-function writeNotices(inputs: string[]): void {
+/** The licences of the packages whose files went into some bundles, which ask to be passed on with their code. */
+function noticesOf(heading: string, bundles: BuildResult[]): string {
+  const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {}));
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
   const notices = [...folders].sort().map((folder) => {
     const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
@@ -71,8 +82,17 @@ function writeNotices(inputs: string[]): void {
     if (licence === undefined) throw new Error(`Cannot bundle ${name}: it has no licence file`);
     return `${name} ${version}\n\n${readFileSync(join(folder, licence), "utf8").trim()}\n`;
   });
-  const heading = "The files in this folder include code from the packages below.\n";
-  writeFileSync("dist/THIRD_PARTY_NOTICES.txt", [heading, ...notices].join(`\n${"-".repeat(80)}\n`));
+  return [`${heading} code from the packages below.\n`, ...notices].join(`\n${"-".repeat(80)}\n`);
+}
+
+/** The page's script, worker and style. A page travels alone, so its script holds the notices. */
+async function bundlePage(): Promise<BuildResult> {
+  const entryPoints = ["report_page.ts", "report_worker.ts", "report_page.css"].map(
+    (file) => `packages/cli/browser/${file}`,
+  );
+  const page = await build({ ...COMMON, entryPoints, format: "iife", platform: "browser", minify: true });
+  appendFileSync("dist/report_page.js", `/*\n${noticesOf("This page includes", [page]).replaceAll("\r", "")}*/\n`);
+  return page;
 }
 
 /**
@@ -95,13 +115,7 @@ function saveBytecode(): void {
 async function bundle(): Promise<void> {
   const bundles = await Promise.all([
     build({ ...FOR_NODE, entryPoints: entriesIn("lib"), splitting: true, chunkNames: "lib-[hash]" }),
-    build({
-      ...COMMON,
-      entryPoints: ["packages/cli/browser/report_page.ts", "packages/cli/browser/report_worker.ts"],
-      format: "iife",
-      platform: "browser",
-      minify: true,
-    }),
+    bundlePage(),
     build({ ...FOR_NODE, entryPoints: entriesIn("packages/cli/workers") }),
     // One function, which bin/tritonsim.js calls: Node 20 cannot save the bytecode of a module.
     build({
@@ -129,7 +143,7 @@ async function bundle(): Promise<void> {
   });
   keepToAscii("dist/cli.js");
   saveBytecode();
-  writeNotices(bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})));
+  writeFileSync("dist/THIRD_PARTY_NOTICES.txt", noticesOf("The files in this folder include", bundles));
 }
 
 process.chdir(ROOT);

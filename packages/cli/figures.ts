@@ -3,7 +3,14 @@
 import type { Scenario } from "@tritonsim/core";
 import { formatNumber, formatPercent, type GpuSharing } from "@tritonsim/core";
 import type { GpuUse, Point, Range } from "@tritonsim/simulator";
-import { describeLimit, describeTraffic, TRAFFIC, untoldTraffic } from "@tritonsim/simulator";
+import {
+  clientsAt,
+  describeLimit,
+  describeTraffic,
+  LATENCY_FIGURES,
+  TRAFFIC,
+  untoldTraffic,
+} from "@tritonsim/simulator";
 import { inFlags } from "./option_names.ts";
 
 /** Whether a range is wide enough to be worth showing beside its figure. */
@@ -57,4 +64,59 @@ export function bottleneckText({ bottleneck, overloaded }: Point, isOverloaded =
   return bottleneck.reached
     ? `${name} (${ceiling}${isOverloaded ? ": overloaded" : ""})`
     : `none (${name} from ${ceiling})`;
+}
+
+/** How evenly replicas are loaded. */
+export function describeReplicas({ replicaShares = [] }: Point): string[] {
+  const idle = replicaShares.filter((share) => share === 0).length;
+  const [least, most] = [Math.min(...replicaShares), Math.max(...replicaShares)].map((share) =>
+    formatPercent(share, 1),
+  );
+  const shares = `each gets ${least === most ? most : `${least} to ${most}`} of the requests`;
+  return replicaShares.length > 0
+    ? [`Replicas: ${replicaShares.length}; ${shares}${idle > 0 ? `; ${idle} idle` : ""}`]
+    : [];
+}
+
+function loadColumn(point: Point): [title: string, value: string] {
+  if (point.cameras !== undefined) return ["Cameras", String(point.cameras)];
+  if (point.concurrency !== undefined) return ["Concurrency", String(point.concurrency)];
+  return point.requestRate === undefined
+    ? ["Requests", String(point.requestCount)]
+    : ["Requests/s", String(point.requestRate)];
+}
+
+/** A row for each load level, or for each client. */
+export function pointsTable(points: Point[]): { header: string[]; rows: string[][] } {
+  const rows = points.flatMap((point) =>
+    clientsAt(point, {}).map(({ label, figures }) => ({
+      point,
+      figures,
+      load: point.clients ? ["Client", label] : loadColumn(point),
+    })),
+  );
+  type Row = (typeof rows)[number];
+  const range = (ends: Range) => (ends.every(Number.isFinite) ? ends.map(formatNumber).join("-") : "-");
+  const column = (title: string, cell: (row: Row) => string, isShown = true) => (isShown ? [{ title, cell }] : []);
+  const hasRange = rows.some(({ figures }) => isWide(figures.throughputRange) || isWide(figures.latencyRangeMs.p99));
+  const columns = [
+    column(rows[0]?.load[0] ?? "", ({ load }) => load[1] ?? ""),
+    column("Items/s", ({ figures }) => formatNumber(figures.throughput)),
+    column(
+      "90% range",
+      ({ figures }) => range(figures.throughputRange),
+      rows.some(({ figures }) => isWide(figures.throughputRange)),
+    ),
+    ...LATENCY_FIGURES.map((key) =>
+      column(key === "mean" ? "Mean ms" : key, ({ figures }) => formatNumber(figures.latencyMs[key])),
+    ),
+    column("p99 range", ({ figures }) => range(figures.latencyRangeMs.p99), hasRange),
+    column(
+      "Dropped",
+      ({ figures }) => formatPercent(figures.droppedShare, 1),
+      points.some(({ droppedShare }) => droppedShare > 0),
+    ),
+    column("Bottleneck", ({ point, figures }) => bottleneckText(point, figures.overloaded)),
+  ].flat();
+  return { header: columns.map(({ title }) => title), rows: rows.map((row) => columns.map(({ cell }) => cell(row))) };
 }

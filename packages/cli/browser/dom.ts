@@ -4,6 +4,9 @@ import { holdsNumbers } from "../figures.ts";
 /** What an element may hold. `false` and `undefined` are left out. */
 export type Child = Node | string | false | undefined;
 
+/** The window gets this event when the page changes between light and dark. */
+export const THEME_EVENT = "themechange";
+
 type Attributes = Record<string, string | number | undefined>;
 
 function filled<T extends Element>(element: T, attributes: Attributes, children: Child[]): T {
@@ -28,10 +31,12 @@ export function svg(tag: keyof SVGElementTagNameMap, attributes: Attributes = {}
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Replaces what an element holds. */
+/** Replaces what an element holds. If that is the same, it is left alone, which spares a chart its redrawing. */
 export function show(element: Element, ...children: Child[]): void {
-  element.replaceChildren();
-  filled(element, {}, children);
+  const wanted = children.filter((child) => child !== false && child !== undefined);
+  const held = [...element.childNodes];
+  if (wanted.length !== held.length || wanted.some((child, at) => child !== held[at]))
+    element.replaceChildren(...wanted);
 }
 
 /** A box that is drawn at its real width, so that a chart's text keeps its size on any screen. */
@@ -62,12 +67,18 @@ export function legend(keys: [label: string, className: string][]): HTMLElement 
   return html("ul", { class: "legend" }, ...items);
 }
 
-/** A table that scrolls sideways where it does not fit. Columns of numbers are aligned right. */
+/** The most characters of a cell that shares its line on a phone. */
+const SHORT_CELL = 14;
+
+/** A table. Columns of numbers are aligned right. On a phone each row is a block, in which every cell has its label. */
 export function table(label: string, header: string[], rows: string[][]): HTMLElement {
-  const classes = header.map((_, at) => (holdsNumbers(rows, at) ? "number" : ""));
-  const line = (tag: "th" | "td", cells: string[]) =>
-    html("tr", {}, ...cells.map((cell, at) => html(tag, { class: classes[at] }, cell)));
-  const body = html("tbody", {}, ...rows.map((row) => line("td", row)));
-  const grid = html("table", {}, html("thead", {}, line("th", header)), body);
+  const classes = header.map((_, at) => {
+    const isLong = rows.some((row) => (row[at]?.length ?? 0) > SHORT_CELL);
+    return isLong ? "long" : holdsNumbers(rows, at) ? "number" : undefined;
+  });
+  const head = html("tr", {}, ...header.map((cell, at) => html("th", { class: classes[at] }, cell)));
+  const line = (cells: string[]) =>
+    html("tr", {}, ...cells.map((cell, at) => html("td", { class: classes[at], "data-label": header[at] }, cell)));
+  const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
   return html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, grid);
 }

@@ -37,7 +37,8 @@ async function run(paths: string[], flags: Flags): Promise<void> {
       : `Saved what was fetched in ${plain(saved)}: name it in place of --prometheus to fit it again\n`;
   if (json) printJson({ output, saved, ...calibration, warnings });
   else print(`${calibrationText(calibration)}\n\n${savedLine}Wrote ${plain(output)}`);
-  if (html !== undefined) (await import("../report/mod.ts")).writeReport(html, calibrationReport(calibration, output));
+  if (html !== undefined)
+    (await import("../report/mod.ts")).writeReport(html, calibrationReport(calibration, runs, output));
 }
 
 export function define(command: Command): void {

@@ -1,6 +1,5 @@
 /** From whatever the user has to an explanation, and to a prediction where there are costs to predict from. */
 
-import { dirname } from "node:path";
 import { calibrate } from "@tritonsim/analysis/calibrate";
 import {
   disagreements,
@@ -27,7 +26,7 @@ import {
 } from "@tritonsim/core";
 import { type MonitoringFlags, readRunsWith } from "../monitoring/mod.ts";
 import type { ScenarioFlags } from "../scenario/mod.ts";
-import { type Inputs, readInputs, readProfiles, scenarioFrom } from "../scenario/mod.ts";
+import { foldersOf, type Inputs, readInputs, readProfiles, scenarioFrom } from "../scenario/mod.ts";
 import { progress, warn } from "../terminal/mod.ts";
 import { type Outlook, outlookOf, predict } from "./outlook.ts";
 
@@ -90,8 +89,7 @@ function unlessRefused<T>(predicting: () => T): T | undefined {
 }
 
 function inputsOf(repository: Repository, profile: Profile, scenario: Scenario, flags: ExplainFlags): Inputs {
-  const folders = [...repository.models.values()].map(({ file }) => dirname(dirname(file)));
-  const place = { repositoryPaths: [...new Set(folders)], profilePaths: flags.profile ?? [], name: undefined };
+  const place = { repositoryPaths: foldersOf(repository), profilePaths: flags.profile ?? [], name: undefined };
   return { repository, unchanged: repository, settings: [], profile, scenario, ...place };
 }
 

@@ -1,3 +1,4 @@
+import { formatTime } from "@tritonsim/core";
 import type { Findings, Report, Table } from "../report/mod.ts";
 import type { Answer, ExplainFlags } from "./answer.ts";
 import { episodesTable, overTimeFacts, overTimeVerdict } from "./over_time.ts";
@@ -23,21 +24,22 @@ export function explanationReport(
     ...chart,
   ];
   const reasons = { heading: "Why", items: texts.map((text) => ({ text })) };
+  const stages = {
+    heading: overTime ? `Stages at the peak${inputs ? ", simulated" : ""}` : "Stages",
+    ...stageTable(explanation),
+    note: stageNote(explanation),
+  };
+  const source = overTime
+    ? `the peak of the monitoring, at ${formatTime(overTime.peak.startSeconds)}`
+    : explained && `the run ${explained.name}`;
+  const about = source && `A simulation of ${source}.`;
   return {
     command: "explain",
     headline: overTime ? overTimeVerdict(overTime) : headlineOf(explanation),
     overTime,
-    setups: inputs && [{ ...inputs, flags, measured: explained?.points }],
+    setups: inputs && [{ ...inputs, flags, about, measured: explained?.points }],
     measured: drawn.map(({ name, points }) => ({ label: name, points })),
-    findings: [reasons, ...listsOf(explanation, changes)].filter(({ items }) => items.length > 0),
-    tables: [
-      ...(overTime ? [episodesTable(overTime)] : []),
-      {
-        heading: overTime ? `Stages at the peak${inputs ? ", simulated" : ""}` : "Stages",
-        ...stageTable(explanation),
-        note: stageNote(explanation),
-      },
-      ...tables,
-    ].filter(({ rows }) => rows.length > 0),
+    answer: [...(overTime ? [episodesTable(overTime)] : []), reasons, ...listsOf(explanation, changes), stages],
+    background: tables,
   };
 }

@@ -52,12 +52,21 @@ export function followDemand({ repository, profile, scenario }: Inputs, demand: 
   const worst = worstText(day, figureOf(scenario));
   const fleet = `${formatNumber(day.replicaHoursPerDay)} replica-hours a day, with at most ${counted(day.peakReplicas, "replica")}`;
   const headline = `${fleet}: ${worst}.`;
+  const misses =
+    day.minutesOutsideSlo > 0 ? [`For ${counted(day.minutesOutsideSlo, "minute")} of the demand: ${worst}`] : [];
+  const verdict =
+    misses.length > 0
+      ? `The SLO is missed for ${counted(day.minutesOutsideSlo, "minute")}`
+      : "No window is outside the SLO";
   return {
     day,
     peak: steadyPeak(day, scenario),
-    misses:
-      day.minutesOutsideSlo > 0 ? [`For ${counted(day.minutesOutsideSlo, "minute")} of the demand: ${worst}`] : [],
+    misses,
     text: `${dayTable(day, scenario)}\n\n${headline}\n${methodText(day)}.\n\nIf the peak lasted:`,
-    report: { headline, day: dayChart(scenario, [["Replicas", day]], [["Predicted", day]]) },
+    report: {
+      headline,
+      facts: [...(scenario.slo ? [verdict] : []), methodText(day), ...day.warnings],
+      day: dayChart(scenario, [["Replicas", day]], [["Predicted", day]]),
+    },
   };
 }

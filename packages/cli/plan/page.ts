@@ -22,22 +22,20 @@ export function planReport(
   inputs: Inputs,
   flags: ScenarioFlags,
 ): Report {
-  // Every set-up gets the answer's load, so that they can be held against each other.
-  const scenario = { ...inputs.scenario, ...plan.finalists[0].load };
-  const setup = ([label, { settings }]: [string, Candidate]): Setup => ({
+  const setup = ([label, { settings, load }]: [string, Candidate]): Setup => ({
     ...inputs,
     label,
+    about: "One server at the load that it is planned for, without the plan's margins.",
     flags,
-    scenario,
+    scenario: { ...inputs.scenario, ...load },
     settings: [...inputs.settings, ...settings],
   });
-  const parts = [...answer, ...background];
   return {
     command: "plan",
     headline,
     setups: labelledCandidates(plan).map(setup),
-    findings: parts.flatMap((part) => ("items" in part && part.items.length > 0 ? part : [])),
-    tables: parts.flatMap((part) => ("rows" in part ? part : [])),
+    answer,
+    background,
     front: frontChart(plan),
   };
 }

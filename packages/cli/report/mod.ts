@@ -5,5 +5,5 @@
  */
 
 export type { PageData, PageSetup } from "./page_data.ts";
-export type { DayChart, DayLine, Findings, Front, Measurement, Report, Setup, Table } from "./report.ts";
+export type { DayChart, DayLine, Findings, Front, Measurement, Part, Report, Setup, Table } from "./report.ts";
 export { writeReport } from "./write.ts";

@@ -2,14 +2,13 @@ import { createHash } from "node:crypto";
 import { pageData } from "./page_data.ts";
 import { pathShortener } from "./paths.ts";
 import type { Report } from "./report.ts";
-import { BASE_CSS, CHARTS_CSS, LAYOUT_CSS } from "./style/mod.ts";
 
 /** With no `<` in it, nothing that the value holds can end its element. */
 function jsonElement(id: string, value: unknown): string {
   return `<script type="application/json" id="${id}">${JSON.stringify(value).replaceAll("<", "\\u003c")}</script>`;
 }
 
-/** The text of a report's page. `asset` gives the built scripts by file name. */
+/** The text of a report's page. `asset` gives the built scripts and style by file name. */
 export function reportPage(report: Report, asset: (name: string) => string): string {
   const setups = report.setups ?? [];
   const shorten = pathShortener([
@@ -27,7 +26,7 @@ export function reportPage(report: Report, asset: (name: string) => string): str
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <link rel="icon" href="data:,">
 <title>tritonsim</title>
-<style>${BASE_CSS}${LAYOUT_CSS}${CHARTS_CSS}</style>
+<style>${asset("report_page.css")}</style>
 </head>
 <body>
 <noscript>This report draws itself with JavaScript. It makes no network request.</noscript>

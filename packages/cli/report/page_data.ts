@@ -1,7 +1,7 @@
 /** The part of a report that goes into its page. */
+import { resolve } from "node:path";
 import {
   applySettings,
-  formatConfig,
   type Model,
   type ModelSource,
   type Profile,
@@ -9,55 +9,42 @@ import {
   type Scenario,
 } from "@tritonsim/core";
 import { usedModels } from "@tritonsim/simulator";
+import { bareConfig, bareSource } from "./bare.ts";
 import type { Measurement, Report, Setup } from "./report.ts";
 
 /** A set-up as JSON, with all that is needed to simulate it and to write its command. */
 export interface PageSetup {
   label: string;
+  about: string | undefined;
   sources: ModelSource[];
   settings: string[];
   profile: Profile;
   scenario: Scenario;
   measured: Measurement[];
-  /** The words of the command that name its files and say how to read them. */
+  /** Empty where the configs are not on disk. */
+  repositoryPaths: string[];
+  /** The words of the command that name its other files, and say how to read them. */
   fileWords: string[];
+  /** Whether any of those paths lost the folders above it. */
+  hasCutPath: boolean;
 }
+
+type Deployment = Pick<PageSetup, "sources" | "profile">;
 
 /** A report as JSON. */
 export interface PageData extends Omit<Report, "setups"> {
-  setups: PageSetup[];
-}
-
-/** Python that a scan reads as it read the model's own, which stays out of the page. */
-function standInPython({ callees, python }: Model): string {
-  return [
-    ...callees.map((name) => `InferenceRequest(model_name=${JSON.stringify(name)})`),
-    python.completesConfig ? "def auto_complete_config(config):" : "",
-    python.setsBatcher ? "  config.set_dynamic_batching()" : "",
-  ].join("\n");
-}
-
-/** A config without its comments and parameters, which may hold paths or keys and change no prediction. */
-function bareConfig({ written }: Model): string {
-  return formatConfig({
-    ...written,
-    parameters: new Map(),
-    model_repository_agents: undefined,
-  });
-}
-
-function bareSource(model: Model): ModelSource {
-  const { name, text, entries, autoComplete } = model.source;
-  const python = [{ file: "model.py", text: standInPython(model) }];
-  return { name, text: text && bareConfig(model), entries, autoComplete, python };
+  /** Set-ups mostly share their configs and profile, so each names its pair by its place in `deployments`. */
+  setups: (Omit<PageSetup, keyof Deployment> & { deployment: number })[];
+  deployments: Deployment[];
 }
 
 function bareMeasurement({ concurrency, requestRate, cameras, throughput, latencyMs }: Measurement): Measurement {
   return { concurrency, requestRate, cameras, throughput, latencyMs };
 }
 
-/** The points of the profile's runs that had the same entry model, batch size and configs. */
+/** The points of the profile's runs that had the same entry model, batch size and configs, on one server. */
 function measuredAlike(models: Model[], profile: Profile, scenario: Scenario, entry: string): Measurement[] {
+  if (scenario.clients ?? scenario.mix ?? scenario.replicas) return [];
   return (profile.runs ?? []).flatMap((run) => {
     if (run.model !== entry || (run.batchSize ?? 1) !== (scenario.batchSize ?? 1)) return [];
     const measured = parseRepository(run.configs).models;
@@ -75,8 +62,10 @@ function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
   const models = usedModels(applySettings(unchanged, settings), profile, scenario);
   const entry = scenario.model ?? models.at(-1)?.name ?? "";
   const option = (flag: string, value: string | undefined) => (value === undefined ? [] : [flag, shorten(value)]);
+  const paths = [...setup.repositoryPaths, ...profilePaths, ...(flags.arrivals === undefined ? [] : [flags.arrivals])];
   return {
     label: shorten(setup.label ?? entry),
+    about: setup.about && shorten(setup.about),
     sources: [...unchanged.models.values()].map(bareSource),
     settings: settings.map(shorten),
     profile: {
@@ -88,11 +77,13 @@ function pageSetup(setup: Setup, shorten: (text: string) => string): PageSetup {
     },
     scenario,
     measured: (setup.measured ?? measuredAlike(models, setup.profile, scenario, entry)).map(bareMeasurement),
+    repositoryPaths: setup.repositoryPaths.map((path) => shorten(path).replace(/^-/, "./-")),
+    hasCutPath: paths.some((path) => resolve(shorten(path)) !== resolve(path)),
     fileWords: [
-      ...setup.repositoryPaths.map((path) => shorten(path).replace(/^-/, "./-")),
       ...profilePaths.flatMap((path) => option("--profile", path)),
       ...option("--arrivals", flags.arrivals),
       ...option("--model-config-name", flags.modelConfigName),
+      ...option("--triton-version", flags.tritonVersion),
       ...(flags.disableAutoCompleteConfig ? ["--disable-auto-complete-config"] : []),
     ],
   };
@@ -103,9 +94,19 @@ export function pageData({ setups = [], measured, ...texts }: Report, shorten: (
   const shortened: typeof texts = JSON.parse(
     JSON.stringify(texts, (_, value: unknown) => (typeof value === "string" ? shorten(value) : value)),
   );
+  const deployments: Deployment[] = [];
+  const places = new Map<string, number>();
+  const packed = setups.map((setup) => {
+    const { sources, profile, ...rest } = pageSetup(setup, shorten);
+    const key = JSON.stringify([sources, profile]);
+    const deployment = places.get(key) ?? deployments.push({ sources, profile }) - 1;
+    places.set(key, deployment);
+    return { ...rest, deployment };
+  });
   return {
     ...shortened,
     measured: measured?.map(({ label, points }) => ({ label: shorten(label), points: points.map(bareMeasurement) })),
-    setups: setups.map((setup) => pageSetup(setup, shorten)),
+    setups: packed,
+    deployments,
   };
 }

@@ -11,10 +11,12 @@ export interface Setup
   extends Pick<Inputs, "unchanged" | "repositoryPaths" | "settings" | "profile" | "profilePaths" | "scenario"> {
   /** Default: the entry model. */
   label?: string;
+  /** A sentence on what it stands for, where that is not plain. */
+  about?: string | undefined;
   /** Default: the points of the profile's runs that were measured under the same configs. */
   measured?: Measurement[];
   /** The flags that the equivalent command needs and a scenario does not record. */
-  flags?: Pick<ScenarioFlags, "modelConfigName" | "disableAutoCompleteConfig" | "arrivals">;
+  flags?: Pick<ScenarioFlags, "modelConfigName" | "disableAutoCompleteConfig" | "tritonVersion" | "arrivals">;
 }
 
 /** A list of plain sentences under a heading. */
@@ -31,6 +33,9 @@ export interface Table {
   /** Small print under it, on a page. */
   note?: string | undefined;
 }
+
+/** A titled part of a page. One with nothing in it is left out. */
+export type Part = Findings | Table;
 
 /** The candidates that no other beats on both axes. The axes' labels carry their units. */
 export interface Front {
@@ -69,8 +74,10 @@ export interface Report {
   setups?: Setup[];
   /** Measurements that belong to no set-up. */
   measured?: { label: string; points: Measurement[] }[];
-  findings?: Findings[];
-  tables?: Table[];
+  /** What follows the headline, in order. */
+  answer?: Part[];
+  /** What follows the sliders and their charts. */
+  background?: Part[];
   /** A unified diff. */
   diff?: string;
   front?: Front;

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { writeAtomically } from "@tritonsim/core/files";
+import { asOnDisk } from "./on_disk.ts";
 import { reportPage } from "./page.ts";
 import type { Report } from "./report.ts";
 
 /** Writes the page of a report to a file. */
 export function writeReport(file: string, report: Report): void {
-  // The build puts the page's scripts beside the command.
+  // The build puts the page's scripts and style beside the command.
   const asset = (name: string) => readFileSync(new URL(name, import.meta.url), "utf8");
-  writeAtomically(file, reportPage(report, asset));
+  writeAtomically(file, reportPage({ ...report, setups: report.setups?.map(asOnDisk) }, asset));
 }

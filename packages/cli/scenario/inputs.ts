@@ -1,4 +1,5 @@
 /** From flags and the files that they name to what the simulator takes. */
+import { dirname } from "node:path";
 import {
   applySettings,
   type DemandCurve,
@@ -126,6 +127,11 @@ export function readProfiles(paths: readonly string[] = []): Profile {
   const { profile, warnings } = mergeProfiles(paths.map((path) => readProfile(path)));
   for (const warning of warnings) warn(warning);
   return profile;
+}
+
+/** The folders that a repository was read from. There are none if its configs came from a measurement's file. */
+export function foldersOf({ sources }: Repository): string[] {
+  return [...new Set(sources.flatMap(({ file, entries }) => (file && entries ? dirname(dirname(file)) : [])))];
 }
 
 /** The inputs that need no repository. */

@@ -1,5 +1,6 @@
 export { addDemandOptions } from "./demand.ts";
 export {
+  foldersOf,
   type Inputs,
   type PartialInputs,
   readInputs,

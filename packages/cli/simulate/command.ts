@@ -12,6 +12,7 @@ import {
   type ScenarioFlags,
 } from "../scenario/mod.ts";
 import { EXIT, plain, print, printJson, warn } from "../terminal/mod.ts";
+import { simulationReport } from "./page.ts";
 import { predictionText } from "./text.ts";
 
 interface Flags extends ScenarioFlags {
@@ -53,11 +54,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   }
   if (flags.html !== undefined) {
     const { writeReport } = await import("../report/mod.ts");
-    writeReport(flags.html, {
-      command: "simulate",
-      ...followed?.report,
-      setups: [{ ...inputs, scenario, label: inputs.name, flags }],
-    });
+    writeReport(flags.html, simulationReport({ ...inputs, scenario }, flags, prediction, followed?.report));
   }
   process.exitCode = misses.length === 0 ? EXIT.done : EXIT.no;
 }

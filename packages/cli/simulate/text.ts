@@ -1,15 +1,7 @@
 /** A prediction as text for a terminal. */
 import { describeLoad, formatNumber, formatPercent, type Profile, type Scenario } from "@tritonsim/core";
-import {
-  clientsAt,
-  describeLimit,
-  type GpuMemory,
-  LATENCY_FIGURES,
-  type Point,
-  type Prediction,
-  type Range,
-} from "@tritonsim/simulator";
-import { bottleneckText, describeDefaults, describeSharing, describeWaste, isWide } from "../figures.ts";
+import { describeLimit, type GpuMemory, type Point, type Prediction } from "@tritonsim/simulator";
+import { describeDefaults, describeReplicas, describeSharing, describeWaste, pointsTable } from "../figures.ts";
 import { plain, table } from "../terminal/mod.ts";
 
 /** An open question is mentioned once it could move throughput by this share. */
@@ -17,52 +9,6 @@ const NOTABLE_SENSITIVITY = 0.03;
 
 /** The scripted requests that are listed. */
 const REQUESTS_SHOWN = 40;
-
-function loadColumn(point: Point): [title: string, value: string] {
-  if (point.cameras !== undefined) return ["Cameras", String(point.cameras)];
-  if (point.concurrency !== undefined) return ["Concurrency", String(point.concurrency)];
-  return point.requestRate === undefined
-    ? ["Requests", String(point.requestCount)]
-    : ["Requests/s", String(point.requestRate)];
-}
-
-/** A row for each load level, or for each client. */
-function pointsTable(points: Point[]): string {
-  const rows = points.flatMap((point) =>
-    clientsAt(point, {}).map(({ label, figures }) => ({
-      point,
-      figures,
-      load: point.clients ? ["Client", label] : loadColumn(point),
-    })),
-  );
-  type Row = (typeof rows)[number];
-  const range = (ends: Range) => (ends.every(Number.isFinite) ? ends.map(formatNumber).join("-") : "-");
-  const column = (title: string, cell: (row: Row) => string, isShown = true) => (isShown ? [{ title, cell }] : []);
-  const hasRange = rows.some(({ figures }) => isWide(figures.throughputRange) || isWide(figures.latencyRangeMs.p99));
-  const columns = [
-    column(rows[0]?.load[0] ?? "", ({ load }) => load[1] ?? ""),
-    column("Items/s", ({ figures }) => formatNumber(figures.throughput)),
-    column(
-      "90% range",
-      ({ figures }) => range(figures.throughputRange),
-      rows.some(({ figures }) => isWide(figures.throughputRange)),
-    ),
-    ...LATENCY_FIGURES.map((key) =>
-      column(key === "mean" ? "Mean ms" : key, ({ figures }) => formatNumber(figures.latencyMs[key])),
-    ),
-    column("p99 range", ({ figures }) => range(figures.latencyRangeMs.p99), hasRange),
-    column(
-      "Dropped",
-      ({ figures }) => formatPercent(figures.droppedShare, 1),
-      points.some(({ droppedShare }) => droppedShare > 0),
-    ),
-    column("Bottleneck", ({ point, figures }) => bottleneckText(point, figures.overloaded)),
-  ].flat();
-  return table(
-    columns.map(({ title }) => title),
-    rows.map((row) => columns.map(({ cell }) => cell(row))),
-  );
-}
 
 function modelsTable({ models, overloaded }: Point): string {
   const rows = Object.entries(models)
@@ -120,17 +66,6 @@ function usageLine({ usage }: Point, memory: GpuMemory[]): string[] {
   return parts.length > 0 ? [`In use: ${parts.join(", ")}`] : [];
 }
 
-function replicasLine({ replicaShares = [] }: Point): string[] {
-  const idle = replicaShares.filter((share) => share === 0).length;
-  const [least, most] = [Math.min(...replicaShares), Math.max(...replicaShares)].map((share) =>
-    formatPercent(share, 1),
-  );
-  const shares = `each gets ${least === most ? most : `${least} to ${most}`} of the requests`;
-  return replicaShares.length > 0
-    ? [`Replicas: ${replicaShares.length}; ${shares}${idle > 0 ? `; ${idle} idle` : ""}`]
-    : [];
-}
-
 function notes(point: Point, profile: Profile): string[] {
   const [, next] = point.limits;
   const [leastCertain] = point.doubts;
@@ -154,7 +89,7 @@ export function predictionText(
   const lines = plain(
     [
       ...usageLine(last, memory),
-      ...replicasLine(last),
+      ...describeReplicas(last),
       ...sharedGpus.map(describeSharing),
       ...describeWaste(last),
       ...describeDefaults(scenario),
@@ -162,7 +97,8 @@ export function predictionText(
     ].join("\n"),
   );
   const details = `With ${describeLoad(last)}:\n${modelsTable(last)}`;
-  return [pointsTable(points), ...requestsTable(last), details, ...kindsTable(last), lines]
+  const { header, rows } = pointsTable(points);
+  return [table(header, rows), ...requestsTable(last), details, ...kindsTable(last), lines]
     .filter(Boolean)
     .join("\n\n");
 }

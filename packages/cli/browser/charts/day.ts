@@ -2,26 +2,21 @@
 import { DAY_SECONDS } from "@tritonsim/core";
 import type { DayChart, DayLine } from "../../report/mod.ts";
 import { card, legend, note } from "../dom.ts";
-import { type Plot, xyChart } from "./xy.ts";
-
-/** The minutes between two ticks that read well on a clock. */
-const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 240, 360, 720, 1440, 2880, 10_080];
+import { type Line, type Plot, type TimeAxis, XyChart } from "./xy.ts";
 
 /** A latency is drawn no higher than this many times its limit, so that one spike does not flatten the rest. */
 const MOST_OF_LIMIT = 2;
 
-function clockAxis(startSeconds: number, seconds: number): NonNullable<Plot["xAxis"]> {
-  const label = (x: number) => {
-    const minutes = Math.floor(((startSeconds + x) % DAY_SECONDS) / 60);
-    const clock = [Math.floor(minutes / 60), minutes % 60].map((part) => String(part).padStart(2, "0")).join(":");
-    return seconds > 2 * DAY_SECONDS ? `day ${Math.floor(x / DAY_SECONDS) + 1}` : clock;
+function clockAxis(from: number, seconds: number): TimeAxis {
+  const clock = (at: number) => new Date(1000 * at).toISOString().slice(11, 16);
+  const day = (at: number) => `day ${Math.floor(at / DAY_SECONDS) - Math.floor(from / DAY_SECONDS) + 1}`;
+  const isOfDays = seconds > DAY_SECONDS;
+  return {
+    from,
+    to: from + seconds,
+    tickLabel: (at) => (isOfDays && at % DAY_SECONDS === 0 ? day(at) : clock(at)),
+    label: (at) => (isOfDays ? `${day(at)}, ${clock(at)}` : clock(at)),
   };
-  const ticks = (most: number) => {
-    const least = seconds > 2 * DAY_SECONDS ? Math.max(DAY_SECONDS, seconds / most) : seconds / most;
-    const step = 60 * (TICK_MINUTES.find((minutes) => 60 * minutes >= least) ?? 20_160);
-    return Array.from({ length: Math.ceil(seconds / step) + 1 }, (_, index) => index * step);
-  };
-  return { ticks, label };
 }
 
 /** The four charts. */
@@ -35,15 +30,18 @@ export function dayCards({
   limitMs,
   price,
 }: DayChart): HTMLElement[] {
-  const xAxis = clockAxis(startSeconds, demand.values.length * windowSeconds);
+  const time = clockAxis(startSeconds, demand.values.length * windowSeconds);
   const chart = (title: string, yLabel: string, lines: DayLine[], rule?: Plot["rule"], small?: string) => {
-    const drawn = lines.map(({ values }, index) => ({
-      className: `series-${index}`,
-      points: values.map((y, window) => ({ x: (window + 0.5) * windowSeconds, y: y ?? 0 })),
-      bare: true,
-    }));
+    const drawn = lines.map(
+      ({ label, values }, index): Line => ({
+        label,
+        tone: `series-${index}`,
+        points: values.map((y, window) => ({ x: startSeconds + window * windowSeconds, y: y ?? 0 })),
+        marks: "none",
+      }),
+    );
     const keys = legend(lines.map(({ label }, index) => [label, `line series-${index}`]));
-    const plot = xyChart({ xLabel: "Time", yLabel, xAxis, lines: drawn, rule });
+    const plot = new XyChart(220).draw({ xLabel: "", yLabel, time, lines: drawn, rule });
     return card(title, plot, lines.length > 1 && keys, small !== undefined && note(small));
   };
   const slowest = latency.flatMap(({ values }) => values).reduce((most: number, ms) => Math.max(most, ms ?? 0), 0);
@@ -63,7 +61,7 @@ export function dayCards({
   });
   return [
     chart("Demand", demand.label, [demand]),
-    chart("Replicas", "Replicas, those starting included", replicas),
+    chart("Replicas", "Replicas, with those starting", replicas),
     chart(
       "Latency",
       `${figure} latency (ms)`,

@@ -42,13 +42,21 @@ function arrow(from: HTMLElement, to: HTMLElement, { isCall }: Edge): SVGElement
 
 /** The graph of a flow at one point. */
 export function graphCard({ layers, order, edges }: Flow, { models, usage, bottleneck, limits }: Point): HTMLElement {
-  const isClientLimit = bottleneck.kind === "client";
+  const isClientLimit = bottleneck.reached && bottleneck.kind === "client";
   const client = node("Client", [], usage.client, isClientLimit);
   const nodes = new Map<string | undefined, HTMLElement>([[undefined, client]]);
   for (const name of order) {
     const { instances = 0, meanBatchSize = 0, utilization = 0 } = lookUp(models, name) ?? {};
     const details = [counted(instances, "instance"), `batch ${formatNumber(meanBatchSize)}`];
-    nodes.set(name, node(name, details, utilization, bottleneck.kind === "instances" && bottleneck.model === name));
+    nodes.set(
+      name,
+      node(
+        name,
+        details,
+        utilization,
+        bottleneck.reached && bottleneck.kind === "instances" && bottleneck.model === name,
+      ),
+    );
   }
   const lines = svg("svg", { "aria-hidden": "true" });
   const rows = [[undefined], ...layers].map((names) =>

@@ -3,7 +3,6 @@ import { formatNumber } from "@tritonsim/core";
 import type { ExecutionRecord } from "@tritonsim/simulator";
 import { card, html, legend, note, sized, svg } from "../dom.ts";
 import type { Excerpt } from "../whatif/mod.ts";
-import { tickLabel, ticks } from "./scale.ts";
 
 const GPU_WAIT: [string, string] = ["Waiting for the GPU", "gpu-wait"];
 const LANE = 18;
@@ -52,16 +51,19 @@ function lanes(
 }
 
 function axis({ spanMs }: Excerpt, width: number): SVGElement {
-  const marks = ticks(spanMs, width / 60)
-    .filter((ms) => ms <= spanMs)
-    .flatMap((ms) => {
-      const x = (ms * width) / spanMs;
-      const anchor = x < 10 ? "start" : x > width - 16 ? "end" : "middle";
-      return [
-        svg("line", { x1: x, x2: x, y2: 4, class: "axis" }),
-        svg("text", { x, y: 16, "text-anchor": anchor }, tickLabel(ms)),
-      ];
-    });
+  const rough = (60 * spanMs) / width;
+  const step =
+    [1, 2, 5, 10].map((digit) => digit * 10 ** Math.floor(Math.log10(rough))).find((one) => one >= rough) ?? rough;
+  const marks = Array.from({ length: Math.floor(spanMs / step) + 1 }, (_, index) =>
+    Number((index * step).toPrecision(12)),
+  ).flatMap((ms) => {
+    const x = (ms * width) / spanMs;
+    const anchor = x < 10 ? "start" : x > width - 16 ? "end" : "middle";
+    return [
+      svg("line", { x1: x, x2: x, y2: 4, class: "axis" }),
+      svg("text", { x, y: 16, "text-anchor": anchor }, String(ms)),
+    ];
+  });
   const title = svg("text", { x: width / 2, y: AXIS_HEIGHT - 3, "text-anchor": "middle", class: "title" }, "Time (ms)");
   return svg("svg", { width, height: AXIS_HEIGHT }, svg("line", { x2: width, class: "axis" }), ...marks, title);
 }

@@ -1,73 +1,87 @@
-/** The sliders of one set-up. */
-import { SCENARIO_LIMITS } from "@tritonsim/core";
-import { html } from "../dom.ts";
-import type { Variant } from "../whatif/mod.ts";
-import { type Knob, modelKnobs } from "../whatif/mod.ts";
+/** The sliders of one set-up. Each has a box beside it, which takes any value. */
+import { breakable, html } from "../dom.ts";
+import { type Knob, stopsOf, type Variant } from "../whatif/mod.ts";
 
-const LOAD_NAMES = { concurrency: "Concurrency", requestRate: "Requests/s", cameras: "Cameras" };
+/** A load's slider ends this far past the level that uses up a limit. */
+const PAST_CEILING = 1.5;
 
-/** `move` is told each new value, and `undefined` when the slider is back where it began. */
-function slider(owner: string, knob: Knob, now: number | undefined, move: (value: number | undefined) => void) {
-  const { label, min, max, step, unit } = knob;
-  const name = `${owner} ${label}`.trim();
-  const input = html("input", { type: "range", min, max, step, value: now ?? knob.value ?? min, "aria-label": name });
-  const shown = html("span", { class: "value" });
-  const say = (value: number | undefined) => {
-    shown.textContent = value === undefined ? "no batcher" : [value, unit].join(" ").trim();
-    shown.classList.toggle("changed", value !== knob.value);
-    input.ariaValueText = shown.textContent;
-  };
-  say(now ?? knob.value);
-  input.oninput = () => {
-    say(input.valueAsNumber);
-    move(input.valueAsNumber === knob.value ? undefined : input.valueAsNumber);
-  };
-  return html("label", { class: "slider" }, html("span", {}, label), input, shown);
+class Slider {
+  readonly root: HTMLElement;
+  private readonly range: HTMLInputElement;
+  private readonly box: HTMLInputElement;
+  /** The first is undefined for a model without a batcher. */
+  private stops: (number | undefined)[] = [];
+  private high: number;
+
+  constructor(
+    readonly knob: Knob,
+    owner: string,
+    private readonly changes: Map<string, number>,
+    private readonly changed: () => void,
+  ) {
+    const { label, min, max, isWhole, value, span } = knob;
+    const name = `${owner} ${label}`.trim();
+    const placeholder = value === undefined ? "no batcher" : undefined;
+    this.range = html("input", { type: "range", min: 0, "aria-label": name });
+    this.box = html("input", { type: "number", min, max, step: isWhole ? 1 : "any", placeholder, "aria-label": name });
+    this.box.required = value !== undefined;
+    this.root = html("div", { class: "slider" }, html("span", {}, label), this.range, this.box);
+    this.high = span[1];
+    this.range.oninput = () => this.move(this.stops[this.range.valueAsNumber]);
+    this.box.onchange = () => {
+      if (!this.box.reportValidity()) return this.show();
+      this.move(this.box.value === "" ? undefined : this.box.valueAsNumber);
+      this.reach(this.value ?? 0);
+    };
+    this.reach(this.value ?? 0);
+  }
+
+  get value(): number | undefined {
+    return this.changes.get(this.knob.key) ?? this.knob.value;
+  }
+
+  /** Makes the slider go at least this far. It stops at the set-up's own value and at the present one, round or not. */
+  reach(high: number): void {
+    const { knob, value } = this;
+    if (high <= this.high && this.stops.includes(value)) return;
+    this.high = Math.max(this.high, Math.min(knob.max, high));
+    const kept = [knob.value, value].flatMap((one) => one ?? []);
+    this.stops = [...(knob.value === undefined ? [undefined] : []), ...stopsOf(knob, this.high, kept)];
+    this.high = this.stops.at(-1) ?? this.high;
+    this.range.max = String(this.stops.length - 1);
+    this.show();
+  }
+
+  private move(value: number | undefined): void {
+    if (value === undefined || value === this.knob.value) this.changes.delete(this.knob.key);
+    else this.changes.set(this.knob.key, value);
+    this.show();
+    this.changed();
+  }
+
+  private show(): void {
+    const { value, range, box } = this;
+    range.value = String(this.stops.indexOf(value));
+    range.ariaValueText = String(value ?? box.placeholder);
+    box.value = String(value ?? "");
+    box.classList.toggle("changed", value !== this.knob.value);
+  }
 }
 
-function loadSliders(variant: Variant, changed: () => void): HTMLElement[] {
-  const { kind, levels, firstLevel, costs, models } = variant;
-  const sliders: HTMLElement[] = [];
-  if (kind) {
-    const top = Math.max(...levels);
-    const step = kind === "requestRate" ? Math.max(0.001, 10 ** Math.floor(Math.log10(top / 30))) : 1;
-    const max = Math.min(2 * top, SCENARIO_LIMITS[kind === "requestRate" ? kind : "concurrency"]);
-    const knob = { label: LOAD_NAMES[kind], min: step, max, step, value: firstLevel };
-    sliders.push(
-      slider("", knob, variant.level, (value) => {
-        variant.level = value ?? firstLevel;
-        changed();
-      }),
-    );
-  }
-  const gpus = costs.host?.gpus ?? 1;
-  if (gpus > 0 && models.some(({ config }) => config.instance_group.some((group) => group.kind !== "KIND_CPU"))) {
-    sliders.push(
-      slider("", { label: "GPUs", min: 1, max: Math.max(8, gpus), step: 1, value: gpus }, variant.gpus, (value) => {
-        variant.gpus = value;
-        changed();
-      }),
-    );
-  }
-  return sliders;
-}
-
-/** A group of sliders for the load, and one for each model in `order`. `changed` is called after each move. */
-export function controls(variant: Variant, order: string[], changed: () => void): HTMLElement[] {
-  const group = (title: string, sliders: HTMLElement[]) =>
-    sliders.length > 0 ? [html("fieldset", {}, html("legend", {}, title), ...sliders)] : [];
-  const place = (name: string) => (order.includes(name) ? order.indexOf(name) : order.length);
-  const models = variant.models.toSorted((a, b) => place(a.name) - place(b.name));
-  const groups = models.flatMap((model) => {
-    const sliders = modelKnobs(model).map((knob) => {
-      const field = `${model.name}.${knob.field}`;
-      return slider(model.name, knob, variant.changes.get(field), (value) => {
-        if (value === undefined) variant.changes.delete(field);
-        else variant.changes.set(field, value);
-        changed();
-      });
-    });
-    return group(model.name, sliders);
+/** A variant's sliders, in groups. `changed` is called after each move. */
+export function controls({ groups, changes }: Variant, changed: () => void) {
+  const sliders: Slider[] = [];
+  const fieldsets = groups.map(({ title, owner, knobs }) => {
+    const own = knobs.map((knob) => new Slider(knob, owner, changes, changed));
+    sliders.push(...own);
+    return html("fieldset", {}, html("legend", {}, ...breakable(title)), ...own.map(({ root }) => root));
   });
-  return [...group("Load and host", loadSliders(variant, changed)), ...groups];
+  /** Lengthens the sliders of each client's load, so that they reach overload. */
+  const reachOverload = (room: (number | undefined)[] = []) => {
+    for (const slider of sliders) {
+      const factor = room[slider.knob.client ?? -1];
+      if (factor) slider.reach(Number((PAST_CEILING * factor * (slider.value ?? 0)).toPrecision(3)));
+    }
+  };
+  return { fieldsets, reachOverload };
 }

@@ -1,2 +1,2 @@
-export { explorer } from "./explorer.ts";
-export { banner, fixedSections } from "./sections.ts";
+export { Explorer } from "./explorer.ts";
+export { answerSections, backgroundSections, banner } from "./sections.ts";

@@ -1,8 +1,8 @@
 /** The parts of the page that no slider changes. */
 import { formatNumber } from "@tritonsim/core";
-import type { Findings, Front, PageData } from "../../report/mod.ts";
-import { curveCards, dayCards, overTimeCard, xyChart } from "../charts/mod.ts";
-import { card, html, legend, note, table } from "../dom.ts";
+import type { Findings, Front, PageData, Part } from "../../report/mod.ts";
+import { CurveCards, dayCards, overTimeCard, XyChart } from "../charts/mod.ts";
+import { card, html, legend, note, THEME_EVENT, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
 export function banner(command: string): HTMLElement {
@@ -11,6 +11,7 @@ export function banner(command: string): HTMLElement {
     document.documentElement.style.colorScheme = dark ? "dark" : "light";
     button.textContent = dark ? "Light theme" : "Dark theme";
     button.onclick = () => choose(!dark);
+    dispatchEvent(new Event(THEME_EVENT));
   };
   const system = matchMedia("(prefers-color-scheme: dark)");
   system.onchange = () => choose(system.matches);
@@ -34,7 +35,7 @@ function diffCard(diff: string): HTMLElement {
     .trimEnd()
     .split("\n")
     .map((line) => html("span", { class: classOf(line) }, `${line}\n`));
-  return card("Changes to the configs", html("pre", { class: "diff scroll", tabindex: 0 }, ...lines));
+  return card("Changes to the configs", html("pre", { class: "diff" }, ...lines));
 }
 
 function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
@@ -47,7 +48,7 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
   ]);
   return card(
     "Pareto front",
-    xyChart({ xLabel, yLabel, lines: [{ className: "series-0", points: sorted }], rings: chosen }),
+    new XyChart().draw({ xLabel, yLabel, lines: [{ label: yLabel, tone: "series-0", points: sorted }], rings: chosen }),
     legend([
       ["Not beaten on both axes", "dot series-0"],
       ["Chosen", "ring series-0"],
@@ -61,32 +62,37 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
   );
 }
 
-/** What the command found: tables, findings, the diff, the front, and measurements that have no prediction. */
-export function fixedSections({
-  tables = [],
-  findings = [],
-  diff,
-  front,
-  measured = [],
-  overTime,
-  day,
-}: PageData): HTMLElement[] {
+function pairs(cards: HTMLElement[]): HTMLElement {
+  return html("div", { class: "pairs" }, ...cards);
+}
+
+/** The parts in their order. A table takes the whole width, and the lists between tables stand side by side. */
+function partSections(parts: Part[], more: HTMLElement[]): HTMLElement[] {
+  const sections: HTMLElement[] = [];
+  const lists: HTMLElement[] = [];
+  for (const part of parts) {
+    if ("items" in part) {
+      if (part.items.length > 0) lists.push(findingsCard(part));
+    } else if (part.rows.length > 0) {
+      const { heading, header, rows, note: small } = part;
+      sections.push(pairs(lists.splice(0)), card(heading, table(heading, header, rows), small && note(small)));
+    }
+  }
+  return [...sections, pairs([...lists, ...more])];
+}
+
+/** What the command found, which comes before the sliders. */
+export function answerSections({ answer = [], diff, measured = [], overTime, day }: PageData): HTMLElement[] {
   const curves = measured.map(({ label, points }, index) => ({ label, index, predicted: [], measured: points }));
-  const kinds = ["concurrency", "requestRate"] as const;
-  const pairs = [
-    ...findings.filter(({ items }) => items.length > 0).map(findingsCard),
-    ...(diff ? [diffCard(diff)] : []),
-    ...(front && front.points.length > 0 ? [frontCard(front)] : []),
-  ];
   return [
     ...(overTime ? [overTimeCard(overTime)] : []),
-    ...tables
-      .filter(({ rows }) => rows.length > 0)
-      .map(({ heading, header, rows, note: small }) =>
-        card(heading, table(heading, header, rows), small && note(small)),
-      ),
-    ...[day ? dayCards(day) : [], pairs, ...kinds.map((kind) => curveCards(kind, curves))].flatMap((cards) =>
-      cards.length > 0 ? html("div", { class: "pairs" }, ...cards) : [],
-    ),
+    ...partSections(answer, diff ? [diffCard(diff)] : []),
+    pairs(day ? dayCards(day) : []),
+    ...(["concurrency", "requestRate"] as const).map((kind) => new CurveCards().show(kind, curves)),
   ];
+}
+
+/** What lies behind the answer, which follows them. */
+export function backgroundSections({ background = [], front }: PageData): HTMLElement[] {
+  return partSections(background, front && front.points.length > 0 ? [frontCard(front)] : []);
 }

@@ -1,29 +1,36 @@
 /** A prediction in words and a few large figures. */
-
-import { describeLoad, formatNumber, formatPercent } from "@tritonsim/core";
-import { describeLimit, type Point, type Range, sloMisses } from "@tritonsim/simulator";
-import { isWide } from "../../figures.ts";
+import { describeLoad, formatNumber, formatPercent, type Scenario } from "@tritonsim/core";
+import { describeLimit, hasSlo, memoryViolations, type Range, violationsOf } from "@tritonsim/simulator";
+import { describeDefaults, describeReplicas, describeSharing, describeWaste, isWide } from "../../figures.ts";
 import { inFlags } from "../../option_names.ts";
 import { breakable, html } from "../dom.ts";
 import type { Outcome, Variant } from "../whatif/mod.ts";
 
+/** A draft's figures are marked as rough. */
+function figure(value: number, isDraft: boolean): string {
+  return `${isDraft ? "≈" : ""}${formatNumber(value)}`;
+}
+
 /** The answer in one sentence. */
-export function headlineOf(name: string, point: Point): string {
-  const { throughput, latencyMs, bottleneck, overloaded } = point;
-  const [rate, load] = [`${formatNumber(throughput)} items/s`, describeLoad(point)];
+export function headlineOf(name: string, { point, memory, isDraft }: Outcome): string {
+  const { throughput, latencyMs, bottleneck, overloaded, replicaShares } = point;
+  const rate = `${figure(throughput, isDraft)} items/s`;
+  const load = `${describeLoad(point)}${replicaShares ? ` on ${replicaShares.length} replicas` : ""}`;
+  if (memoryViolations(memory).length > 0)
+    return `${name} does not fit in GPU memory; if it did, it would serve ${rate} with ${load}`;
   if (overloaded)
     return `${name} is overloaded with ${load}: it serves ${rate}, held back by ${describeLimit(bottleneck)}`;
   if (!Number.isFinite(latencyMs.p99)) return `${name} answers nothing with ${load}`;
-  return `${name} serves ${rate} with ${load}, at a p99 of ${formatNumber(latencyMs.p99)} ms`;
+  return `${name} serves ${rate} with ${load}, at a p99 of ${figure(latencyMs.p99, isDraft)} ms`;
 }
 
 /** The same in a few words, to keep in view beside the sliders. */
-export function briefOf({ throughput, latencyMs, overloaded }: Point): string {
-  return `${formatNumber(throughput)} items/s, ${overloaded ? "overloaded" : `p99 ${formatNumber(latencyMs.p99)} ms`}`;
+export function briefOf({ point: { throughput, latencyMs, overloaded }, isDraft }: Outcome): string {
+  return `${figure(throughput, isDraft)} items/s, ${overloaded ? "overloaded" : `p99 ${figure(latencyMs.p99, isDraft)} ms`}`;
 }
 
 function tile(label: string, value: string, unit: string, detail: string): HTMLElement {
-  const figure = html(
+  const shown = html(
     "dd",
     { class: unit ? "figure" : "words" },
     html("b", {}, ...breakable(value)),
@@ -33,34 +40,64 @@ function tile(label: string, value: string, unit: string, detail: string): HTMLE
     "div",
     { class: "card tile", "data-figure": label },
     html("dt", {}, label),
-    figure,
+    shown,
     html("dd", { class: "note" }, detail),
   );
 }
 
+/** A limit that the load does not reach is no bottleneck. */
+function bottleneckTile({ point: { bottleneck } }: Outcome): HTMLElement {
+  const [name, ceiling] = [describeLimit(bottleneck), `${formatNumber(bottleneck.ceiling)} items/s`];
+  if (!Number.isFinite(bottleneck.ceiling)) return tile("Bottleneck", "None", "", "");
+  return bottleneck.reached
+    ? tile("Bottleneck", name, "", `Ceiling ${ceiling}`)
+    : tile("Bottleneck", "None", "", `From ${ceiling}: ${name}`);
+}
+
 /** Throughput, latency and the bottleneck. */
-export function tiles(point: Point): HTMLElement {
-  const { throughput, throughputRange, latencyMs, latencyRangeMs, bottleneck, overloaded } = point;
+export function tiles(outcome: Outcome): HTMLElement {
+  const {
+    point: { throughput, throughputRange, latencyMs, latencyRangeMs, overloaded },
+    isDraft,
+  } = outcome;
   const range = ([low, high]: Range) =>
-    isWide([low, high]) ? `90% range ${formatNumber(low)}\u00a0to\u00a0${formatNumber(high)}` : "";
+    !isDraft && isWide([low, high]) ? `90% range ${formatNumber(low)}\u00a0to\u00a0${formatNumber(high)}` : "";
   const latency = (label: string, key: "mean" | "p99") =>
     overloaded
       ? tile(label, "No bound", "", "The queue keeps growing")
-      : tile(label, formatNumber(latencyMs[key]), "ms", range(latencyRangeMs[key]));
-  const ceiling = `Ceiling ${formatNumber(bottleneck.ceiling)} items/s, ${bottleneck.reached ? "reached" : "not reached"}`;
+      : tile(label, figure(latencyMs[key], isDraft), "ms", range(latencyRangeMs[key]));
   return html(
     "dl",
     { class: "tiles" },
-    tile("Throughput", formatNumber(throughput), "items/s", range(throughputRange)),
+    tile("Throughput", figure(throughput, isDraft), "items/s", range(throughputRange)),
     latency("Mean latency", "mean"),
     latency("p99 latency", "p99"),
-    tile("Bottleneck", describeLimit(bottleneck), "", ceiling),
+    bottleneckTile(outcome),
   );
 }
 
 /** Something to know before acting on the figures. */
 export function notice(tone: "bad" | "good" | "plain", text: string): HTMLElement {
   return html("p", { class: `notice ${tone}` }, `${text}.`);
+}
+
+function sloNotice(scenario: Scenario, { point, memory, isDraft, flips = [] }: Outcome): HTMLElement[] {
+  if (!hasSlo(scenario)) return memoryViolations(memory).map((text) => notice("bad", text));
+  if (isDraft) return [notice("plain", "Judging the SLO")];
+  const misses = violationsOf({ points: [point], memory }, scenario).map(inFlags);
+  if (misses.length > 0) return [notice("bad", ["The SLO is missed", ...misses].join(". "))];
+  return [notice("good", "The SLO is met"), ...flips.map((text) => notice("plain", inFlags(text)))];
+}
+
+/** The SLO's verdict as the command gives it, then overload and drops. */
+export function verdicts(scenario: Scenario, outcome: Outcome): HTMLElement[] {
+  const { overloaded, droppedShare } = outcome.point;
+  const bad = [
+    overloaded &&
+      "Requests come faster than they are answered, so latency only grows. Lower the load, or relieve the bottleneck",
+    droppedShare > 0 && `${formatPercent(droppedShare, 1)} of requests are refused or dropped`,
+  ];
+  return [...sloNotice(scenario, outcome), ...bad.flatMap((text) => (text ? notice("bad", text) : []))];
 }
 
 function pastEngines({ models, changes }: Variant): string[] {
@@ -71,28 +108,19 @@ function pastEngines({ models, changes }: Variant): string[] {
   );
 }
 
-/** Overload, drops, the SLO's verdict, and what the prediction rests on. */
-export function notices(variant: Variant, { point, warnings }: Outcome): HTMLElement[] {
+/** What the prediction assumes and leaves open, each as a sentence. */
+export function remarks(variant: Variant, { point, warnings, sharedGpus }: Outcome): string[] {
   const { scenario, profile } = variant.setup;
-  const misses = scenario.slo && sloMisses(point, scenario.slo);
-  const [leastCertain] = point.doubts;
-  const bad = [
-    point.overloaded &&
-      "Requests come faster than they are answered, so latency only grows. Lower the load, or relieve the bottleneck",
-    point.droppedShare > 0 && `${formatPercent(point.droppedShare, 1)} of requests are refused or dropped`,
-    misses?.length && `The SLO is missed: ${misses.join("; ")}`,
-  ];
-  const plain = [
+  const doubts = point.doubts.slice(0, 1).filter(({ throughput }) => throughput >= 0.03);
+  const texts = [
+    ...(profile.origin === "assumed" ? ["The profile's costs are assumed, not measured"] : []),
     ...warnings.map(inFlags),
     ...pastEngines(variant),
-    profile.origin === "assumed" && "The profile's costs are assumed, not measured",
-    leastCertain &&
-      leastCertain.throughput >= 0.03 &&
-      `Least certain: ${leastCertain.reason} (${formatPercent(leastCertain.throughput)} of throughput)`,
+    ...describeDefaults(scenario),
+    ...describeWaste(point),
+    ...describeReplicas(point),
+    ...sharedGpus.map(describeSharing),
+    ...doubts.map(({ reason, throughput }) => `Least certain: ${reason} (${formatPercent(throughput)} of throughput)`),
   ];
-  return [
-    ...bad.flatMap((text) => (text ? notice("bad", text) : [])),
-    ...(misses?.length === 0 ? [notice("good", "The SLO is met")] : []),
-    ...plain.flatMap((text) => (text ? notice("plain", text) : [])),
-  ];
+  return texts.map((text) => text.replace(/\.?$/, "."));
 }

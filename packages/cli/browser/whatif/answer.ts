@@ -1,17 +1,38 @@
-import { applySettings, InputError, parseRepository } from "@tritonsim/core";
-import { type Point, type Prediction, simulate } from "@tritonsim/simulator";
+import { applySettings, clientsOf, InputError, parseRepository, type Repository, type Scenario } from "@tritonsim/core";
+import {
+  capacityLimits,
+  flipWarnings,
+  hasSlo,
+  type Point,
+  type Prediction,
+  type SimulateOptions,
+  simulate,
+  violationsOf,
+} from "@tritonsim/simulator";
 import type { PageSetup } from "../../report/mod.ts";
 import { type Excerpt, excerptOf } from "./excerpt.ts";
 
+/** A `draft` is a short run that keeps up with a slider. The others are the command's own run; `full` adds the details. */
+export type Depth = "draft" | "point" | "full";
+
+const DRAFT: SimulateOptions = { effort: 0.05, ranges: false };
+
 /** A set-up at one load level. */
 export interface Question extends Pick<PageSetup, "sources" | "settings" | "profile" | "scenario"> {
-  withTimeline: boolean;
+  /** Questions about the same set-up have the same sources. */
+  setup: number;
+  depth: Depth;
 }
 
 /** The prediction for a question. */
 export interface Outcome extends Omit<Prediction, "points"> {
   point: Point;
+  isDraft: boolean;
   timeline?: Excerpt;
+  /** Warnings that the SLO is met only for the arrivals that were assumed. */
+  flips?: string[];
+  /** For each client with an open load: by what factor it could grow, if it were alone, until it met a ceiling. */
+  room?: (number | undefined)[];
 }
 
 /** Why there is no prediction. */
@@ -20,20 +41,60 @@ export interface Refusal {
   fix: string;
 }
 
+const parsed = new Map<number, Repository>();
+
+function roomOf({ profile, scenario }: Question, repository: Repository, point: Point): Outcome["room"] {
+  return clientsOf(scenario).map((load, index) => {
+    const { offered } = point.clients?.[index] ?? point;
+    const [lowest] = offered && !load.arrivals ? capacityLimits(repository, profile, load, { trusted: true }) : [];
+    return offered && lowest && Number.isFinite(lowest.ceiling) ? lowest.ceiling / offered : undefined;
+  });
+}
+
+/** The command's warning of an SLO that is met only because arrivals are taken to be even. */
+function flips({ profile, scenario }: Question, repository: Repository, prediction: Prediction): string[] {
+  if (!hasSlo(scenario) || violationsOf(prediction, scenario).length > 0) return [];
+  return flipWarnings(scenario, (traffic) => {
+    const other: Scenario = { ...scenario, ...traffic };
+    return violationsOf(simulate(repository, profile, other, { ranges: false, bounds: true }), other)[0];
+  });
+}
+
+function predict(question: Question): Outcome | Refusal {
+  const { setup, sources, settings, profile, scenario, depth } = question;
+  const unchanged = parsed.get(setup) ?? parseRepository(sources);
+  parsed.set(setup, unchanged);
+  const repository = applySettings(unchanged, settings);
+  const isDraft = depth === "draft";
+  const prediction = isDraft
+    ? simulate(repository, profile, { ...scenario, requests: undefined }, DRAFT)
+    : simulate(repository, profile, scenario);
+  const {
+    points: [point],
+    ...rest
+  } = prediction;
+  if (!point) return { reason: "The scenario has no load level", fix: "Give it one" };
+  if (depth !== "full") return { ...rest, point, isDraft };
+  return {
+    ...rest,
+    point,
+    isDraft,
+    flips: flips(question, repository, prediction),
+    // The executions of replicas do not say whose they are.
+    timeline: point.replicaShares ? undefined : excerptOf(repository, profile, scenario, point),
+    room: roomOf(question, repository, point),
+  };
+}
+
 /** Simulates as the command does. Whatever goes wrong is a refusal, so that the page can say it. */
-export function answer({ sources, settings, profile, scenario, withTimeline }: Question): Outcome | Refusal {
+export function answer(question: Question): Outcome | Refusal {
   try {
-    const repository = applySettings(parseRepository(sources), settings);
-    const { points, ...rest } = simulate(repository, profile, scenario);
-    const [point] = points;
-    if (!point) return { reason: "The scenario has no load level", fix: "Give it one" };
-    const timeline = withTimeline ? excerptOf(repository, profile, scenario, point) : undefined;
-    return { ...rest, point, timeline };
+    return predict(question);
   } catch (error) {
     if (!(error instanceof InputError)) {
       return { reason: `The simulator failed: ${error}`, fix: "Please report it, with the command below" };
     }
-    const model = sources.find(({ name }) => error.place.file === `${name}/config.pbtxt`);
+    const model = question.sources.find(({ name }) => error.place.file === `${name}/config.pbtxt`);
     return { reason: model ? `${model.name}: ${error.reason}` : error.reason, fix: error.fix };
   }
 }

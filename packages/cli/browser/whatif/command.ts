@@ -1,5 +1,6 @@
 /** The command that gives what the page shows. */
-import { type Call, type Scenario, shellWord } from "@tritonsim/core";
+import { type Call, type Scenario, type Slo, shellWord } from "@tritonsim/core";
+import type { PageSetup } from "../../report/mod.ts";
 
 /** The fields of a scenario that a flag takes as they are. */
 const FLAGS = new Map([
@@ -17,6 +18,7 @@ const FLAGS = new Map([
   ["sequenceLength", "--sequence-length"],
   ["sequenceLengthVariation", "--sequence-length-variation"],
   ["sequences", "--num-of-sequences"],
+  ["protocol", "-i"],
   ["cacheHitRate", "--cache-hit-rate"],
   ["replicas", "--replicas"],
   ["balancer", "--balancer"],
@@ -31,6 +33,20 @@ const HOST_FLAGS = new Map([
   ["cores", "--host-cores"],
   ["gpuMemoryMb", "--gpu-memory-mb"],
   ["linkGbps", "--link-gbps"],
+  ["grpcThreads", "--grpc-infer-thread-count"],
+  ["httpThreads", "--http-thread-count"],
+]);
+
+const CLIENT_KEYS = new Map([
+  ["concurrency", "concurrency"],
+  ["requestRate", "rate"],
+  ["cameras", "cameras"],
+  ["fps", "fps"],
+  ["distribution", "distribution"],
+  ["cameraTiming", "timing"],
+  ["lateFrames", "late"],
+  ["batchSize", "batch"],
+  ["priority", "priority"],
 ]);
 
 /** Splits fields into the flags that say them, and the rest, if there is any. */
@@ -65,8 +81,40 @@ export function callValues([caller, calls]: [string, Call[]]): string[] {
   return (values.length > 0 ? values : ["none"]).map((value) => `${caller}=${value}`);
 }
 
+/** Limits as `--slo` and `--client` take them. */
+function sloValues({ minThroughput, maxDropped, ...latencies }: Slo = {}): string[] {
+  const dropped = maxDropped === 1 ? "100%" : maxDropped;
+  return Object.entries({ ...latencies, throughput: minThroughput, dropped }).flatMap(([name, limit]) =>
+    limit === undefined ? [] : `${name.replace(/Ms$/, "")}=${limit}`,
+  );
+}
+
+/** The values of `--client`, if they can say all of every client. */
+function clientValues(clients: Scenario["clients"] = []): string[] | undefined {
+  const values = clients.flatMap(({ model, slo, ...load }) => {
+    const { said, rest } = split(load, CLIENT_KEYS);
+    const hasLevel = (load.concurrency ?? load.requestRate ?? load.cameras) !== undefined;
+    if (model === undefined || rest || !hasLevel) return [];
+    return `${model}:${[...said.map((pair) => pair.join("=")), ...sloValues(slo)].join()}`;
+  });
+  return values.length === clients.length ? values : undefined;
+}
+
+/** The lines that put configs which are not on disk into a temporary folder, `$models`. */
+function repositoryScript(sources: PageSetup["sources"]): string[] {
+  const writes = sources.map(({ name, text = "" }) => {
+    const folder = `"$models"/${shellWord(name)}`;
+    return `mkdir ${folder} && printf %s ${shellWord(text.trim().replace(/\n */g, " "))} > ${folder}/config.pbtxt`;
+  });
+  return ["models=$(mktemp -d)", ...writes];
+}
+
 /** The `simulate` command for a POSIX shell. What no flag can say goes in as a scenario on standard input. */
-export function simulateCommand(fileWords: string[], settings: string[], scenario: Scenario): string {
+export function simulateCommand(
+  { sources, repositoryPaths, fileWords }: Pick<PageSetup, "sources" | "repositoryPaths" | "fileWords">,
+  settings: string[],
+  scenario: Scenario,
+): string {
   const {
     costs,
     callChanges,
@@ -78,19 +126,29 @@ export function simulateCommand(fileWords: string[], settings: string[], scenari
     rateLimitResources,
     arrivals,
     slo,
+    clients,
     ...plain
   } = scenario;
   const repeated = (flag: string, values: string[] = []) => values.map((value) => [flag, value]);
   const callers = Object.entries(callChanges ?? {}).filter(([, calls]) => calls.length > 0);
   const callsFit = callers.every(fitsFlag);
   const hostFlags = split(host ?? {}, HOST_FLAGS);
+  const clientFlags = clientValues(clients);
   const script = fileWords.includes("--arrivals") ? undefined : arrivals;
   const { said, rest } = split(
-    { ...plain, host: hostFlags.rest, callChanges: callsFit ? undefined : callChanges, arrivals: script },
+    {
+      ...plain,
+      host: hostFlags.rest,
+      callChanges: callsFit ? undefined : callChanges,
+      arrivals: script,
+      clients: clientFlags ? undefined : clients,
+    },
     FLAGS,
   );
   const options = [
     ...said,
+    ...repeated("--client", clientFlags),
+    ...repeated("--slo", sloValues(slo).length > 0 ? [sloValues(slo).join()] : []),
     ...hostFlags.said,
     ...repeated("--shape", shape && [[shape].flat().join("x")]),
     ...repeated("--shared-memory", sharedMemory ? ["system"] : []),
@@ -106,7 +164,12 @@ export function simulateCommand(fileWords: string[], settings: string[], scenari
     ),
     ...repeated("--call", callsFit ? callers.flatMap(callValues) : []),
   ];
-  const lines = [["tritonsim", "simulate", ...fileWords], options.flat(), ...repeated("--set", settings)];
-  const command = lines.flatMap((words) => words.map(shellWord).join(" ") || []).join(" \\\n  ");
-  return rest ? `${command} \\\n  --scenario - <<'END'\n${JSON.stringify({ version: 1, ...rest })}\nEND` : command;
+  const quoted = (words: string[]) => words.map(shellWord).join(" ");
+  const isOnDisk = repositoryPaths.length > 0;
+  const lines = [
+    `tritonsim simulate ${isOnDisk ? quoted(repositoryPaths) : '"$models"'} ${quoted(fileWords)}`.trim(),
+    ...[options.flat(), ...repeated("--set", settings)].map(quoted),
+    rest && `--scenario - <<'END'\n${JSON.stringify({ version: 1, ...rest })}\nEND`,
+  ];
+  return [...(isOnDisk ? [] : repositoryScript(sources)), lines.filter(Boolean).join(" \\\n  ")].join("\n");
 }

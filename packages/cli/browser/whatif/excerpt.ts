@@ -1,5 +1,12 @@
-import type { Repository, Scenario } from "@tritonsim/core";
-import { type ExecutionRecord, type Observer, type Point, type ProfileLike, simulate } from "@tritonsim/simulator";
+import { type Repository, type Scenario, sumOf } from "@tritonsim/core";
+import {
+  clientsAt,
+  type ExecutionRecord,
+  type Observer,
+  type Point,
+  type ProfileLike,
+  simulate,
+} from "@tritonsim/simulator";
 
 /** Every execution that was under way during a short time. */
 export interface Excerpt {
@@ -19,7 +26,10 @@ const MAX_REQUESTS = 20_000;
  * overloaded stage is still busy with requests from long before.
  */
 export function excerptOf(repository: Repository, profile: ProfileLike, scenario: Scenario, point: Point): Excerpt {
-  const requests = Math.min(MAX_REQUESTS, Math.max(200, 8 * (point.concurrency ?? point.cameras ?? 0)));
+  const requests = Math.min(
+    MAX_REQUESTS,
+    Math.max(200, 8 * sumOf(clientsAt(point, {}), ({ figures }) => figures.concurrency ?? figures.cameras ?? 0)),
+  );
   const all: ExecutionRecord[] = [];
   const isScript = scenario.arrivals !== undefined;
   // A repeating load stops with its last arrival; what follows only empties the queues.

@@ -1,6 +1,5 @@
 /** The way that requests take through a set-up's models. */
-import { lookUp } from "@tritonsim/core";
-import type { Variant } from "./variant.ts";
+import { type Costs, clientsOf, lookUp, type Model, type Scenario } from "@tritonsim/core";
 
 /** Work goes from one model to another. Without `from`, it comes from the client. */
 export interface Edge {
@@ -19,10 +18,18 @@ export interface Flow {
   edges: Edge[];
 }
 
+/** What a flow follows from. The costs hold the scenario's changes to the calls. */
+interface Deployment {
+  scenario: Scenario;
+  costs: Costs;
+  models: Model[];
+  entry: string;
+}
+
 type Sources = (string | undefined)[];
 
-function edgesOf(variant: Variant): Edge[] {
-  const models = new Map(variant.models.map((model) => [model.name, model]));
+function edgesOf({ scenario, costs, models: used, entry }: Deployment): Edge[] {
+  const models = new Map(used.map((model) => [model.name, model]));
   const edges = new Map<string, Edge>();
   const expanded = new Map<string, Sources>();
   /** Joins a model to what feeds it, and gives the models that its results come from. */
@@ -34,7 +41,7 @@ function edgesOf(variant: Variant): Edge[] {
     if (known) return known;
     if (!steps) {
       expanded.set(key, [name]);
-      for (const callee of variant.callees(name)) enter(callee, [name], true);
+      for (const { model } of lookUp(costs.models, name)?.calls ?? []) enter(model, [name], true);
       return [name];
     }
     const results = new Map<(typeof steps)[number], Sources>();
@@ -57,19 +64,20 @@ function edgesOf(variant: Variant): Edge[] {
     expanded.set(key, last);
     return last;
   };
-  const { scenario } = variant.setup;
-  const entries = (scenario.arrivals ?? scenario.mix ?? [{}]).map((kind) => kind.model ?? variant.entry);
-  for (const entry of new Set(entries)) {
-    const calls = lookUp(variant.costs.pipelines, entry)?.steps.flatMap((step) => ("model" in step ? step.model : []));
-    for (const name of calls ?? [entry]) enter(name, [undefined]);
+  const entries = clientsOf(scenario).flatMap(({ arrivals, mix, model = entry }) =>
+    (arrivals ?? mix ?? [{}]).map((kind) => kind.model ?? model),
+  );
+  for (const first of new Set(entries)) {
+    const calls = lookUp(costs.pipelines, first)?.steps.flatMap((step) => ("model" in step ? step.model : []));
+    for (const name of calls ?? [first]) enter(name, [undefined]);
   }
   return [...edges.values()];
 }
 
 /** Lays a set-up's models out in layers. A model that serves two steps appears once, at the first. */
-export function flowOf(variant: Variant): Flow {
+export function flowOf(deployment: Deployment): Flow {
   const depths = new Map<string | undefined, number>([[undefined, -1]]);
-  const edges = edgesOf(variant).filter(({ from, to }) => from !== to);
+  const edges = edgesOf(deployment).filter(({ from, to }) => from !== to);
   for (const name of new Set(edges.map(({ to }) => to))) {
     depths.set(name, 1 + Math.max(...edges.map(({ from, to }) => (to === name ? (depths.get(from) ?? -1) : -1))));
   }

@@ -1,5 +1,6 @@
 /** The load as one axis: what it counts, and the levels at which a curve is drawn. */
-import type { Load } from "@tritonsim/core";
+import { type Load, SCENARIO_LIMITS } from "@tritonsim/core";
+import type { Point } from "@tritonsim/simulator";
 
 /** The field of a scenario, a point or a measurement that holds its level. */
 export type LoadKind = "concurrency" | "requestRate" | "cameras";
@@ -21,23 +22,42 @@ export function loadKind(load: Load): LoadKind | undefined {
   return load.requestRate === undefined ? "concurrency" : "requestRate";
 }
 
-/** The levels that a load names. */
-export function ownLevels(load: Load): number[] {
-  const kind = loadKind(load);
-  return kind ? [load[kind] ?? 1].flat() : [];
+/** The nearest level that reads well. */
+function roundLevel(kind: LoadKind, level: number): number {
+  if (kind === "requestRate")
+    return Math.min(SCENARIO_LIMITS.requestRate, Math.max(0.001, Number(level.toPrecision(3))));
+  return Math.min(SCENARIO_LIMITS.concurrency, Math.max(1, Math.round(level)));
 }
 
-/** The levels of a curve, rising. A few given ones get others around them, so that the curve shows its shape. */
-export function curveLevels(kind: LoadKind, given: number[]): number[] {
-  const top = Math.max(...given);
-  const shares =
-    kind === "concurrency" ? [0, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1, 1.5, 2] : [0.2, 0.4, 0.6, 0.8, 1.2, 1.5];
-  const around = shares.map((share) => {
-    if (kind === "requestRate") return Math.max(0.001, Number((share * top).toPrecision(2)));
-    return Math.max(1, Math.round(share * (kind === "concurrency" ? Math.max(8, top) : top)));
-  });
+/**
+ * The levels of a curve, rising: the given ones, and others around them that show its shape. An open load's go past
+ * `ceiling`, the level at which a limit is used up.
+ */
+export function curveLevels(kind: LoadKind, given: number[], ceiling?: number): number[] {
   const own = [...new Set(given)].sort((a, b) => a - b);
+  const top = own.at(-1) ?? 1;
   const stride = Math.ceil(own.length / MAX_LEVELS);
   const kept = own.filter((level, index) => index % stride === 0 || level === top);
-  return [...new Set(own.length >= 6 ? kept : [...kept, ...around])].sort((a, b) => a - b);
+  const around =
+    kind === "concurrency"
+      ? (own.length >= 6 ? [] : [0, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1, 1.5, 2]).map(
+          (share) => share * Math.max(8, top),
+        )
+      : [0.1, 0.3, 0.5, 0.7, 0.85, 1.02, 1.25].map((share) => share * (ceiling ?? top));
+  const past = kind === "cameras" && ceiling !== undefined ? [Math.floor(ceiling) + 1] : [];
+  return [...new Set([...kept, ...[...around, ...past].map((level) => roundLevel(kind, level))])].sort((a, b) => a - b);
+}
+
+/** Rates this close together need none between them. */
+const CLOSE_RATES = 1.05;
+
+/** The level to try next in the search for where overload begins, unless these points already pin that. */
+export function levelBeforeOverload(kind: LoadKind, points: Point[]): number | undefined {
+  const levels = (isOverloaded: boolean) =>
+    points.flatMap((point) => (point.overloaded === isOverloaded ? (point[kind] ?? []) : []));
+  const high = Math.min(...levels(true));
+  const low = Math.max(0, ...levels(false).filter((level) => level < high));
+  if (!Number.isFinite(high) || (kind === "requestRate" && (low === 0 || high <= CLOSE_RATES * low))) return undefined;
+  const middle = roundLevel(kind, (low + high) / 2);
+  return middle > low && middle < high ? middle : undefined;
 }

@@ -3,15 +3,14 @@ import type { Outcome, Question, Refusal } from "./answer.ts";
 /** The most answers that are remembered. */
 const MAX_REMEMBERED = 500;
 
-/** Puts questions to the worker, which answers them in order, and remembers the answers. */
-export class Predictor {
+/** A worker, which answers in order. */
+class Thread {
   private readonly worker: Worker;
   private readonly waiting: ((answer: Outcome | Refusal) => void)[] = [];
-  private readonly known = new Map<string, Promise<Outcome | Refusal>>();
   private failure: Refusal | undefined;
 
-  constructor(workerScript: string) {
-    this.worker = new Worker(URL.createObjectURL(new Blob([workerScript], { type: "text/javascript" })));
+  constructor(url: string) {
+    this.worker = new Worker(url);
     this.worker.onmessage = ({ data }: MessageEvent<Outcome | Refusal>) => this.waiting.shift()?.(data);
     this.worker.onerror = () => {
       this.failure = { reason: "This viewer does not let the page simulate", fix: "Open the saved file in a browser" };
@@ -19,14 +18,29 @@ export class Predictor {
     };
   }
 
+  ask(question: Question): Promise<Outcome | Refusal> {
+    if (this.failure) return Promise.resolve(this.failure);
+    this.worker.postMessage(question);
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+}
+
+/** Answers questions, and remembers the answers. Drafts have a thread to themselves, so no long run holds up a slider. */
+export class Predictor {
+  private readonly drafts: Thread;
+  private readonly runs: Thread;
+  private readonly known = new Map<string, Promise<Outcome | Refusal>>();
+
+  constructor(workerScript: string) {
+    const url = URL.createObjectURL(new Blob([workerScript], { type: "text/javascript" }));
+    this.drafts = new Thread(url);
+    this.runs = new Thread(url);
+  }
+
   /** Questions with the same `key` are taken to be the same. */
   ask(key: string, question: Question): Promise<Outcome | Refusal> {
-    if (this.failure) return Promise.resolve(this.failure);
-    const known = this.known.get(key);
-    if (known) return known;
-    const answer = new Promise<Outcome | Refusal>((resolve) => this.waiting.push(resolve));
-    this.worker.postMessage(question);
     if (this.known.size >= MAX_REMEMBERED) this.known.clear();
+    const answer = this.known.get(key) ?? (question.depth === "draft" ? this.drafts : this.runs).ask(question);
     this.known.set(key, answer);
     return answer;
   }
