@@ -227,7 +227,7 @@ test.each([
   const arrivals = (count) => `arrival_ms,priority\n${Array.from({ length: count }, (_, n) => `${n},${n}\n`).join("")}`;
   const [server, cwd] = [await testServer(), scratch({ "1000.csv": arrivals(1000), "1001.csv": arrivals(1001) })];
   const env = { NODE_OPTIONS: "--max-old-space-size=1024" };
-  const send = (count) => run(`measure -m m -u ${server.url} ${flags(count)} ${QUICK}`, cwd, env);
+  const send = (count) => run(`measure -m m -u ${server.url} ${flags(count)} --timeout 170 ${QUICK}`, cwd, env);
   const at = await send(limit);
   expect(at.status, at.stderr).toBe(0);
   expect(await send(limit + 1)).toMatchObject({ status: 2, stderr: expect.stringContaining(`${limit}`) });

@@ -84,15 +84,18 @@ function mayShed({ deployment, clients }: Simulation): boolean {
  */
 function fillQueues(simulation: Simulation, requests: number, effort: number): boolean {
   const { engine, workload, clients } = simulation;
-  const until = (isDone: () => boolean, events: number) => {
-    while (!isDone()) if (engine.events > events * Math.max(1, effort) || !simulation.advance(requests)) return false;
+  /** Past the events of an ordinary run, it goes on only at a pace that reaches the goal within the budget. */
+  const until = (progress: () => number, goal: number) => {
+    while (progress() < goal) {
+      const allowed = Math.max(MAX_EVENTS, (FILLING_EVENTS * progress()) / goal) * Math.max(1, effort);
+      if (engine.events > allowed || !simulation.advance(requests)) return false;
+    }
     return true;
   };
   const count = (read: (tally: Tally) => number) => sumOf(clients, ({ client }) => read(client.tally));
-  if (!until(() => count(({ dropped, rejected }) => dropped + rejected) > 0, MAX_EVENTS)) return false;
   const answered = () => count(({ latency }) => latency.count);
-  const last = answered() + workload.inFlight;
-  return until(() => answered() >= last, FILLING_EVENTS);
+  const shed = () => count(({ dropped, rejected }) => dropped + rejected);
+  return until(shed, 1) && until(answered, answered() + workload.inFlight);
 }
 
 /** Runs a simulation through its warm-up and its measurement window. It gives what it found of each client. */
