@@ -5,8 +5,10 @@ import { pageData } from "./page_data.ts";
 const CONFIG = 'backend: "python" max_batch_size: 4';
 
 function setupData(sources, more = {}) {
-  const setup = { unchanged: parseRepository(sources), repositoryPaths: [], settings: [], profile: { version: 1 } };
-  return pageData({ command: "simulate", setups: [{ ...setup, scenario: {}, ...more }] }, (text) => text).setups[0];
+  const files = { repositoryPaths: [], profilePaths: [] };
+  const setup = { unchanged: parseRepository(sources), ...files, settings: [], profile: { version: 1 }, scenario: {} };
+  const { setups, deployments } = pageData({ command: "simulate", setups: [{ ...setup, ...more }] }, (text) => text);
+  return { ...setups[0], ...deployments[0] };
 }
 
 test("pageData leaves out Python, comments and parameters, and keeps what the Python showed", () => {

@@ -38,7 +38,7 @@ test.each([
   ["scripted arrivals", { model: "b", costs, arrivals: [{ arrivalMs: 0 }, { arrivalMs: 1, batchSize: 3 }] }],
 ])("simulateCommand, run by a shell, gives the scenario's prediction: %s", (_, scenario) => {
   const cwd = scratch({ [`my models/${ODD}/config.pbtxt`]: CONFIG, "my models/b/config.pbtxt": CONFIG });
-  const command = simulateCommand(["my models"], [], scenario);
+  const command = simulateCommand({ sources: [], repositoryPaths: ["my models"], fileWords: [] }, [], scenario);
   const script = `tritonsim() { "$NODE" "$BIN" "$@" --json; }\n${command}`;
   const { stdout, stderr } = spawnSync("sh", ["-c", script], {
     cwd,
