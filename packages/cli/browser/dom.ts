@@ -51,6 +51,11 @@ export function breakable(text: string): Child[] {
   return text.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
 }
 
+/** A command whose lines break between words, so that no flag is parted from its dashes. */
+export function commandWords(command: string): Child[] {
+  return command.split(/(\s+)/).map((word) => (word.includes("-") ? html("span", {}, word) : word));
+}
+
 /** A titled part of the page. */
 export function card(title: string, ...children: Child[]): HTMLElement {
   return html("section", { class: "card", "aria-label": title }, html("h2", {}, title), ...children);
@@ -70,15 +75,21 @@ export function legend(keys: [label: string, className: string][]): HTMLElement 
 /** The most characters of a cell that shares its line on a phone. */
 const SHORT_CELL = 14;
 
+/** The size of a cell's label on a phone, against that of its text. */
+const LABEL_SCALE = 0.8;
+
 /** A table. Columns of numbers are aligned right. On a phone each row is a block, in which every cell has its label. */
 export function table(label: string, header: string[], rows: string[][]): HTMLElement {
-  const classes = header.map((_, at) => {
-    const isLong = rows.some((row) => (row[at]?.length ?? 0) > SHORT_CELL);
-    return isLong ? "long" : holdsNumbers(rows, at) ? "number" : undefined;
+  const columns = header.map((title, at) => {
+    const length = rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0);
+    return {
+      class: length > SHORT_CELL ? "long" : holdsNumbers(rows, at) ? "number" : undefined,
+      style: `--characters:${Math.max(length, Math.ceil(LABEL_SCALE * title.length))}`,
+      "data-label": title,
+    };
   });
-  const head = html("tr", {}, ...header.map((cell, at) => html("th", { class: classes[at] }, cell)));
-  const line = (cells: string[]) =>
-    html("tr", {}, ...cells.map((cell, at) => html("td", { class: classes[at], "data-label": header[at] }, cell)));
+  const head = html("tr", {}, ...header.map((cell, at) => html("th", { class: columns[at]?.class }, cell)));
+  const line = (cells: string[]) => html("tr", {}, ...cells.map((cell, at) => html("td", columns[at], cell)));
   const grid = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows.map(line)));
   return html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, grid);
 }

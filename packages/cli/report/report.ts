@@ -37,7 +37,7 @@ export interface Table {
 /** A titled part of a page. One with nothing in it is left out. */
 export type Part = Findings | Table;
 
-/** The candidates that no other beats on both axes. The axes' labels carry their units. */
+/** The candidates that no other beats. The axes' labels carry their units. */
 export interface Front {
   xLabel: string;
   yLabel: string;

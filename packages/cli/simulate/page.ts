@@ -31,7 +31,10 @@ export function simulationReport(
   const { headline, facts, day } = followed;
   const items = [
     ...facts.map((fact) => ({ text: `${inFlags(fact)}.` })),
-    { text: "In a terminal:", command: ownCommand() },
+    {
+      text: `In a terminal${flags.scenario === "-" ? ", with the same scenario on standard input" : ""}:`,
+      command: ownCommand(),
+    },
   ];
   return {
     command: "simulate",

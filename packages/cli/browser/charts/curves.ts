@@ -131,6 +131,7 @@ class CurveCard {
     this.chart.draw({
       xLabel: LOAD_LABELS[kind],
       yLabel: isLatency ? (second ? "Latency (ms)" : `${main} latency (ms)`) : "Items/s",
+      xMax: Math.max(...curves.flatMap(({ predicted }) => predicted.map((point) => point[kind] ?? 0))),
       yMax: isLatency ? latencyTop(lines, [limit ?? 0, ...rings.map(({ y }) => y)]) : undefined,
       lines,
       rings,

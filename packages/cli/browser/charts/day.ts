@@ -1,7 +1,7 @@
 /** A day: its demand, replicas, latency and cost, over one clock. */
 import { DAY_SECONDS } from "@tritonsim/core";
 import type { DayChart, DayLine } from "../../report/mod.ts";
-import { card, legend, note } from "../dom.ts";
+import { card, legend } from "../dom.ts";
 import { type Line, type Plot, type TimeAxis, XyChart } from "./xy.ts";
 
 /** A latency is drawn no higher than this many times its limit, so that one spike does not flatten the rest. */
@@ -19,6 +19,12 @@ function clockAxis(from: number, seconds: number): TimeAxis {
   };
 }
 
+/** Where each run of true values starts, and the place after its last. */
+function stretches(flags: boolean[]): [first: number, end: number][] {
+  const ended = [...flags, false];
+  return flags.flatMap((flag, at) => (flag && !flags[at - 1] ? [[at, ended.indexOf(false, at)]] : []));
+}
+
 /** The four charts. */
 export function dayCards({
   startSeconds,
@@ -31,26 +37,26 @@ export function dayCards({
   price,
 }: DayChart): HTMLElement[] {
   const time = clockAxis(startSeconds, demand.values.length * windowSeconds);
-  const chart = (title: string, yLabel: string, lines: DayLine[], rule?: Plot["rule"], small?: string) => {
+  const timeOf = (window: number) => startSeconds + window * windowSeconds;
+  const chart = (title: string, yLabel: string, lines: DayLine[], more: Pick<Plot, "rule" | "yMax"> = {}) => {
     const drawn = lines.map(
       ({ label, values }, index): Line => ({
         label,
         tone: `series-${index}`,
-        points: values.map((y, window) => ({ x: startSeconds + window * windowSeconds, y: y ?? 0 })),
+        points: values.map((y, window) => ({ x: timeOf(window), y: y ?? Number.NaN })),
         marks: "none",
       }),
     );
-    const keys = legend(lines.map(({ label }, index) => [label, `line series-${index}`]));
-    const plot = new XyChart(220).draw({ xLabel: "", yLabel, time, lines: drawn, rule });
-    return card(title, plot, lines.length > 1 && keys, small !== undefined && note(small));
+    const shades = stretches(demand.values.map((_, window) => lines.some(({ values }) => values[window] === null))).map(
+      ([first, end]) => ({ from: timeOf(first), to: timeOf(end) }),
+    );
+    const keys = lines.length > 1 ? drawn.map(({ label, tone }): [string, string] => [label, `line ${tone}`]) : [];
+    if (shades.length > 0) keys.push(["Overloaded", "band load-high"]);
+    const plot = new XyChart(220).draw({ xLabel: "", yLabel, time, lines: drawn, shades, ...more });
+    return card(title, plot, keys.length > 0 && legend(keys));
   };
-  const slowest = latency.flatMap(({ values }) => values).reduce((most: number, ms) => Math.max(most, ms ?? 0), 0);
-  const topMs = limitMs === undefined ? slowest : MOST_OF_LIMIT * limitMs;
-  const isCut = latency.some(({ values }) => values.some((ms) => ms === null || ms > topMs));
-  const capped = latency.map(({ label, values }) => ({
-    label,
-    values: values.map((ms) => Math.min(topMs, ms ?? topMs)),
-  }));
+  const topMs = MOST_OF_LIMIT * (limitMs ?? Number.POSITIVE_INFINITY);
+  const isCut = latency.some(({ values }) => values.some((ms) => ms !== null && ms > topMs));
   const spent = replicas.map(({ label, values }) => {
     let sum = 0;
     const added = values.map((count) => {
@@ -62,13 +68,10 @@ export function dayCards({
   return [
     chart("Demand", demand.label, [demand]),
     chart("Replicas", "Replicas, with those starting", replicas),
-    chart(
-      "Latency",
-      `${figure} latency (ms)`,
-      capped,
-      limitMs === undefined ? undefined : { y: limitMs, label: `SLO ${limitMs} ms` },
-      isCut ? "The highest points are cut off, or overloaded." : undefined,
-    ),
+    chart("Latency", `${figure} latency (ms)`, latency, {
+      rule: limitMs === undefined ? undefined : { y: limitMs, label: `SLO ${limitMs} ms` },
+      yMax: isCut ? topMs : undefined,
+    }),
     chart("Cost", price === undefined ? "Replica-hours so far" : "Cost so far", spent),
   ];
 }

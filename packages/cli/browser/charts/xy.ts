@@ -37,6 +37,8 @@ export interface Plot {
   xLabel: string;
   yLabel: string;
   time?: TimeAxis;
+  /** The x axis goes at least this far. */
+  xMax?: number;
   /** Anything higher runs off the top. */
   yMax?: number | undefined;
   lines: Line[];
@@ -176,6 +178,7 @@ export class XyChart {
     xLabel,
     yLabel,
     time,
+    xMax = 0,
     yMax,
     lines,
     rings = [],
@@ -187,7 +190,7 @@ export class XyChart {
       datasets[datasetIndex]?.data[dataIndex];
     const [across, up] = [axis(xLabel, false), axis(yLabel, true)];
     const isWhole = lines.every(({ points }) => points.every(({ x }) => Number.isInteger(x)));
-    const suggestedMax = Math.max(0, ...shades.map(({ from }) => 1.1 * from));
+    const suggestedMax = Math.max(xMax, ...shades.map(({ from }) => 1.1 * from));
     const numbers = { min: 0, suggestedMax, ticks: { ...across.ticks, precision: isWhole ? 0 : undefined } };
     return {
       type: "line",
@@ -201,7 +204,8 @@ export class XyChart {
             ...up,
             min: 0,
             max: yMax,
-            suggestedMax: rule?.y,
+            // The rule has its label above it, clear of the lines.
+            suggestedMax: rule && 1.15 * rule.y,
             ticks: { ...up.ticks, maxTicksLimit: 7, includeBounds: false },
           },
         },

@@ -48,6 +48,12 @@ export class Explorer {
     const chooser = variants.length > 1 && html("label", { class: "chooser" }, "Set-up", this.chooser);
     this.panel = card("What if", html("div", { class: "brief" }, this.brief, reset), chooser, this.sliders);
     this.panel.classList.add("panel");
+    let width = innerWidth;
+    // The heights that `steadily` holds were those of another width.
+    addEventListener("resize", () => {
+      if (width !== innerWidth) headline.style.minHeight = this.summary.style.minHeight = "";
+      width = innerWidth;
+    });
     show(this.root, this.summary, this.panel, this.results.root);
     this.select(selected);
   }
@@ -56,7 +62,6 @@ export class Explorer {
     this.selected = variant;
     const { fieldsets, reachOverload } = controls(variant, () => this.refresh());
     this.reachOverload = reachOverload;
-    this.about.textContent = variant.setup.about ?? "";
     show(this.sliders, ...fieldsets);
     this.refresh();
   }
@@ -129,6 +134,7 @@ export class Explorer {
       } else {
         const scenario = selected.scenarioAt();
         this.headline.textContent = headlineOf(name, answer);
+        this.about.textContent = selected.about;
         this.brief.textContent = briefOf(answer);
         show(this.summary, this.about, tiles(answer), ...verdicts(scenario, answer));
         this.results.showOutcome(selected, answer);

@@ -2,7 +2,7 @@
 import { formatNumber } from "@tritonsim/core";
 import type { Findings, Front, PageData, Part } from "../../report/mod.ts";
 import { CurveCards, dayCards, overTimeCard, XyChart } from "../charts/mod.ts";
-import { card, html, legend, note, THEME_EVENT, table } from "../dom.ts";
+import { card, commandWords, html, legend, note, THEME_EVENT, table } from "../dom.ts";
 
 /** The product's name, and the switch between light and dark. The page opens in the system's theme. */
 export function banner(command: string): HTMLElement {
@@ -21,7 +21,12 @@ export function banner(command: string): HTMLElement {
 
 function findingsCard({ heading, items }: Findings): HTMLElement {
   const list = items.map(({ text, command }) =>
-    html("li", {}, text, command !== undefined && html("pre", { class: "command", tabindex: 0 }, command)),
+    html(
+      "li",
+      {},
+      text,
+      command !== undefined && html("pre", { class: "command", tabindex: 0 }, ...commandWords(command)),
+    ),
   );
   return card(heading, html("ul", { class: "findings" }, ...list));
 }
@@ -50,7 +55,7 @@ function frontCard({ xLabel, yLabel, points }: Front): HTMLElement {
     "Pareto front",
     new XyChart().draw({ xLabel, yLabel, lines: [{ label: yLabel, tone: "series-0", points: sorted }], rings: chosen }),
     legend([
-      ["Not beaten on both axes", "dot series-0"],
+      ["Beaten by no other candidate", "dot series-0"],
       ["Chosen", "ring series-0"],
     ]),
     html(

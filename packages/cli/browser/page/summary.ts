@@ -41,7 +41,7 @@ function tile(label: string, value: string, unit: string, detail: string): HTMLE
     { class: "card tile", "data-figure": label },
     html("dt", {}, label),
     shown,
-    html("dd", { class: "note" }, detail),
+    html("dd", { class: "note" }, ...breakable(detail)),
   );
 }
 

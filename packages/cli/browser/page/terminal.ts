@@ -1,5 +1,5 @@
 /** The command that gives the figures shown. */
-import { card, html, note } from "../dom.ts";
+import { card, commandWords, html, note, show } from "../dom.ts";
 import { simulateCommand, type Variant } from "../whatif/mod.ts";
 
 /** The card, and the function that keeps it in step with a variant. */
@@ -15,7 +15,7 @@ export function terminalCard() {
   const follow = (variant: Variant) => {
     const { setup, settings } = variant;
     const cut = setup.hasCutPath ? " A path outside it has only its last part here, so complete that first." : "";
-    command.textContent = simulateCommand(setup, settings, variant.scenarioAt());
+    show(command, ...commandWords(simulateCommand(setup, settings, variant.scenarioAt())));
     where.textContent = `Run it in the folder where this page was made.${cut}`;
   };
   const root = card("The same in a terminal", copy, command, where);

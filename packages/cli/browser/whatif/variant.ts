@@ -97,6 +97,12 @@ export class Variant {
     return this.changeCount > 0 ? `${subject} (${counted(this.changeCount, "change")})` : subject;
   }
 
+  /** What it stands for, where that is not plain. */
+  get about(): string {
+    const { about = "" } = this.setup;
+    return about && this.changes.size > 0 ? `Before your changes: ${about}` : about;
+  }
+
   /** As `--set` takes them. A change replaces the set-up's own setting of that field. */
   get settings(): string[] {
     const kept = this.setup.settings.filter((setting) => !this.changes.has(setting.slice(0, setting.lastIndexOf("="))));
