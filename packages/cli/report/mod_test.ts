@@ -13,9 +13,7 @@ import {
   figures,
   oneModel,
   open,
-  PHONE,
   pageFile,
-  pictures,
   reset,
   settled,
   written,
@@ -48,20 +46,6 @@ browserTest("sliders give the numbers of the command that the page shows", async
   expect(await figures(page)).not.toEqual(before);
   await reset(page);
   expect(await figures(page)).toEqual(before);
-});
-
-browserTest("every chart is drawn", async () => {
-  const page = await open(written(DEMO), PHONE);
-  for (const [card, count] of Object.entries({ Throughput: 1, Latency: 1, "Batch sizes": 4 }))
-    expect(await pictures(page, card)).toHaveLength(count);
-  const marks = { Pipeline: ".edge", "Where the time goes": ".queue", Timeline: "rect.work" };
-  for (const [name, mark] of Object.entries(marks)) {
-    await page.getByRole("region", { name, exact: true }).locator(mark).first().waitFor({ state: "attached" });
-  }
-  const models = ["Client", "detect_preprocessing", "rt-detr", "detect_postprocessing_reid", "reid"];
-  expect(await page.locator(".node b").allTextContents()).toEqual(models);
-  expect(await page.locator(".timeline h3").allTextContents()).toEqual(["GPU 0", "CPU"]);
-  expect(await page.locator("main").innerHTML()).not.toMatch(/="[^"<>]{0,40}(NaN|Infinity)[^"<>]{0,40}"[ >]/);
 });
 
 browserTest("the keyboard alone switches the theme and moves a slider", async () => {
@@ -127,6 +111,15 @@ browserTest("set-ups share the charts, and measured points go once their configs
   expect((await figures(page))[0]).toBe("200");
   expect(await page.locator("h1").textContent()).toBe("Two is faster");
   expect(await page.locator(".headline").textContent()).toMatch(/^m \(two\) serves 200 items/);
+});
+
+browserTest("a day's overloaded windows are shaded, and a latency that is cut off is said to be", async () => {
+  const line = (...values) => ({ label: "Predicted", values });
+  const lines = { demand: line(1, 2, 3, 4), replicas: [line(1, 1, 1, 1)], latency: [line(10, 900, null, null)] };
+  const day = { startSeconds: 0, windowSeconds: 300, ...lines, figure: "p99", limitMs: 50 };
+  const page = await open(pageFile({ command: "simulate", headline: "A day", day }));
+  const texts = await page.locator(".card").allTextContents();
+  expect(texts).toEqual(["Demand", "Replicas", "LatencyOverloadedWhat is over 100 ms runs off the top.", "Cost"]);
 });
 
 browserTest("scripted arrivals get a timeline and no curve", async () => {

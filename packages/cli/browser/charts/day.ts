@@ -1,7 +1,7 @@
 /** A day: its demand, replicas, latency and cost, over one clock. */
 import { DAY_SECONDS } from "@tritonsim/core";
 import type { DayChart, DayLine } from "../../report/mod.ts";
-import { card, legend } from "../dom.ts";
+import { card, legend, note } from "../dom.ts";
 import { type Line, type Plot, type TimeAxis, XyChart } from "./xy.ts";
 
 /** A latency is drawn no higher than this many times its limit, so that one spike does not flatten the rest. */
@@ -53,7 +53,8 @@ export function dayCards({
     const keys = lines.length > 1 ? drawn.map(({ label, tone }): [string, string] => [label, `line ${tone}`]) : [];
     if (shades.length > 0) keys.push(["Overloaded", "band load-high"]);
     const plot = new XyChart(220).draw({ xLabel: "", yLabel, time, lines: drawn, shades, ...more });
-    return card(title, plot, keys.length > 0 && legend(keys));
+    const cut = more.yMax !== undefined && note(`What is over ${more.yMax} ms runs off the top.`);
+    return card(title, plot, keys.length > 0 && legend(keys), cut);
   };
   const topMs = MOST_OF_LIMIT * (limitMs ?? Number.POSITIVE_INFINITY);
   const isCut = latency.some(({ values }) => values.some((ms) => ms !== null && ms > topMs));

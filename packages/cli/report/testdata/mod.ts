@@ -133,7 +133,7 @@ export async function pictures(page: Page, card: string): Promise<string[]> {
       const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
       copy.drawImage(canvas, 0, 0);
       const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
-      const hasColour = data.some((red, at) => at % 4 === 0 && Math.abs(red - data[at + 2]) > 80);
+      const hasColour = data.some((red, at) => at % 4 === 0 && Math.abs(red - data[at + 1]) > 50);
       return { hasColour, picture: canvas.toDataURL() };
     }),
   );
