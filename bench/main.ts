@@ -8,8 +8,9 @@ import { benchPreprocess } from "./preprocess.ts";
 import { benchScaling } from "./scaling.ts";
 import { benchShortCut } from "./short_cut.ts";
 import { benchSimpy } from "./simpy.ts";
+import { benchSlider } from "./slider.ts";
 
-const BENCHMARKS = new Map<string, () => void>([
+const BENCHMARKS = new Map<string, () => void | Promise<void>>([
   ["simpy", benchSimpy],
   ["scaling", benchScaling],
   ["command", benchCommand],
@@ -19,11 +20,12 @@ const BENCHMARKS = new Map<string, () => void>([
   ["fleet", benchFleet],
   ["short-cut", benchShortCut],
   ["preprocess", benchPreprocess],
+  ["slider", benchSlider],
 ]);
 
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS.keys()) {
   const bench = BENCHMARKS.get(name);
-  if (bench) bench();
+  if (bench) await bench();
   else {
     console.error(`There is no benchmark "${name}". Choose from: ${[...BENCHMARKS.keys()].join(", ")}`);
     process.exitCode = 2;
