@@ -113,6 +113,16 @@ browserTest("explain's page, which names its run", async () => {
   expect(await about.textContent()).toMatch(/^Before your changes: /);
 });
 
+browserTest("explain's page of a run without a repository has its measurements, and no command", async () => {
+  const page = await open(written("explain examples/explain/printout.txt"), PHONE);
+  await expectFitsPhone(page);
+  expect(await page.locator('[aria-label="Why"] li').first().textContent()).toMatch(
+    /^examples\/explain\/printout.txt: /,
+  );
+  expect(await pictures(page, "Throughput")).toHaveLength(1);
+  expect(await page.locator("#command").count()).toBe(0);
+});
+
 browserTest("explain's page of monitoring", async () => {
   const { page, point } = await checked("explain examples/monitoring --cost detector=10+3n --cost preprocess=9");
   expect(await page.locator('[aria-label="Why"]').textContent()).toContain(

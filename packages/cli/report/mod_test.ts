@@ -113,13 +113,13 @@ browserTest("set-ups share the charts, and measured points go once their configs
   expect(await page.locator(".headline").textContent()).toMatch(/^m \(two\) serves 200 items/);
 });
 
-browserTest("a day's overloaded windows are shaded, and a latency that is cut off is said to be", async () => {
+browserTest("a day's windows are shaded where their latency is off the chart", async () => {
   const line = (...values) => ({ label: "Predicted", values });
   const lines = { demand: line(1, 2, 3, 4), replicas: [line(1, 1, 1, 1)], latency: [line(10, 900, null, null)] };
   const day = { startSeconds: 0, windowSeconds: 300, ...lines, figure: "p99", limitMs: 50 };
   const page = await open(pageFile({ command: "simulate", headline: "A day", day }));
   const texts = await page.locator(".card").allTextContents();
-  expect(texts).toEqual(["Demand", "Replicas", "LatencyOverloadedWhat is over 100 ms runs off the top.", "Cost"]);
+  expect(texts).toEqual(["Demand", "Replicas", "LatencyOver 100 ms, or overloaded", "Cost"]);
 });
 
 browserTest("scripted arrivals get a timeline and no curve", async () => {

@@ -1,7 +1,7 @@
 /** A day: its demand, replicas, latency and cost, over one clock. */
 import { DAY_SECONDS } from "@tritonsim/core";
 import type { DayChart, DayLine } from "../../report/mod.ts";
-import { card, legend, note } from "../dom.ts";
+import { card, legend } from "../dom.ts";
 import { type Line, type Plot, type TimeAxis, XyChart } from "./xy.ts";
 
 /** A latency is drawn no higher than this many times its limit, so that one spike does not flatten the rest. */
@@ -47,14 +47,14 @@ export function dayCards({
         marks: "none",
       }),
     );
-    const shades = stretches(demand.values.map((_, window) => lines.some(({ values }) => values[window] === null))).map(
-      ([first, end]) => ({ from: timeOf(first), to: timeOf(end) }),
-    );
+    const { yMax = Number.POSITIVE_INFINITY } = more;
+    const isOff = (value: number | null = 0) => value === null || value > yMax;
+    const off = demand.values.map((_, window) => lines.some(({ values }) => isOff(values[window])));
+    const shades = stretches(off).map(([first, end]) => ({ from: timeOf(first), to: timeOf(end) }));
     const keys = lines.length > 1 ? drawn.map(({ label, tone }): [string, string] => [label, `line ${tone}`]) : [];
-    if (shades.length > 0) keys.push(["Overloaded", "band load-high"]);
+    if (shades.length > 0) keys.push([more.yMax ? `Over ${yMax} ms, or overloaded` : "Overloaded", "band load-high"]);
     const plot = new XyChart(220).draw({ xLabel: "", yLabel, time, lines: drawn, shades, ...more });
-    const cut = more.yMax !== undefined && note(`What is over ${more.yMax} ms runs off the top.`);
-    return card(title, plot, keys.length > 0 && legend(keys), cut);
+    return card(title, plot, keys.length > 0 && legend(keys));
   };
   const topMs = MOST_OF_LIMIT * (limitMs ?? Number.POSITIVE_INFINITY);
   const isCut = latency.some(({ values }) => values.some((ms) => ms !== null && ms > topMs));
