@@ -76,7 +76,8 @@ export function graphCard({ layers, order, edges }: Flow, { models, usage, bottl
     ["Over 85%", "load-high"],
   ]);
   if (edges.some(({ isCall }) => isCall)) keys.append(...legend([["BLS call", "line dashed neutral"]]).children);
-  const next = limits[bottleneck.reached ? 1 : 0];
-  const after = next && note(`Next limit: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
+  const [, next] = limits;
+  const title = bottleneck.reached ? "Next limit" : "Second limit";
+  const after = next && note(`${title}: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
   return card("Pipeline", graph, keys, after);
 }
