@@ -1,5 +1,6 @@
 import { Timer } from "./timer.ts";
 import { TimerQueue } from "./timer_queue.ts";
+import { ZERO } from "./zero.ts";
 
 /** Added to a timer's order to put it behind everything else at its instant. */
 const LAST = 2 ** 48;
@@ -10,7 +11,7 @@ function refuse(delayMs: number): never {
 
 /** Simulated time, in milliseconds. Timers fire by time, then in the order in which they were set. */
 export class Engine {
-  now = 0;
+  now = ZERO;
   /** Timers fired so far: a measure of work that needs no clock. */
   events = 0;
   private readonly timers = new TimerQueue();

@@ -1,3 +1,5 @@
+import { ZERO } from "./zero.ts";
+
 const BITS_PER_OCTAVE = 8;
 const LOWEST_EXPONENT = -14;
 const OCTAVES = 48;
@@ -19,7 +21,7 @@ function bucketOf(value: number): number {
  */
 export class Histogram {
   count = 0;
-  sum = 0;
+  sum = ZERO;
   /** A count and a sum for each bucket, by octave. Most runs touch only a few, so each is made when first needed. */
   private readonly octaves: (Float64Array | undefined)[] = new Array(OCTAVES).fill(undefined);
 

@@ -7,3 +7,4 @@ export { Semaphore } from "./semaphore.ts";
 export { SharedPool } from "./shared_pool.ts";
 export { Timer } from "./timer.ts";
 export { TurnQueue } from "./turn_queue.ts";
+export { ZERO } from "./zero.ts";

@@ -1,10 +1,11 @@
 import type { Engine } from "./engine.ts";
+import { ZERO } from "./zero.ts";
 
 /** Adds up, over time, how many of something are in use. */
 export class Occupancy {
   level = 0;
-  private areaMs = 0;
-  private changedAt = 0;
+  private areaMs = ZERO;
+  private changedAt = ZERO;
 
   constructor(private readonly engine: Engine) {}
 

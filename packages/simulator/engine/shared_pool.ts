@@ -2,6 +2,7 @@ import type { Engine } from "./engine.ts";
 import type { Resource } from "./resource.ts";
 import { Timer } from "./timer.ts";
 import { TimerQueue } from "./timer_queue.ts";
+import { ZERO } from "./zero.ts";
 
 /**
  * Processor sharing: when work asks for more than the capacity, all of it slows by one factor. Finishing times are kept
@@ -10,14 +11,14 @@ import { TimerQueue } from "./timer_queue.ts";
 export class SharedPool implements Resource {
   private readonly jobs = new TimerQueue();
   private readonly next = new Timer(() => this.finish());
-  private demand = 0;
+  private demand = ZERO;
   private count = 0;
   /** Work that ends mostly starts more, so the timer is set only once that has happened. */
   private isFinishing = false;
   private order = 0;
-  private virtualNow = 0;
-  private updatedAt = 0;
-  private servedMs = 0;
+  private virtualNow = ZERO;
+  private updatedAt = ZERO;
+  private servedMs = ZERO;
 
   constructor(
     private readonly engine: Engine,

@@ -1,11 +1,12 @@
 import type { Engine } from "./engine.ts";
 import type { Resource } from "./resource.ts";
 import type { Timer } from "./timer.ts";
+import { ZERO } from "./zero.ts";
 
 /** Serves work one piece at a time, in order of arrival. */
 export class TurnQueue implements Resource {
-  private freeAt = 0;
-  private acceptedMs = 0;
+  private freeAt = ZERO;
+  private acceptedMs = ZERO;
 
   constructor(private readonly engine: Engine) {}
 

@@ -1,11 +1,11 @@
-import { type Engine, type Meter, SharedPool, Timer } from "../engine/mod.ts";
+import { type Engine, type Meter, SharedPool, Timer, ZERO } from "../engine/mod.ts";
 
 /** A host's cores. */
 export class Cores implements Meter {
   /** Absent where there is no limit. */
   readonly pool: SharedPool | undefined;
   /** The work that has been asked of them, in milliseconds of one core. */
-  askedMs = 0;
+  askedMs = ZERO;
 
   constructor(engine: Engine, count: number | undefined) {
     this.pool = count === undefined ? undefined : new SharedPool(engine, count);

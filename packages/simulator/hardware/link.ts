@@ -1,4 +1,4 @@
-import { type Engine, type Meter, type Timer, TurnQueue } from "../engine/mod.ts";
+import { type Engine, type Meter, type Timer, TurnQueue, ZERO } from "../engine/mod.ts";
 
 /** The milliseconds that megabytes have a link to themselves. Without a bandwidth, that is none. */
 export function transferMs(mb: number, gbps: number | undefined): number {
@@ -7,7 +7,7 @@ export function transferMs(mb: number, gbps: number | undefined): number {
 
 /** One direction of a link, which carries one message at a time. */
 export class Link implements Meter {
-  carriedMb = 0;
+  carriedMb = ZERO;
   private readonly queue: TurnQueue;
 
   constructor(

@@ -1,16 +1,16 @@
-import type { Engine, Meter, Timer } from "../engine/mod.ts";
+import { type Engine, type Meter, type Timer, ZERO } from "../engine/mod.ts";
 
 /**
  * A CUDA stream that several threads feed. It runs work in the order of its launch, and an execution launches its
  * kernels one by one, so those of two executions mingle. Kernels are small, so their backlog is kept as a fluid.
  */
 export class SharedStream implements Meter {
-  private backlogMs = 0;
+  private backlogMs = ZERO;
   /** The device time that is being launched in each millisecond. */
-  private inflow = 0;
+  private inflow = ZERO;
   private launching = 0;
-  private servedMs = 0;
-  private updatedAt = 0;
+  private servedMs = ZERO;
+  private updatedAt = ZERO;
 
   constructor(private readonly engine: Engine) {}
 

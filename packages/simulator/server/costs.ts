@@ -20,12 +20,18 @@ export function bendsOf({ input, infer, output, deviceShare, onCpu }: ModelCost)
   return [...new Set(tables.flatMap(Object.keys))].map(Number);
 }
 
+/** A mean time, and the standard deviation of its logarithm. */
+interface Lognormal {
+  meanMs: number;
+  sigma: number;
+}
+
 /** A phase's time for n items, ready to be drawn in the event loop. */
 export class PhaseTime {
   readonly isFree: boolean;
   readonly meanMs: (n: number) => number;
-  /** By batch size, as far as any has been drawn: the mean, then the sigma of the logarithm. */
-  private readonly kept: number[] = [];
+  /** By batch size, with holes where none has been drawn. */
+  private readonly kept: (Lognormal | undefined)[] = [];
   private readonly sigmaOf: (meanMs: number) => number;
   private readonly exponential: boolean;
 
@@ -38,18 +44,15 @@ export class PhaseTime {
   }
 
   drawMs(n: number, random: Random): number {
-    const { kept } = this;
-    if (2 * n >= kept.length) this.keep(n);
-    const meanMs = n <= KEPT_SIZES ? (kept[2 * n] ?? 0) : this.meanMs(n);
-    if (this.exponential) return meanMs * random.exponential();
-    return meanMs * random.lognormal(n <= KEPT_SIZES ? (kept[2 * n + 1] ?? 0) : this.sigmaOf(meanMs));
+    const { meanMs, sigma } = this.kept[n] ?? this.timeOf(n);
+    return meanMs * (this.exponential ? random.exponential() : random.lognormal(sigma));
   }
 
-  private keep(n: number): void {
-    for (let size = this.kept.length / 2; size <= n && n <= KEPT_SIZES; size++) {
-      const meanMs = this.meanMs(size);
-      this.kept.push(meanMs, this.sigmaOf(meanMs));
-    }
+  private timeOf(n: number): Lognormal {
+    const meanMs = this.meanMs(n);
+    const time = { meanMs, sigma: this.sigmaOf(meanMs) };
+    if (n <= KEPT_SIZES) this.kept[n] = time;
+    return time;
   }
 }
 

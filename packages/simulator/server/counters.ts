@@ -1,9 +1,11 @@
+import { ZERO } from "../engine/mod.ts";
+
 /** Sums over the executions of one batch size. */
 export class BatchTotals {
   executions = 0;
-  inputMs = 0;
-  inferMs = 0;
-  outputMs = 0;
+  inputMs = ZERO;
+  inferMs = ZERO;
+  outputMs = ZERO;
 }
 
 /** Sums for one model, kept as Triton keeps its statistics: a request is charged the phases of its whole batch. */
@@ -11,20 +13,27 @@ export class Counters {
   requests = 0;
   failures = 0;
   cacheHits = 0;
-  serverMs = 0;
+  serverMs = ZERO;
   executions = 0;
   /** The requests and items that those executions served. The times below are summed over these requests. */
   executedRequests = 0;
   items = 0;
-  queueMs = 0;
-  inputMs = 0;
-  inferMs = 0;
-  outputMs = 0;
+  queueMs = ZERO;
+  inputMs = ZERO;
+  inferMs = ZERO;
+  outputMs = ZERO;
   /** The parts of `inferMs` spent waiting for the GPU, and for calls. */
-  gpuWaitMs = 0;
-  callWaitMs = 0;
+  gpuWaitMs = ZERO;
+  callWaitMs = ZERO;
   /** The time for which calls held an instance, counted once for each execution. */
-  heldByCallsMs = 0;
+  heldByCallsMs = ZERO;
   /** By batch size, with holes. */
   readonly batches: (BatchTotals | undefined)[] = [];
+
+  /** The totals of a batch size that has not run before. */
+  open(size: number): BatchTotals {
+    const totals = new BatchTotals();
+    this.batches[size] = totals;
+    return totals;
+  }
 }

@@ -29,10 +29,7 @@ export class Endpoint implements Target {
   enqueue(request: Request): void {
     request.enteredAt = this.context.engine.now;
     if (request.size > this.maxSize) this.context.settle(request, false);
-    else if (this.cache !== undefined && this.cache.uniform() < this.spec.hitRate) {
-      this.counters.cacheHits++;
-      this.context.settle(request, true, this.spec.hitMs);
-    } else this.scheduler.enqueue(request);
+    else if (this.cache === undefined || !this.answersFromCache(request, this.cache)) this.scheduler.enqueue(request);
   }
 
   answer(request: Request): void {
@@ -48,6 +45,13 @@ export class Endpoint implements Target {
   /** The size of a request of so many rows. A model without a batch dimension counts any request as one item. */
   sizeOf(rows: number): number {
     return this.spec.maxRows === Number.POSITIVE_INFINITY ? 1 : rows;
+  }
+
+  private answersFromCache(request: Request, cache: Random): boolean {
+    if (cache.uniform() >= this.spec.hitRate) return false;
+    this.counters.cacheHits++;
+    this.context.settle(request, true, this.spec.hitMs);
+    return true;
   }
 }
 

@@ -1,5 +1,5 @@
 import { cumulativeShares, type Random } from "@tritonsim/core";
-import { type Engine, Semaphore } from "../engine/mod.ts";
+import { type Engine, Semaphore, ZERO } from "../engine/mod.ts";
 import type { Observer, RequestRecord, Streams } from "../server/mod.ts";
 import { ClientRequest } from "./client_request.ts";
 import type { ClientSpec, EntrySpec } from "./spec.ts";
@@ -9,7 +9,7 @@ import type { Workload } from "./workload.ts";
 /** One origin of requests: a closed-loop worker, a camera, or a stream of a request rate. */
 export class Sender {
   inFlight = 0;
-  lastReplyAt = 0;
+  lastReplyAt = ZERO;
   /** The sequence that it is in the middle of: its id, its kind and the requests that are left. */
   sequence = -1;
   entry: EntrySpec | undefined = undefined;
@@ -71,16 +71,7 @@ export class Client {
     options.priority = entry.priority;
     options.timeoutMs = entry.timeoutMs;
     options.shape = entry.shape;
-    if (this.sequenceLength !== undefined) {
-      options.startsSequence = sender.left === 0;
-      if (options.startsSequence) {
-        sender.left = this.sequenceLength(sender);
-        sender.sequence = this.workload.sequences++;
-        sender.entry = entry;
-      }
-      options.sequence = sender.sequence;
-      options.endsSequence = --sender.left === 0;
-    }
+    if (this.sequenceLength !== undefined) this.placeInSequence(request, this.sequenceLength);
     sender.inFlight++;
     this.inFlight++;
     this.workload.inFlight++;
@@ -105,10 +96,8 @@ export class Client {
       if (destination.hasFailed) request.ok = false;
     }
     const { ok } = request;
-    const own = this.kindTally(request.entry);
     this.record(this.tally, request);
-    if (own !== undefined) this.record(own, request);
-    if (this.observer?.request !== undefined) this.observer.request(this.describe(request));
+    if (this.kindTallies.length > 0 || this.observer !== undefined) this.report(request);
     sender.inFlight--;
     sender.lastReplyAt = this.engine.now;
     this.inFlight--;
@@ -116,6 +105,17 @@ export class Client {
     request.nextSpare = this.spare;
     this.spare = request;
     sender.replied?.(sender, ok);
+  }
+
+  private placeInSequence({ options, sender, entry }: ClientRequest, drawLength: (sender: Sender) => number): void {
+    options.startsSequence = sender.left === 0;
+    if (options.startsSequence) {
+      sender.left = drawLength(sender);
+      sender.sequence = this.workload.sequences++;
+      sender.entry = entry;
+    }
+    options.sequence = sender.sequence;
+    options.endsSequence = --sender.left === 0;
   }
 
   private kindTally({ index }: EntrySpec): Tally | undefined {
@@ -147,6 +147,12 @@ export class Client {
     tally.items += request.entry.size;
     tally.transportMs += request.transportMs;
     tally.clientMs += now - request.sentAt - request.transportMs - request.serverMs;
+  }
+
+  private report(request: ClientRequest): void {
+    const own = this.kindTally(request.entry);
+    if (own !== undefined) this.record(own, request);
+    this.observer?.request?.(this.describe(request));
   }
 
   private describe({ id, entry, ok, execution, sentAt }: ClientRequest): RequestRecord {

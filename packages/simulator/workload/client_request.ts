@@ -1,4 +1,4 @@
-import { type Semaphore, Timer } from "../engine/mod.ts";
+import { type Semaphore, Timer, ZERO } from "../engine/mod.ts";
 import { Activity } from "../hardware/mod.ts";
 import { CallCursor, type CallSpec, Options, type RemoteCall, type Request } from "../server/mod.ts";
 import type { Client, Sender } from "./client.ts";
@@ -12,8 +12,8 @@ export class ClientRequest implements RemoteCall {
   sentAt = Number.NaN;
   ok = true;
   execution = -1;
-  transportMs = 0;
-  serverMs = 0;
+  transportMs = ZERO;
+  serverMs = ZERO;
   destination: Destination | undefined = undefined;
   nextSpare: ClientRequest | undefined = undefined;
   private readonly activity: Activity;

@@ -1,4 +1,4 @@
-import { Histogram } from "../engine/mod.ts";
+import { Histogram, ZERO } from "../engine/mod.ts";
 
 /** What came of the client's requests over some time. */
 export class Tally {
@@ -8,10 +8,10 @@ export class Tally {
   rejected = 0;
   dropped = 0;
   /** Closed loop: the time from each sender's previous reply to this one, summed. */
-  cycleMs = 0;
+  cycleMs = ZERO;
   /** Time in transport, and in a client pipeline's own work or its wait for a thread. */
-  transportMs = 0;
-  clientMs = 0;
+  transportMs = ZERO;
+  clientMs = ZERO;
 
   /** Requests whose fate is known. */
   get ended(): number {

@@ -1,4 +1,5 @@
 import type { Random } from "@tritonsim/core";
+import { ZERO } from "../../engine/mod.ts";
 import { Activity } from "../../hardware/mod.ts";
 import { CallCursor } from "../call_cursor.ts";
 import type { ServerContext } from "../context.ts";
@@ -17,7 +18,7 @@ type Next = "call" | "send" | "request" | "finish" | "done";
  */
 export class CallLoop implements Caller {
   /** Time spent awaiting answers in the current execution. */
-  waitedMs = 0;
+  waitedMs = ZERO;
   private readonly activity: Activity;
   private readonly cursor = new CallCursor();
   /** A call inherits nothing from the request that it serves. */
@@ -30,12 +31,12 @@ export class CallLoop implements Caller {
   private rows = 0;
   private beforeMsPerItem = 0;
   private afterMsPerItem = 0;
-  private postponedMs = 0;
+  private postponedMs = ZERO;
   private inFlight = 0;
   /** The one call that is awaited, or whether all are. */
   private blocking: Request | undefined = undefined;
   private awaitsAll = false;
-  private waitingSince = 0;
+  private waitingSince = ZERO;
 
   constructor(
     private readonly context: ServerContext,

@@ -1,7 +1,7 @@
-import { Fifo, type SharedPool, Timer } from "../../engine/mod.ts";
+import { type Engine, Fifo, type SharedPool, Timer } from "../../engine/mod.ts";
 import { Activity, type Gpu } from "../../hardware/mod.ts";
 import type { ServerContext } from "../context.ts";
-import { BatchTotals } from "../counters.ts";
+import type { Phases } from "../costs.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { ExecutionRecord } from "../observer.ts";
 import { Payload } from "../payload.ts";
@@ -38,7 +38,10 @@ export class Execution {
   /** What the infer phase would take with nothing else running. */
   inferMs = Number.NaN;
   private readonly context: ServerContext;
+  private readonly engine: Engine;
   private readonly endpoint: Endpoint;
+  private readonly phases: Phases;
+  private readonly responseMs: number;
   private readonly activity: Activity;
   private readonly callLoop: CallLoop | undefined;
   private readonly gpu: Gpu | undefined;
@@ -68,68 +71,61 @@ export class Execution {
     const { spec } = endpoint;
     const advance = () => this.advance();
     this.context = context;
+    this.engine = context.engine;
     this.endpoint = endpoint;
+    this.phases = runner.instance.phases;
+    this.responseMs = spec.responseMs;
     this.activity = new Activity(context.engine, context.machine.cores, advance);
     this.callLoop = spec.calls.length > 0 ? new CallLoop(context, spec, endpoints, calls, advance) : undefined;
     this.gpu = runner.instance.gpu < 0 ? undefined : context.machine.gpus[runner.instance.gpu];
   }
 
   input(payload: Payload): void {
-    const { input } = this.runner.instance.phases;
     this.payload = payload;
     this.id = this.context.executions++;
-    this.startAt = this.context.engine.now;
-    if (input.isFree) this.endInput();
-    else {
-      const ms = input.drawMs(payload.size, this.model.times);
-      this.restMs = input.deviceMs(ms, payload.size);
-      this.stage = STAGING;
-      this.activity.run(ms - this.restMs, input.cores);
-    }
+    this.startAt = this.engine.now;
+    if (this.phases.input.isFree) this.endInput();
+    else this.gather();
   }
 
   /** The host's part comes first: launching kernels, or a Python model's own code and calls. Then the device's. */
   infer(isCold: boolean): void {
-    const { payload } = this;
-    const { infer } = this.runner.instance.phases;
-    const { spec } = this.endpoint;
-    const ms = infer.drawMs(payload.size, this.model.times);
-    this.inferStartAt = this.context.engine.now;
-    this.inferMs = isCold ? ms + spec.coldMs : ms;
-    this.deviceMs = infer.deviceMs(ms, payload.size);
-    // Only on a shared stream does it matter to others that kernels run while the rest are being launched.
-    this.launchMs = this.gpu?.stream === undefined ? 0 : Math.min(ms, spec.launchMs);
-    const hostMs = this.inferMs - Math.max(this.deviceMs, this.launchMs);
+    const ms = this.phases.infer.drawMs(this.payload.size, this.model.times);
+    this.inferStartAt = this.engine.now;
+    this.inferMs = isCold ? ms + this.endpoint.spec.coldMs : ms;
     this.stage = HOST;
-    if (this.callLoop !== undefined) this.callLoop.start(payload, hostMs);
-    else if (this.gpu?.streams !== undefined && this.deviceMs > 0) this.overlap(this.gpu, this.gpu.streams, hostMs);
-    else if (hostMs > 0 || this.deviceMs === 0) this.activity.run(hostMs, infer.cores);
-    else this.launch();
+    if (this.gpu !== undefined) this.inferOnGpu(this.gpu, ms);
+    else if (this.callLoop !== undefined) this.callLoop.start(this.payload, this.inferMs);
+    else this.activity.run(this.inferMs, this.phases.infer.cores);
   }
 
   output(): void {
-    const { output } = this.runner.instance.phases;
-    if (output.isFree) this.endOutput();
-    else {
-      const ms = output.drawMs(this.payload.size, this.model.times);
-      const deviceMs = output.deviceMs(ms, this.payload.size);
-      this.restMs = ms - deviceMs;
-      this.stage = DOWNLOAD;
-      if (deviceMs > 0 && this.gpu !== undefined) this.gpu.download.use(this.activity.timer, deviceMs);
-      else this.scatter();
-    }
+    if (this.phases.output.isFree) this.endOutput();
+    else this.download();
   }
 
   private advance(): void {
-    const { stage } = this;
-    if (stage === HOST) this.launch();
-    else if (stage === RESPONSE) this.respond();
-    else if (stage === KERNELS) this.endPart();
+    if (this.stage === RESPONSE) this.respond();
+    else if (this.stage !== HOST) this.advanceCopyOrKernels(this.stage);
+    else if (this.gpu === undefined) this.endInfer();
+    else this.launch(this.gpu);
+  }
+
+  private advanceCopyOrKernels(stage: number): void {
+    if (stage === KERNELS) this.endPart();
     else if (stage === STAGING) this.upload();
     else if (stage === SCATTER) this.endOutput();
     else if (stage === UPLOAD) this.endInput();
     else if (stage === DOWNLOAD) this.scatter();
     else this.endLaunch();
+  }
+
+  private gather(): void {
+    const { input } = this.phases;
+    const ms = input.drawMs(this.payload.size, this.model.times);
+    this.restMs = input.deviceMs(ms, this.payload.size);
+    this.stage = STAGING;
+    this.activity.run(ms - this.restMs, input.cores);
   }
 
   /** On a shared stream, even a copy of no length waits for the kernels before it. */
@@ -144,27 +140,38 @@ export class Execution {
   }
 
   private endInput(): void {
-    this.inputEndAt = this.context.engine.now;
+    this.inputEndAt = this.engine.now;
     this.runner.inputDone(this);
   }
 
-  private launch(): void {
-    const { gpu } = this;
-    this.deviceStartAt = this.context.engine.now;
+  private inferOnGpu(gpu: Gpu, ms: number): void {
+    const { infer } = this.phases;
+    this.deviceMs = infer.deviceMs(ms, this.payload.size);
+    // Only on a shared stream does it matter to others that kernels run while the rest are being launched.
+    this.launchMs = gpu.stream === undefined ? 0 : Math.min(ms, this.endpoint.spec.launchMs);
+    const hostMs = this.inferMs - Math.max(this.deviceMs, this.launchMs);
+    if (this.callLoop !== undefined) this.callLoop.start(this.payload, hostMs);
+    else if (gpu.streams !== undefined && this.deviceMs > 0) this.overlap(gpu, gpu.streams, hostMs);
+    else if (hostMs > 0 || this.deviceMs === 0) this.activity.run(hostMs, infer.cores);
+    else this.launch(gpu);
+  }
+
+  private launch(gpu: Gpu): void {
+    this.deviceStartAt = this.engine.now;
     this.stage = KERNELS;
-    if (gpu === undefined || (this.deviceMs === 0 && this.launchMs === 0)) this.endInfer();
+    if (this.deviceMs === 0 && this.launchMs === 0) this.endInfer();
     else if (this.launchMs === 0) gpu.compute.use(this.activity.timer, gpu.kernelsMs(this.deviceMs));
     else {
       this.stage = LAUNCH;
       this.launchRate = gpu.kernelsMs(this.deviceMs) / this.launchMs;
       gpu.stream?.beginLaunch(this.launchRate);
-      this.activity.run(this.launchMs, this.runner.instance.phases.infer.cores);
+      this.activity.run(this.launchMs, this.phases.infer.cores);
     }
   }
 
   /** On a stream of its own, its kernels fill their share of the device for the whole phase, while the host launches. */
   private overlap(gpu: Gpu, streams: SharedPool, hostMs: number): void {
-    const { cores } = this.runner.instance.phases.infer;
+    const { cores } = this.phases.infer;
     this.deviceStartAt = this.inferStartAt;
     this.launchMs = this.inferMs;
     this.stage = KERNELS;
@@ -178,15 +185,22 @@ export class Execution {
     const stream = this.gpu?.stream;
     this.stage = KERNELS;
     stream?.endLaunch(this.launchRate);
-    stream?.use(
-      this.activity.timer,
-      this.launchRate * (this.launchMs - (this.context.engine.now - this.deviceStartAt)),
-    );
+    stream?.use(this.activity.timer, this.launchRate * (this.launchMs - (this.engine.now - this.deviceStartAt)));
+  }
+
+  private download(): void {
+    const { output } = this.phases;
+    const ms = output.drawMs(this.payload.size, this.model.times);
+    const deviceMs = output.deviceMs(ms, this.payload.size);
+    this.restMs = ms - deviceMs;
+    this.stage = DOWNLOAD;
+    if (deviceMs > 0 && this.gpu !== undefined) this.gpu.download.use(this.activity.timer, deviceMs);
+    else this.scatter();
   }
 
   private scatter(): void {
     this.stage = SCATTER;
-    this.activity.run(this.restMs, this.runner.instance.phases.output.cores);
+    this.activity.run(this.restMs, this.phases.output.cores);
   }
 
   private endPart(): void {
@@ -195,7 +209,7 @@ export class Execution {
   }
 
   private endInfer(): void {
-    this.inferEndAt = this.context.engine.now;
+    this.inferEndAt = this.engine.now;
     this.runner.inferDone(this);
   }
 
@@ -203,7 +217,7 @@ export class Execution {
     this.count();
     this.stage = RESPONSE;
     this.runner.outputDone(this);
-    if (this.endpoint.spec.responseMs > 0) this.handOver(0.5);
+    if (this.responseMs > 0) this.handOver(0.5);
     else this.respond();
   }
 
@@ -214,21 +228,20 @@ export class Execution {
    * races that for the resource.
    */
   private respond(): void {
-    const { payload, record, context } = this;
-    const { responseMs } = this.endpoint.spec;
+    const { payload, responseMs } = this;
     for (let request = payload.first; request !== undefined; request = payload.first) {
       payload.first = request.next;
       request.execution = this.id;
       if (request.holder !== undefined) this.holders.push(request.holder);
       request.holder = undefined;
       this.endpoint.answer(request);
-      if (responseMs > 0 || (payload.first !== undefined && !context.engine.isQuiet)) {
+      if (responseMs > 0 || (payload.first !== undefined && !this.engine.isQuiet)) {
         this.handOver(payload.first === undefined ? 0.5 : 1);
         return;
       }
     }
-    if (record !== undefined) context.observer?.execution?.({ ...record, endMs: context.engine.now });
-    context.spares.keepPayload(payload);
+    if (this.record !== undefined) this.report(this.record);
+    this.context.spares.keepPayload(payload);
     this.runner.responsesDone(this);
     // The thread has taken its next payload by the time that a batcher sees these sequences' next requests.
     while (this.holders.length > 0) this.holders.shift()?.released();
@@ -236,7 +249,7 @@ export class Execution {
 
   private handOver(responses: number): void {
     const { context } = this;
-    this.activity.run(responses * context.overheadMs(this.endpoint.spec.responseMs), context.overheads.cores);
+    this.activity.run(responses * context.overheadMs(this.responseMs), context.overheads.cores);
   }
 
   private count(): void {
@@ -246,7 +259,7 @@ export class Execution {
     const inputMs = this.inputEndAt - startAt;
     const inferMs = this.inferEndAt - this.inferStartAt;
     // TensorRT times input and infer on the device and gives the rest to output, waiting behind another batch included.
-    const outputMs = this.context.engine.now - this.inferEndAt + (this.inferStartAt - this.inputEndAt);
+    const outputMs = this.engine.now - this.inferEndAt + (this.inferStartAt - this.inputEndAt);
     for (let request = payload.first; request !== undefined; request = request.next) {
       counters.queueMs += startAt - request.enteredAt;
       counters.items += request.size;
@@ -256,17 +269,8 @@ export class Execution {
     counters.inputMs += requests * inputMs;
     counters.inferMs += requests * inferMs;
     counters.outputMs += requests * outputMs;
-    if (this.gpu !== undefined)
-      counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - Math.max(this.deviceMs, this.launchMs));
-    if (this.callLoop !== undefined) {
-      counters.callWaitMs += requests * this.callLoop.waitedMs;
-      counters.heldByCallsMs += this.callLoop.waitedMs;
-    }
-    let batch = counters.batches[payload.size];
-    if (batch === undefined) {
-      batch = new BatchTotals();
-      counters.batches[payload.size] = batch;
-    }
+    if (this.gpu !== undefined || this.callLoop !== undefined) this.countWaits();
+    const batch = counters.batches[payload.size] ?? counters.open(payload.size);
     batch.executions++;
     batch.inputMs += inputMs;
     batch.inferMs += inferMs;
@@ -274,11 +278,26 @@ export class Execution {
     if (this.context.observer?.execution !== undefined) this.record = this.describe();
   }
 
+  private countWaits(): void {
+    const { counters } = this.endpoint;
+    const { requests } = this.payload;
+    if (this.gpu !== undefined)
+      counters.gpuWaitMs += requests * (this.inferEndAt - this.deviceStartAt - Math.max(this.deviceMs, this.launchMs));
+    if (this.callLoop !== undefined) {
+      counters.callWaitMs += requests * this.callLoop.waitedMs;
+      counters.heldByCallsMs += this.callLoop.waitedMs;
+    }
+  }
+
+  private report(record: ExecutionRecord): void {
+    this.context.observer?.execution?.({ ...record, endMs: this.engine.now });
+  }
+
   private describe(): ExecutionRecord {
     const requests: number[] = [];
     for (let request = this.payload.first; request !== undefined; request = request.next) requests.push(request.cause);
     const { index, instance } = this.runner;
-    const { now } = this.context.engine;
+    const { now } = this.engine;
     return {
       id: this.id,
       model: this.endpoint.spec.name,
@@ -289,8 +308,8 @@ export class Execution {
       startMs: this.startAt,
       inputEndMs: this.inputEndAt,
       inferStartMs: this.inferStartAt,
-      deviceStartMs: this.deviceStartAt,
-      deviceMs: this.deviceMs,
+      deviceStartMs: this.gpu === undefined ? this.inferEndAt : this.deviceStartAt,
+      deviceMs: this.gpu === undefined ? 0 : this.deviceMs,
       inferEndMs: this.inferEndAt,
       outputEndMs: now,
       endMs: now,

@@ -112,11 +112,7 @@ export class FrontEnd {
       uplink.carriedMb += rows * route.requestMb;
       downlink.carriedMb += rows * route.replyMb;
       this.submit(call, call, route, rows);
-      return;
-    }
-    const exchange = this.spare ?? new Exchange(this, this.context, call, route);
-    this.spare = exchange.nextSpare;
-    exchange.start(call, route, rows);
+    } else this.exchangeFor(call, route).start(call, route, rows);
   }
 
   /** Hands a call to its model, which answers `caller`. */
@@ -128,5 +124,11 @@ export class FrontEnd {
   keep(exchange: Exchange): void {
     exchange.nextSpare = this.spare;
     this.spare = exchange;
+  }
+
+  private exchangeFor(call: RemoteCall, route: Route): Exchange {
+    const exchange = this.spare ?? new Exchange(this, this.context, call, route);
+    this.spare = exchange.nextSpare;
+    return exchange;
   }
 }

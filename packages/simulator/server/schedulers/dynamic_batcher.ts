@@ -4,7 +4,7 @@
  * Unlike the textbook one, it does not form a batch when an instance becomes free. Its thread builds payloads ahead of
  * time, the newest of which keeps growing while it waits, and most arrivals do not wake that thread at all.
  */
-import { Timer } from "../../engine/mod.ts";
+import { Timer, ZERO } from "../../engine/mod.ts";
 import { INSTANT_MS, type ServerContext } from "../context.ts";
 import type { Payload, PayloadMaker } from "../payload.ts";
 import type { Request, Scheduler } from "../request.ts";
@@ -63,7 +63,7 @@ export class DynamicBatcher implements Scheduler, PayloadMaker {
   /** It has no delay, priority or queue policy, so a request that finds a slot never waits in the queue. */
   private readonly isEager: boolean;
   private awaits = REQUESTS;
-  private asleepSince = 0;
+  private asleepSince = ZERO;
   /** The payload that can still grow, once it has a request. */
   private current: Payload | undefined = undefined;
   /** The current payload is full (Triton's `payload_saturated_`), or an instance has frozen it. */

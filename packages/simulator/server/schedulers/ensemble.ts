@@ -23,7 +23,7 @@ class EnsembleContext implements Caller {
 
   start(request: Request): void {
     this.request = request;
-    for (const step of this.ensemble.firstSteps) this.fire(step);
+    this.fireReady(this.ensemble.firstSteps);
   }
 
   /** After a failure nothing new starts, and the error is sent once the steps in flight have ended. */
@@ -32,14 +32,20 @@ class EnsembleContext implements Caller {
     request.ok &&= answer.ok;
     if (answer.execution >= 0) request.execution = answer.execution;
     const after = request.ok ? ensemble.steps[answer.step]?.after : undefined;
-    if (after !== undefined) for (const step of after) if (this.isReady(step)) this.fire(step);
+    if (after !== undefined) this.fireReady(after);
     if (--this.inFlight > 0) return;
     if (!request.ok) this.arrived.fill(0);
     ensemble.finish(this, request);
   }
 
-  private isReady({ index, before }: StepSpec): boolean {
-    if (before.length === 1) return true;
+  private fireReady(steps: readonly StepSpec[]): void {
+    for (let index = 0; index < steps.length; index++) {
+      const step = steps[index];
+      if (step !== undefined && (step.before.length <= 1 || this.isJoined(step))) this.fire(step);
+    }
+  }
+
+  private isJoined({ index, before }: StepSpec): boolean {
     this.arrived[index] = ((this.arrived[index] ?? 0) + 1) % before.length;
     return this.arrived[index] === 0;
   }
