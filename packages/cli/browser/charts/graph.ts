@@ -77,6 +77,7 @@ export function graphCard({ layers, order, edges }: Flow, { models, usage, bottl
   ]);
   if (edges.some(({ isCall }) => isCall)) keys.append(...legend([["BLS call", "line dashed neutral"]]).children);
   const [, next] = limits;
-  const after = next && note(`Next limit: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
+  const title = bottleneck.reached ? "Next limit" : "Second limit";
+  const after = next && note(`${title}: ${describeLimit(next)}, at ${formatNumber(next.ceiling)} items/s.`);
   return card("Pipeline", graph, keys, after);
 }
