@@ -7,7 +7,6 @@ import { inTurns, library, report, timed } from "./harness.ts";
 
 const ROUNDS = 11;
 const REQUESTS = { ours: 600_000, simpy: 25_000 };
-const TARGET = 25;
 
 /** Where the benchmark puts a Python with SimPy, if it finds none. */
 const PREFIX = join(ROOT, ".tools/simpy");
@@ -26,6 +25,8 @@ interface Case {
   title: string;
   /** Its name in `simpy_models.py`. */
   name: string;
+  /** The least ratio to SimPy. */
+  target: number;
   /** A second SimPy model that leaves out all it can. It is shown for scale, and has no target. */
   bare?: string;
   configs: Record<string, string>;
@@ -37,6 +38,7 @@ const CASES: Case[] = [
   {
     title: "M/M/1 at load 0.9",
     name: "mm1",
+    target: 35,
     configs: { server: 'backend: "python" instance_group { kind: KIND_CPU }' },
     costs: { models: { server: { infer: { ms: 1, distribution: "exponential" } } } },
     scenario: { requestRate: 900, distribution: "poisson" },
@@ -44,6 +46,7 @@ const CASES: Case[] = [
   {
     title: "Three batching stages",
     name: "ensemble",
+    target: 45,
     bare: "bare",
     configs: {
       a: stage(2, 8),
@@ -124,7 +127,7 @@ export function benchSimpy(): void {
     const [ours, simpy] = [ourSide(one), simpySide(python, one.name)];
     const { first, second, ratio } = inTurns(ROUNDS, ours.run, simpy.run);
     console.log(`${one.title}: ${ours.describe(first)}`);
-    report(`  SimPy: ${simpy.describe(second)}: ${ratio.toFixed(1)}x`, `at least ${TARGET}x`, ratio >= TARGET);
+    report(`  SimPy: ${simpy.describe(second)}: ${ratio.toFixed(1)}x`, `at least ${one.target}x`, ratio >= one.target);
     if (one.bare === undefined) continue;
     const bare = simpySide(python, one.bare);
     const versus = inTurns(ROUNDS, ours.run, bare.run);

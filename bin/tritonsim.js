@@ -7,5 +7,6 @@ const { Script } = require("node:vm");
 
 const filename = require.resolve("../dist/cli.js");
 const cachedData = existsSync(`${filename}.cache`) ? readFileSync(`${filename}.cache`) : undefined;
-exports.script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
+// The build keeps the bundle to ASCII, which this reads fastest.
+exports.script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
 exports.script.runInThisContext()(require, pathToFileURL(filename).href);

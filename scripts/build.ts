@@ -47,6 +47,8 @@ const FOR_NODE: BuildOptions = {
   platform: "node",
   target: "node20",
   external: EXTERNAL,
+  // V8 inlines by a budget of bytecode, which this saves.
+  minifySyntax: true,
   // The build of yaml for Node is CommonJS and calls require; its other build is plain modules.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
 };
@@ -104,6 +106,19 @@ function keepToAscii(file: string): void {
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 
+/**
+ * esbuild declares all that it bundles with `var`, which V8 must load and check at every use. The simulator has only
+ * constants and classes at its top level, so they are made constants again.
+ */
+function restoreConstants({ metafile }: BuildResult): void {
+  for (const file of Object.keys(metafile?.outputs ?? {})) {
+    const modules = readFileSync(file, "utf8").split(/^(?=\/\/ \S+$)/m);
+    const restored = (text: string) =>
+      text.startsWith("// packages/simulator/") ? text.replace(/^var /gm, "const ") : text;
+    writeFileSync(file, modules.map(restored).join(""));
+  }
+}
+
 /** Runs the demo, and saves what V8 compiled for it. If that fails, the command only starts more slowly. */
 function saveBytecode(): void {
   const code = `const { script } = require("./bin/tritonsim.js");
@@ -137,6 +152,8 @@ async function bundle(): Promise<void> {
       external: [],
     }),
   ]);
+  const [library, , workers] = bundles;
+  for (const modules of [library, workers]) restoreConstants(modules);
   cpSync("packages/e2e/python/python_host", "dist/python_host", {
     recursive: true,
     filter: (path) => !path.endsWith("__pycache__"),
