@@ -32,8 +32,14 @@ export function smallStudy(seed: number): { study: Study; options: PlanOptions }
 }
 
 /** The point of some settings with 10% more load at the slow end, on a seed of its own, if it keeps the SLO there. */
-export function heldAt(study: Study, settings: string[], load: Scenario, requests: number): Point | undefined {
-  const promised = { ...study.scenario, ...load, requests, seed: 777 };
+export function heldAt(
+  study: Study,
+  settings: string[],
+  load: Scenario,
+  requests: number,
+  seed = 777,
+): Point | undefined {
+  const promised = { ...study.scenario, ...load, requests, seed };
   const scenario = { ...promised, ...slowEndOf(study), ...busier(promised, 1.1) };
   const variant = applySettings(study.repository, settings);
   const [{ ceiling = Infinity } = {}] = capacityLimits(variant, study.profile, scenario);
@@ -63,16 +69,21 @@ export function betterPlans(study: Study, options: PlanOptions, settings: string
   const loads = isOpen
     ? [{ ...load, ...heavier }]
     : [scenario.concurrency ?? []].flat().map((concurrency) => ({ concurrency }));
-  const toBeat = (requests: number) => (isOpen ? 0 : factor * score(heldAt(study, settings, load, requests), scenario));
-  const lengths = [4000, 30_000, 200_000].map((requests) => ({ requests, least: toBeat(requests) }));
+  const toBeat = (requests: number, seed: number) =>
+    isOpen ? 0 : factor * score(heldAt(study, settings, load, requests, seed), scenario);
+  // Between seeds, the p99 of drifting cameras moves by 5% even in the longest run, so one seed can flatter a rival.
+  const lengths = [4000, 30_000, 200_000, 200_000, 200_000].map((requests, index) => {
+    const seed = 777 + Math.max(0, index - 2);
+    return { requests, seed, least: toBeat(requests, seed) };
+  });
   return choices.flatMap((choice) =>
     (loads.length > 0 ? loads : [load]).flatMap((other) => {
       const own = settingsOf(choice);
       // The shorter runs only screen, against a limit and a score that are eased.
-      const beats = ({ requests, least }: (typeof lengths)[number], index: number) => {
+      const beats = ({ requests, seed, least }: (typeof lengths)[number], index: number) => {
         const ease = [1.15, 1.04, 1][index] ?? 1;
         const slo = scenario.slo?.p99Ms ? { p99Ms: ease * scenario.slo.p99Ms } : scenario.slo;
-        return score(heldAt(study, own, { ...other, slo }, requests), scenario) > least / ease ** 0.5;
+        return score(heldAt(study, own, { ...other, slo }, requests, seed), scenario) > least / ease ** 0.5;
       };
       return lengths.every(beats) ? [{ settings: own, load: other }] : [];
     }),
