@@ -35,7 +35,7 @@ function boundsOf(top) {
       const list = (length) => Array(length).fill(least(node.items));
       if (node.minItems) yield bound(`of ${node.minItems} or more`, list(node.minItems), list(node.minItems - 1));
       if (node.maxItems) yield bound(`of ${node.maxItems} or fewer`, list(node.maxItems), list(node.maxItems + 1));
-      yield* walk(node.items, `${path}[]`, (item) => wrap([item]));
+      yield* walk(node.items, `${path}[]`, (item) => wrap([item, ...list(node.minItems ?? 0).slice(1)]));
     }
     for (const [name, field] of Object.entries(node.properties ?? {})) {
       yield* walk(field, `${path}.${name}`, (value) => wrap({ ...least(node), [name]: value }));
