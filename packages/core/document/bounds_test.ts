@@ -19,7 +19,7 @@ function boundsOf(top) {
     const node = resolved(reference);
     if (node.anyOf) return least(node.anyOf[0]);
     if (node.type === "array") return Array(node.minItems ?? 0).fill(least(node.items));
-    if (node.type !== "object") return node.const ?? node.minimum ?? "a";
+    if (node.type !== "object") return node.const ?? node.enum?.[0] ?? node.minimum ?? "a";
     return Object.fromEntries((node.required ?? []).map((name) => [name, least(node.properties[name])]));
   }
 

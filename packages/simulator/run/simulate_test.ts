@@ -18,7 +18,11 @@ test.each([
   const random = costOf({ infer: { ms: 10, distribution: "exponential" } });
   const points = [
     point(model(), TEN, { requestRate: 100 * load }),
-    point(model(), random, { requestRate: 100 * load, distribution: "poisson" }),
+    point(model(), random, {
+      requestRate: 100 * load,
+      distribution: "poisson",
+      ...(overloaded && { requests: 20_000 }),
+    }),
     point(model("dynamic_batching {}"), costOf({ infer: "40+5n" }), { requestRate: 100 * load }),
   ];
   for (const found of points) {
