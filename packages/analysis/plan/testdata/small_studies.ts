@@ -55,6 +55,16 @@ export function score(point: Point | undefined, { slo }: Scenario): number {
   return point === undefined ? 0 : slo?.p95Ms === undefined ? point.throughput : 1 / point.latencyMs.p95;
 }
 
+/**
+ * The shorter runs only screen, against a limit and a score that are eased. Between seeds, the p99 of drifting cameras
+ * moves by 5% even in the longest, so one seed can flatter a rival.
+ */
+const RIVAL_RUNS = [
+  { requests: 4000, seed: 777, ease: 1.15 },
+  { requests: 30_000, seed: 777, ease: 1.04 },
+  ...[777, 778, 779].map((seed) => ({ requests: 200_000, seed, ease: 1 })),
+];
+
 /** The settings and loads that hold and score more than `factor` times what a plan's do. */
 export function betterPlans(study: Study, options: PlanOptions, settings: string[], load: Scenario, factor: number) {
   const { scenario } = study;
@@ -71,21 +81,15 @@ export function betterPlans(study: Study, options: PlanOptions, settings: string
     : [scenario.concurrency ?? []].flat().map((concurrency) => ({ concurrency }));
   const toBeat = (requests: number, seed: number) =>
     isOpen ? 0 : factor * score(heldAt(study, settings, load, requests, seed), scenario);
-  // Between seeds, the p99 of drifting cameras moves by 5% even in the longest run, so one seed can flatter a rival.
-  const lengths = [4000, 30_000, 200_000, 200_000, 200_000].map((requests, index) => {
-    const seed = 777 + Math.max(0, index - 2);
-    return { requests, seed, least: toBeat(requests, seed) };
-  });
+  const runs = RIVAL_RUNS.map((run) => ({ ...run, least: toBeat(run.requests, run.seed) }));
   return choices.flatMap((choice) =>
     (loads.length > 0 ? loads : [load]).flatMap((other) => {
       const own = settingsOf(choice);
-      // The shorter runs only screen, against a limit and a score that are eased.
-      const beats = ({ requests, seed, least }: (typeof lengths)[number], index: number) => {
-        const ease = [1.15, 1.04, 1][index] ?? 1;
+      const beats = ({ requests, seed, ease, least }: (typeof runs)[number]) => {
         const slo = scenario.slo?.p99Ms ? { p99Ms: ease * scenario.slo.p99Ms } : scenario.slo;
         return score(heldAt(study, own, { ...other, slo }, requests, seed), scenario) > least / ease ** 0.5;
       };
-      return lengths.every(beats) ? [{ settings: own, load: other }] : [];
+      return runs.every(beats) ? [{ settings: own, load: other }] : [];
     }),
   );
 }
