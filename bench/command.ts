@@ -1,15 +1,8 @@
 /** The built command on the case study: its time beside Node's own start-up, and its memory as a run grows. */
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { ROOT } from "../scripts/project_files.ts";
-import { CASE_STUDY, inTurns, PRINT_PEAK, report } from "./harness.ts";
+import { inTurns, PRINT_PEAK, report, SIMULATE } from "./harness.ts";
 
 const ROUNDS = 21;
-
-const SIMULATE = [
-  ...[join(ROOT, "bin/tritonsim.js"), "simulate", CASE_STUDY.repository],
-  ...["-m", CASE_STUDY.model, "--profile", CASE_STUDY.profile, "--concurrency-range", "8"],
-];
 
 function wallMs(args: string[], env: NodeJS.ProcessEnv): number {
   const start = performance.now();

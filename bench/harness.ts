@@ -18,6 +18,12 @@ export const CASE_STUDY = {
   model: "ensemble_python",
 };
 
+/** Node's arguments for one prediction of the case study by the built command. */
+export const SIMULATE = [
+  ...[join(ROOT, "bin/tritonsim.js"), "simulate", CASE_STUDY.repository],
+  ...["-m", CASE_STUDY.model, "--profile", CASE_STUDY.profile, "--concurrency-range", "8"],
+];
+
 /** Makes a process print its peak memory, in KiB, as its last line. */
 export const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
 

@@ -1,24 +1,18 @@
 /** The case study's page in Chromium: how long after a slider moves each stage of its answer is painted. */
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium, type Page } from "playwright-core";
-import { ROOT } from "../scripts/project_files.ts";
-import { CASE_STUDY, middle, report } from "./harness.ts";
+import { findChromium } from "../scripts/programs.ts";
+import { middle, report, SIMULATE } from "./harness.ts";
 
 const TARGET_MS = 50;
 
 /** Each is one step up. None comes back to an earlier state, whose answer the page would remember. */
 const SLIDERS = ["Concurrency", "rt-detr Max batch", "detect_postprocessing_reid Instances", "rt-detr Queue delay, µs"];
 const ROUNDS = 5;
-
-function findChromium(): string | undefined {
-  const folders = process.env.PATH?.split(delimiter) ?? [];
-  const paths = ["chromium", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  return process.env.TRITONSIM_CHROMIUM ?? paths.find((path) => existsSync(path));
-}
 
 /** By the page's own clock: from the input event until the frame that shows each stage has been rendered. */
 function move(page: Page, name: string): Promise<Record<string, number>> {
@@ -65,10 +59,8 @@ export async function benchSlider(): Promise<void> {
   if (!executablePath) return console.log("Sliders: skipped, since no chromium is on PATH");
   const folder = mkdtempSync(join(tmpdir(), "tritonsim-bench-"));
   try {
-    const { repository, model, profile } = CASE_STUDY;
     const file = join(folder, "report.html");
-    const flags = ["-m", model, "--profile", profile, "--concurrency-range", "8", "--html", file];
-    execFileSync(process.execPath, [join(ROOT, "bin/tritonsim.js"), "simulate", repository, ...flags]);
+    execFileSync(process.execPath, [...SIMULATE, "--html", file]);
     const moves = await timeMoves(executablePath, file);
     const timesOf = (stage: string) => moves.flatMap((times) => times[stage] ?? []);
     const ms = (stage: string) => `${middle(timesOf(stage)).toFixed(0)} ms`;

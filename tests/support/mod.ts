@@ -2,23 +2,17 @@
 import { type SpawnSyncOptions, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { onTestFinished, test } from "vitest";
 import { ROOT } from "../../scripts/project_files.ts";
 
+export { onPath } from "../../scripts/programs.ts";
 export { ROOT };
 export const BIN = join(ROOT, "bin/tritonsim.js");
 export const SHARED = resolve(ROOT, "../shared");
 
 /** Options that spawn a process as a user whom permissions bind. */
 export const NOT_ROOT = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
-
-/** Where a program is, if it is on the PATH. */
-export function onPath(program: string): string | undefined {
-  return process.env.PATH?.split(delimiter)
-    .map((folder) => join(folder, program))
-    .find((path) => existsSync(path));
-}
 
 /** A test that runs when `available` is true, and otherwise skips with the reason. */
 export function testIf(available: boolean, reason: string) {

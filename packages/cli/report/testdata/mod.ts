@@ -6,11 +6,12 @@ import { pathToFileURL } from "node:url";
 import { formatNumber } from "@tritonsim/core";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { BIN, onPath, ROOT, scratch, testIf, tritonsim } from "../../../../tests/support/mod.ts";
+import { findChromium } from "../../../../scripts/programs.ts";
+import { BIN, ROOT, scratch, testIf, tritonsim } from "../../../../tests/support/mod.ts";
 import { reportPage } from "../page.ts";
 import type { Report } from "../report.ts";
 
-const executablePath = process.env.TRITONSIM_CHROMIUM ?? onPath("chromium") ?? onPath("google-chrome");
+const executablePath = findChromium();
 
 export const browserTest = testIf(
   executablePath !== undefined,
